@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(
+  kernlap
+  VERSION 0.1.0
+  DESCRIPTION "A timing profiler for compute kernels"
+  LANGUAGES CXX)
+
+option(KERNLAP_BUILD_TESTS "Build the tests, their stand-in drivers and the benchmarks" OFF)
+option(KERNLAP_BUILD_EXAMPLES "Build the example programs" ${KERNLAP_BUILD_TESTS})
+option(KERNLAP_WERROR "Treat compiler warnings as errors" OFF)
+set(KERNLAP_SANITIZE "" CACHE STRING "Build with -fsanitize=VALUE, such as thread")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+include(cmake/targets.cmake)
+include(cmake/dependencies.cmake)
+
+# Each folder of src/ is a target; docs/architecture.md says which may use which.
+file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt src/capture/*/CMakeLists.txt)
+foreach(folder IN LISTS folders)
+  cmake_path(GET folder PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
+
+if(KERNLAP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

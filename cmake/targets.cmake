@@ -1,0 +1,45 @@
+# How every target of the project is compiled, and where it lands in the build tree.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(KERNLAP_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(KERNLAP_SANITIZE)
+  add_compile_options(-O1 -g1 -fsanitize=${KERNLAP_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${KERNLAP_SANITIZE})
+endif()
+
+# One folder of src/ as the static library kernlap_NAME. USES names the folders that it may
+# include, LIBRARIES the outside libraries that its sources (never its headers) need.
+function(kernlap_add_folder name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
+  add_library(kernlap_${name} STATIC ${arg_SOURCES})
+  target_include_directories(kernlap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
+                                                    ${PROJECT_SOURCE_DIR}/include)
+  list(TRANSFORM arg_USES PREPEND kernlap_)
+  target_link_libraries(kernlap_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
+endfunction()
+
+# Makes a shared object fit to live inside someone else's program: it brings its own C++ runtime,
+# exports only the C symbols that it marks, and is never unloaded under its own threads.
+function(kernlap_make_agent target)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/agent_exports.map)
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete
+                      LINKER:--version-script=${exports} LINKER:-Bsymbolic)
+  if(NOT KERNLAP_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs)
+  endif()
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+endfunction()

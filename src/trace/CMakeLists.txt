@@ -1,0 +1,4 @@
+kernlap_add_folder(
+  trace
+  SOURCES batch_codec.cpp chunk.cpp column.cpp event.cpp metadata_codec.cpp reader.cpp writer.cpp
+  LIBRARIES PkgConfig::zstd fmt::fmt protozero xxhash)

@@ -1,0 +1,31 @@
+#include "trace/event.hpp"
+
+namespace kernlap::trace {
+namespace {
+
+template <class Enum, class... Names>
+std::string_view pick(Enum value, Names... names) {
+  const std::array<std::string_view, sizeof...(Names)> all{names...};
+  const auto index = static_cast<std::size_t>(value);
+  return index < all.size() ? all[index] : "unknown";
+}
+
+}  // namespace
+
+std::string_view to_string(Kind kind) {
+  return pick(kind, "kernel", "transfer", "build", "wait", "range", "instant", "counter");
+}
+
+std::string_view to_string(Backend backend) {
+  return pick(backend, "", "opencl", "cuda", "hip");
+}
+
+std::string_view to_string(Direction direction) {
+  return pick(direction, "", "to_device", "to_host", "on_device", "on_host");
+}
+
+std::string_view to_string(Status status) {
+  return pick(status, "timed", "unfinished", "failed", "suspect");
+}
+
+}  // namespace kernlap::trace

@@ -1,0 +1,88 @@
+#include "trace/reader.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "trace/malformed.hpp"
+
+namespace kernlap::trace {
+namespace {
+
+std::FILE* open_for_reading(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "rb");
+  if (file == nullptr) {
+    throw Error(fmt::format("{}: cannot open: {}", path, std::generic_category().message(errno)));
+  }
+  return file;
+}
+
+auto naming_the_file(const std::string& name, auto read) {
+  try {
+    return read();
+  } catch (const Malformed& error) {
+    throw Error(fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+}  // namespace
+
+Reader::Reader(const std::string& path) : Reader(open_for_reading(path), path) {}
+
+Reader::Reader(std::FILE* file, std::string name)
+    : name_(std::move(name)),
+      file_(file, [](std::FILE* open) { return std::fclose(open); }),
+      chunks_(naming_the_file(name_, [&] { return ChunkDecoder(file); })) {}
+
+bool Reader::next(Batch& batch) {
+  return naming_the_file(name_, [&] { return read_to_next_batch(batch); });
+}
+
+bool Reader::complete() const {
+  return progress_.ended && chunks_.damaged() == 0 && !chunks_.has_loose_end();
+}
+
+bool Reader::read_to_next_batch(Batch& batch) {
+  while (const std::optional<Chunk> chunk = chunks_.next()) {
+    switch (chunk->type) {
+      case ChunkType::catalog:
+        catalog_decoder_.decode(chunk->payload, catalog_);
+        break;
+      case ChunkType::progress:
+        progress_ = decode_progress(chunk->payload);
+        for (InFlight& in_flight : progress_.in_flight) {
+          check(in_flight.site);
+        }
+        break;
+      case ChunkType::batch:
+        batch_codec_.decode(chunk->payload, batch);
+        for (Site& site : batch.sites) {
+          check(site);
+        }
+        progress_.in_flight.clear();  // this batch may hold some of them
+        return true;
+      default:  // a later release may add chunks that this one can do without
+        break;
+    }
+  }
+  return false;
+}
+
+void Reader::check(Site& site) const {
+  if (site.kind > Kind::counter || site.backend > Backend::hip ||
+      site.direction > Direction::on_host || site.dimensions > site.global.size()) {
+    throw Malformed("an event is of an unknown kind");
+  }
+  const auto forget_if_lost = [](Id& id, const auto& table) { id = id < table.end_id() ? id : 0; };
+  forget_if_lost(site.name, catalog_.names);
+  forget_if_lost(site.call, catalog_.names);
+  forget_if_lost(site.thread, catalog_.threads);
+  forget_if_lost(site.queue, catalog_.queues);
+  forget_if_lost(site.device, catalog_.devices);
+  forget_if_lost(site.zone, catalog_.zones);
+  forget_if_lost(site.program, catalog_.programs);
+}
+
+}  // namespace kernlap::trace
