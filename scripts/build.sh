@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# An optimised build of the product alone: build/bin/kernlap. Arguments go to CMake.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+install_packages build
+configure release "$@"
+build release
+say "Built $root/build/bin/kernlap"

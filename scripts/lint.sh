@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Checks the format and the code of the files named, or of the whole project.
+# usage: scripts/lint.sh [FILE...]
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+install_packages build demo test lint
+if (($#)); then
+  mapfile -d '' files < <(realpath -ez --relative-to="$root" -- "$@")
+  ((${#files[@]} == $#)) || fail "not every argument is a file"
+  cd "$root"
+else
+  cd "$root"
+  mapfile -d '' files < <(find . \( -path './build*' -o -path './.[!c]*' -o -name node_modules \) \
+    -prune -o -type f -printf '%P\0')
+fi
+
+native=() python=() typed=() shell=()
+for file in "${files[@]}"; do
+  case $file in
+    *.cpp | *.hpp | *.c | *.h | *.cu | *.cuh) native+=("$file") ;;
+    tests/*.py) python+=("$file") ;;
+    *.py) python+=("$file") typed+=("$file") ;;
+    *.sh | .ci/run) shell+=("$file") ;;
+  esac
+done
+
+failed=()
+check() {
+  local name=$1
+  shift
+  say "$name"
+  "$@" || failed+=("$name")
+}
+
+if ((${#python[@]})); then
+  if install_tool ruff ruff=0.16.9; then
+    PATH="$tools/ruff/bin:$PATH"
+  fi
+  if have ruff; then
+    check "ruff check" ruff check --quiet "${python[@]}"
+    check "ruff format" ruff format --quiet --diff "${python[@]}"
+  else
+    say "SKIPPED ruff: install it, or micromamba"
+  fi
+fi
+((${#typed[@]} == 0)) || check mypy mypy --no-error-summary "${typed[@]}"
+((${#shell[@]} == 0)) || check shellcheck shellcheck --external-sources "${shell[@]}"
+if ((${#native[@]})); then
+  check clang-format clang-format-19 --dry-run --Werror "${native[@]}"
+  configure dev
+  check clang-tidy python3 scripts/tidy.py build/dev "${native[@]}"
+fi
+
+((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}"

@@ -1,0 +1,30 @@
+"""Fixtures for the tests that run whole programs. KERNLAP_BUILD_DIR names the build to test."""
+
+import itertools
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Run, Trace, kernlap  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def _private_folder(tmp_path, monkeypatch):
+    """Each test works in an empty folder, and not as a rank of the job that runs the tests."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def profile(tmp_path):
+    """profile(PROGRAM, ARG..., options=[], env={}, status=0) runs it under kernlap; gives a Run."""
+    numbers = itertools.count()
+
+    def run(*command, options=(), **more):
+        path = tmp_path / f"trace{next(numbers)}.klap"
+        result = kernlap("run", "-o", path, *options, "--", *command, **more)
+        return Run(result.returncode, result.stdout, result.stderr, Trace(path))
+
+    return run
