@@ -1,0 +1,51 @@
+// Running a program as if this process were not there.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace kernlap::platform {
+
+using Variables = std::vector<std::pair<std::string, std::string>>;
+
+/// The program keeps this process's terminal, streams, process group, limits and signal settings.
+/// Make it while this process has one thread: from then on, signals wait for wait() to take them.
+class Child {
+ public:
+  /// Searches PATH as a shell does. `variables` are set for the program only.
+  Child(const std::vector<std::string>& command, const Variables& variables);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  struct Failure {
+    int status;  ///< as a shell gives it: 127 if not found, 126 if it cannot be run; else 125
+    std::string cause;
+  };
+  /// Why the program did not start.
+  [[nodiscard]] const std::optional<Failure>& failure() const { return failure_; }
+  [[nodiscard]] std::int64_t pid() const { return pid_; }
+
+  /// Waits for the program's end, and passes on each signal that was sent to this process alone.
+  /// Returns its exit status, or 128 + the signal that ended it.
+  int wait();
+
+  /// After wait(): waits for the processes that the program left behind, until the limit or a
+  /// signal to end. Returns "NAME (PID)" for each that still runs.
+  static std::vector<std::string> wait_for_orphans(std::optional<std::chrono::nanoseconds> limit);
+
+  /// After wait(): lets signals end this process again. Those that came meanwhile are forgotten.
+  static void accept_signals();
+
+ private:
+  std::unique_ptr<class SignalWitness> witness_;
+  std::optional<Failure> failure_;
+  int pid_ = -1;
+};
+
+}  // namespace kernlap::platform

@@ -1,0 +1,103 @@
+// Files and shared memory. Nothing here throws: after a failure, last_error() gives the cause.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace kernlap::platform {
+
+/// The cause of this thread's latest failure, in words.
+std::string last_error();
+
+/// Zeroed or file-backed memory, aligned to a page. A forked child does not inherit it.
+class Mapping {
+ public:
+  Mapping() = default;
+  Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+  Mapping& operator=(Mapping&& other) noexcept {
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~Mapping();
+
+  static Mapping anonymous(std::size_t bytes);
+
+  explicit operator bool() const { return !bytes_.empty(); }
+  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+  /// Leaves the memory mapped for good.
+  std::span<std::byte> release() { return std::exchange(bytes_, {}); }
+
+ private:
+  friend class File;
+  Mapping(void* address, std::size_t bytes);
+
+  std::span<std::byte> bytes_;
+};
+
+/// An open file that programs started later do not inherit.
+class File {
+ public:
+  enum class Mode {
+    read,
+    update,          ///< read and write what exists; never through a symbolic link
+    create_private,  ///< read and write a new file that only its owner can open
+    create,          ///< write a new file
+    overwrite,       ///< write, and create if need be; the old content stays until truncate()
+  };
+
+  File() = default;
+  File(const std::string& path, Mode mode);
+  File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File& operator=(File&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~File();
+
+  explicit operator bool() const { return descriptor_ >= 0; }
+  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] std::string read_all() const;
+  [[nodiscard]] bool write(std::string_view bytes) const;
+  void truncate() const;
+
+  /// Takes the space now, so that touching it later cannot raise SIGBUS on a full file system.
+  [[nodiscard]] bool reserve(std::uint64_t offset, std::size_t bytes) const;
+  /// `offset` is a multiple of page_bytes().
+  [[nodiscard]] Mapping map(std::uint64_t offset, std::size_t bytes) const;
+
+  /// The lock lasts until the file is closed and unmapped, so at most until the process image
+  /// ends, however it ends. False if another holds it.
+  [[nodiscard]] bool try_lock() const;
+  [[nodiscard]] bool is_locked_elsewhere() const;
+
+ private:
+  int descriptor_ = -1;
+};
+
+std::size_t page_bytes();
+
+/// The first line of a file, without its end; empty if it cannot be read.
+std::string read_line(const std::string& path);
+bool exists(const std::string& path);
+/// The names in a folder, without "." and "..".
+std::vector<std::string> list_folder(const std::string& path);
+bool rename_file(const std::string& from, const std::string& to);
+void remove_file(const std::string& path);
+/// Removes a folder and the files directly in it.
+void remove_folder(const std::string& path);
+bool make_link(const std::string& target, const std::string& link);
+
+/// Makes a folder that only this user can enter, named `prefix` and six random characters.
+/// Returns its path, or nothing.
+std::string make_private_folder(const std::string& prefix);
+/// Whether this is a real folder of this user's.
+bool is_own_folder(const std::string& path);
+std::int64_t seconds_since_change(const std::string& path);
+std::uint64_t free_bytes(const std::string& folder);
+
+}  // namespace kernlap::platform

@@ -1,0 +1,23 @@
+#pragma once
+
+namespace kernlap::platform {
+
+/// Tells a signal that was sent to the whole process group from one sent to this process alone.
+/// The system does not say which it was, so an idle second member of the group is asked whether it
+/// got the signal too.
+class SignalWitness {
+ public:
+  /// Forks. The caller has one thread, and blocks the signals that it will ask about.
+  SignalWitness();
+  SignalWitness(const SignalWitness&) = delete;
+  SignalWitness& operator=(const SignalWitness&) = delete;
+  ~SignalWitness();
+
+  [[nodiscard]] bool also_got(int signal) const;
+
+ private:
+  int socket_ = -1;
+  int pid_ = -1;
+};
+
+}  // namespace kernlap::platform

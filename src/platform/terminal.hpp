@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+
+namespace kernlap::platform {
+
+bool is_terminal(std::FILE* stream);
+/// Whether colour is welcome: a terminal that is not dumb, and no NO_COLOR.
+bool takes_colour(std::FILE* stream);
+
+struct TerminalSize {
+  std::size_t columns = 80;
+  std::size_t rows = 24;
+};
+/// The defaults where `stream` is no terminal.
+TerminalSize terminal_size(std::FILE* stream);
+
+}  // namespace kernlap::platform

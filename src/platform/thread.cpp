@@ -1,0 +1,64 @@
+#include "platform/thread.hpp"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+
+namespace kernlap::platform {
+
+std::int64_t thread_id() {
+  return syscall(SYS_gettid);
+}
+
+std::string thread_name() {
+  std::array<char, 17> name{};
+  prctl(PR_GET_NAME, name.data());
+  return name.data();
+}
+
+bool start_background_thread(const char* name, void (*run)()) {
+  const auto enter = [](void* function) -> void* {
+    reinterpret_cast<void (*)()>(function)();
+    return nullptr;
+  };
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t thread{};
+  const bool started = pthread_create(&thread, nullptr, enter, reinterpret_cast<void*>(run)) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (started) {
+    pthread_setname_np(thread, name);
+    pthread_detach(thread);
+  }
+  return started;
+}
+
+void call_at_thread_end(void (*function)()) {
+  static pthread_key_t key;
+  static const bool have_key =
+      pthread_key_create(&key, [](void* stored) { reinterpret_cast<void (*)()>(stored)(); }) == 0;
+  if (have_key) {
+    pthread_setspecific(key, reinterpret_cast<void*>(function));
+  }
+}
+
+void wait_on(std::atomic<std::uint32_t>& word, std::uint32_t expected,
+             std::chrono::nanoseconds limit) {
+  constexpr std::int64_t second_ns = 1'000'000'000;
+  const timespec timeout{limit.count() / second_ns, limit.count() % second_ns};
+  syscall(SYS_futex, &word, FUTEX_WAIT, expected, &timeout, nullptr, 0);
+}
+
+void wake_all(std::atomic<std::uint32_t>& word) {
+  syscall(SYS_futex, &word, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
+}
+
+}  // namespace kernlap::platform

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "platform/clock.hpp"
+#include "platform/file.hpp"
+
+namespace kernlap::record {
+
+/// What one collector shares with all the processes that it records. It starts as zeros.
+struct Control {
+  // Written by the collector before any process starts.
+  std::uint32_t version;
+  platform::TickSource tick_source;
+  std::int64_t collector_pid;
+
+  // Written by the collector.
+  std::atomic<std::int64_t> program_pid;
+  std::atomic<std::uint32_t> heartbeat;  ///< changes while it makes headway
+  std::atomic<std::uint64_t> switches_read;
+
+  // Written by everyone.
+  alignas(64) std::atomic<std::uint32_t> doorbell;  ///< the collector sleeps while this is 0
+  std::atomic<std::uint32_t> segment_count;
+  std::atomic<std::uint64_t> dropped_kernels;
+  std::atomic<std::uint64_t> dropped_others;
+  std::atomic<std::int64_t> stalled_ns;  ///< time that programs waited for room in a ring
+
+  /// Pauses and resumptions so far; odd while paused. The tick of switch n is stored in entry n,
+  /// wrapped, just after it is counted, and the collector clears it.
+  std::atomic<std::uint64_t> switches;
+  std::array<std::atomic<std::int64_t>, 4096> switch_ticks;
+
+  void wake_collector();
+  /// Does nothing if the recording is in that state already.
+  void set_paused(bool paused);
+};
+
+/// The control file of a session, or nothing if there is none of this version.
+platform::Mapping map_control(const std::string& session);
+bool collector_is_alive(const std::string& session);
+
+/// Lets a writer wait for a collector that is busy, but not for one that has stopped.
+class Patience {
+ public:
+  /// Wakes the collector and sleeps a moment. False once the collector has stood still for half a
+  /// second, and from then on until it moves.
+  bool wait_for(Control& control);
+
+ private:
+  std::uint32_t heartbeat_ = 0;
+  std::int64_t since_ns_ = 0;
+};
+
+}  // namespace kernlap::record

@@ -1,0 +1,102 @@
+// What the ids in records stand for. A process defines each thing once, in a log that only grows;
+// the nth definition has id n. A definition only uses ids below its own.
+#pragma once
+
+#include <cstdint>
+
+#include "record/records.hpp"
+
+namespace kernlap::record {
+
+enum class DefinitionType : std::uint32_t {
+  name = 1,  ///< any bytes
+  device,
+  queue,
+  program,
+  operation,
+  clock_pair,
+  notice,
+};
+
+/// In the log, `bytes` of content follow, then padding up to a whole word.
+struct DefinitionHeader {
+  DefinitionType type;
+  std::uint32_t bytes;
+};
+
+inline constexpr std::size_t max_name_bytes = std::size_t{1} << 17;
+
+enum class Backend : std::uint8_t { none, opencl, cuda, hip };
+enum class Kind : std::uint8_t { kernel, transfer, build, wait };
+enum class Direction : std::uint8_t { none, to_device, to_host, on_device, on_host };
+
+struct Device {
+  static constexpr DefinitionType type = DefinitionType::device;
+
+  Id name = 0;
+  Id platform = 0;
+  Id driver = 0;
+  Id key = 0;  ///< a name that is the same in every process, and differs between devices
+  std::uint64_t compute_units = 0;
+  std::uint64_t max_group_size = 0;
+  std::uint64_t memory_bytes = 0;
+  std::uint32_t resolution_ns = 0;
+  Backend backend = Backend::none;
+  std::uint8_t is_cpu = 0;
+  std::uint16_t unused = 0;
+};
+
+struct Queue {
+  static constexpr DefinitionType type = DefinitionType::queue;
+
+  std::uint64_t number = 0;
+  Id device = 0;
+  std::uint32_t out_of_order = 0;
+};
+
+struct Program {
+  static constexpr DefinitionType type = DefinitionType::program;
+
+  std::uint64_t source_hash = 0;
+  Id options = 0;
+  std::uint32_t unused = 0;
+};
+
+/// What all calls that do the same thing have in common.
+struct Operation {
+  static constexpr DefinitionType type = DefinitionType::operation;
+  static constexpr std::uint8_t pageable = 1;
+  static constexpr std::uint8_t pinned = 2;
+  static constexpr std::uint8_t replay = 4;
+
+  Kind kind = Kind::kernel;
+  Backend backend = Backend::none;
+  Direction direction = Direction::none;
+  std::uint8_t flags = 0;
+  Id name = 0;
+  Id call = 0;
+  Id program = 0;
+  std::uint32_t registers = 0;
+  std::uint32_t shared_bytes = 0;
+};
+
+/// The driver says that between two ticks the device's clock read `device_ns`.
+struct ClockPair {
+  static constexpr DefinitionType type = DefinitionType::clock_pair;
+
+  Id device = 0;
+  std::uint32_t unused = 0;
+  std::uint64_t device_ns = 0;
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+};
+
+/// A warning for the report.
+struct Notice {
+  static constexpr DefinitionType type = DefinitionType::notice;
+
+  Id code = 0;
+  Id message = 0;
+};
+
+}  // namespace kernlap::record

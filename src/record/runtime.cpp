@@ -1,0 +1,359 @@
+#include "record/runtime.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <limits>
+#include <mutex>
+#include <new>
+#include <vector>
+
+#include "platform/process.hpp"
+#include "platform/thread.hpp"
+#include "record/control.hpp"
+#include "record/definition_log.hpp"
+#include "record/segment.hpp"
+
+namespace kernlap::record {
+namespace {
+
+constexpr std::uint32_t all_intact = std::numeric_limits<std::uint32_t>::max();
+
+struct Ring {
+  Block* block;
+  std::int64_t owner = 0;  ///< 0 while it is free
+};
+
+/// Never destroyed: the program's threads may record while it exits.
+struct State {
+  std::atomic<std::uint32_t> readers = 0;
+  std::array<std::atomic<Control*>, reader_count> controls{};
+  std::array<std::atomic<Flusher>, 4> flushers{};
+  std::atomic<std::uint64_t> numbers = 0;
+  std::string session;
+  Runtime interface{};
+
+  std::mutex mutex;  // guards what follows
+  Segment segment;
+  DefinitionLog definitions;
+  std::vector<Ring> rings;
+  std::int64_t retry_at_ns = 0;  ///< after a failure to get memory
+};
+State* state = nullptr;
+
+struct ThreadState {
+  Writer writer;
+  Block* ring;
+  bool has_gap;
+  std::array<Patience, reader_count> patience;
+};
+constinit thread_local ThreadState thread_state{};
+
+/// Runs a part of the interface so that the program sees neither an exception nor a new errno.
+template <class Function>
+auto shielded(Function function) noexcept {
+  const int error = errno;
+  decltype(function()) result{};
+  try {
+    result = function();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the empty result says it
+  }
+  errno = error;
+  return result;
+}
+
+void for_each_reader(auto visit) {
+  const std::uint32_t readers = state->readers.load();
+  for (const Reader reader : {parent_reader, local_reader}) {
+    if ((readers >> reader & 1) != 0) {
+      visit(reader, *state->controls[reader].load());
+    }
+  }
+}
+
+void leave_if_parent_is_gone() {
+  if ((state->readers >> parent_reader & 1) != 0 && !collector_is_alive(state->session)) {
+    state->readers &= ~(1U << parent_reader);
+  }
+}
+
+/// With the lock held: makes the segment if need be, and brings its definitions up to date.
+bool prepare_segment() {
+  leave_if_parent_is_gone();
+  const bool has_parent = (state->readers >> parent_reader & 1) != 0;
+  if (!has_parent) {
+    state->segment.leave_session();
+  }
+  if (!state->segment.exists()) {
+    if (!state->segment.create(has_parent ? state->session : "")) {
+      return false;
+    }
+    for_each_reader([](Reader, Control& control) {
+      ++control.segment_count;
+      control.wake_collector();
+    });
+  }
+  return state->definitions.publish(state->segment);
+}
+
+/// With the lock held. The first threads, which do most of the work, get the largest rings.
+Ring* find_ring() {
+  if (const auto free = std::ranges::find(state->rings, 0, &Ring::owner);
+      free != state->rings.end()) {
+    return &*free;
+  }
+  if (platform::monotonic_ns() < state->retry_at_ns) {
+    return nullptr;
+  }
+  constexpr std::size_t least_bytes = 16 << 10;
+  const std::size_t count = state->rings.size();
+  std::size_t bytes = count < 4 ? 1 << 20 : (count < 20 ? 256 << 10 : least_bytes);
+  for (const bool ready = prepare_segment(); ready && bytes >= least_bytes; bytes /= 4) {
+    if (Block* block = state->segment.add(BlockType::ring, bytes)) {
+      return &state->rings.emplace_back(block);
+    }
+  }
+  state->retry_at_ns = platform::monotonic_ns() + 100'000'000;
+  return nullptr;
+}
+
+/// Bytes that may be written at `head`, and the reader that allows no more.
+std::pair<std::uint64_t, Reader> free_space(const Block& ring, std::uint64_t head) {
+  const std::uint64_t capacity = ring.bytes - sizeof(Block);
+  std::pair<std::uint64_t, Reader> least{capacity, parent_reader};
+  for_each_reader([&](Reader reader, Control& control) {
+    const std::uint64_t used = std::min(head - ring.readers[reader].tail.load(), capacity);
+    least = std::min(least, {capacity - used, reader});
+    if (used > capacity / 4) {
+      control.wake_collector();
+    }
+  });
+  return least;
+}
+
+/// Points the writer at `bytes` or more in one piece.
+bool open_window(ThreadState& thread, std::size_t bytes) {
+  Block& ring = *thread.ring;
+  const std::uint64_t capacity = ring.bytes - sizeof(Block);
+  std::uint64_t head = ring.head.fetch_add(0);  // ordered against a reader that is attaching
+  const std::uint64_t to_end = capacity - (head % capacity);
+  const std::uint64_t skipped = to_end < bytes ? to_end : 0;
+  auto space = free_space(ring, head);
+  for (bool asked = false; space.first < skipped + bytes; space = free_space(ring, head)) {
+    if (!std::exchange(asked, true) && !thread.has_gap) {
+      leave_if_parent_is_gone();
+    } else if (!thread.patience[space.second].wait_for(*state->controls[space.second].load())) {
+      return false;
+    }
+  }
+  if (skipped != 0) {
+    const Header wrap = header(Type::wrap, sizeof wrap);
+    std::memcpy(ring.data() + (head % capacity), &wrap, sizeof wrap);
+    ring.head.store(head += skipped, std::memory_order_release);
+  }
+  // A short window brings the writer back here in time to wake the collector.
+  const std::uint64_t window = std::min({space.first - skipped, capacity - (head % capacity),
+                                         std::max<std::uint64_t>(capacity / 8, bytes)});
+  Writer& writer = thread.writer;
+  writer.cursor = ring.data() + (head % capacity);
+  writer.limit = writer.cursor + window;
+  writer.head = &ring.head;
+  writer.origin = reinterpret_cast<std::uintptr_t>(writer.cursor) - head;
+  return true;
+}
+
+/// The window has room for it.
+void put(Writer& writer, Type type, Id id, std::uint32_t detail, std::int64_t value) {
+  const Mark mark{header(type, sizeof mark, id, detail), value};
+  std::memcpy(writer.cursor, &mark, sizeof mark);
+  writer.cursor += sizeof mark;
+  writer.head->fetch_add(sizeof mark, std::memory_order_release);
+}
+
+void forget_ring(ThreadState& thread) {
+  thread.ring = nullptr;
+  thread.writer.cursor = thread.writer.limit = nullptr;
+}
+
+void give_ring_back(ThreadState& thread) {
+  const std::lock_guard lock(state->mutex);
+  std::ranges::find(state->rings, thread.ring, &Ring::block)->owner = 0;
+  forget_ring(thread);
+}
+
+void end_thread() {
+  ThreadState& thread = thread_state;
+  if (thread.ring != nullptr) {
+    if (open_window(thread, sizeof(Mark))) {
+      put(thread.writer, Type::thread_end, 0, 0, 0);
+    }
+    give_ring_back(thread);
+  }
+}
+
+Id define(DefinitionType type, const void* content, std::size_t bytes) {
+  return shielded([&] {
+    const std::lock_guard lock(state->mutex);
+    const Id id = state->definitions.define(type, {static_cast<const char*>(content), bytes});
+    if (state->segment.exists()) {
+      state->definitions.publish(state->segment);
+    } else if (type == DefinitionType::notice && state->readers != 0) {
+      prepare_segment();  // a warning may be all that this process has to say
+    }
+    return id;
+  });
+}
+
+bool begin_thread(ThreadState& thread) {
+  const std::int64_t id = platform::thread_id();
+  if (const std::lock_guard lock(state->mutex); Ring* ring = find_ring()) {
+    ring->owner = id;
+    thread.ring = ring->block;
+  } else {
+    return false;
+  }
+  const std::string name = platform::thread_name();
+  const Id name_id = define(DefinitionType::name, name.data(), name.size());
+  if (!open_window(thread, sizeof(Mark))) {
+    give_ring_back(thread);
+    return false;
+  }
+  put(thread.writer, Type::thread_begin, name_id, 0, id);
+  platform::call_at_thread_end(end_thread);
+  return true;
+}
+
+bool make_room(Writer* writer, std::size_t bytes) {
+  return shielded([&] {
+    ThreadState& thread = thread_state;
+    if (state->readers == 0 || (thread.ring == nullptr && !begin_thread(thread)) ||
+        !open_window(thread, bytes + (thread.has_gap ? sizeof(Mark) : 0))) {
+      writer->limit = writer->cursor;  // no smaller record may slip in before the gap is told
+      thread.has_gap = true;
+      return false;
+    }
+    if (std::exchange(thread.has_gap, false)) {
+      put(*writer, Type::gap, 0, std::min(writer->intact_depth, max_zone_depth), 0);
+    }
+    writer->intact_depth = all_intact;
+    return true;
+  });
+}
+
+Writer* this_thread_writer() {
+  thread_state.writer.tick_source = state->interface.tick_source;
+  return &thread_state.writer;
+}
+
+void count_dropped(std::uint64_t kernels, std::uint64_t others) {
+  for_each_reader([&](Reader, Control& control) {
+    control.dropped_kernels += kernels;
+    control.dropped_others += others;
+  });
+}
+
+void set_paused(bool paused) {
+  shielded([&] {
+    for_each_reader([&](Reader, Control& control) { control.set_paused(paused); });
+    return true;
+  });
+}
+
+std::uint32_t flush(bool wait) {
+  std::uint32_t backends = 0;
+  for (std::size_t backend = 0; backend < state->flushers.size(); ++backend) {
+    if (const Flusher flusher = state->flushers[backend]) {
+      flusher(wait);
+      backends |= 1U << backend;
+    }
+  }
+  return backends;
+}
+
+Control* attach_local() {
+  return shielded([]() -> Control* {
+    const std::lock_guard lock(state->mutex);
+    if ((state->readers >> local_reader & 1) != 0 || !prepare_segment()) {
+      return nullptr;
+    }
+    Control* control = state->controls[local_reader];
+    if (control == nullptr) {
+      control = new Control{.version = layout_version, .tick_source = state->interface.tick_source};
+      state->controls[local_reader] = control;
+    }
+    const auto skip_to_heads = [] {
+      for (const Ring& ring : state->rings) {
+        ring.block->readers[local_reader].tail = ring.block->head.load();
+        ring.block->readers[local_reader].first_thread = ring.owner;
+      }
+    };
+    // Twice: a writer that has not yet seen the new reader may open a window in between.
+    skip_to_heads();
+    state->readers |= 1U << local_reader;
+    skip_to_heads();
+    return control;
+  });
+}
+
+Block* block_at(std::uint32_t index) {
+  const std::lock_guard lock(state->mutex);
+  const std::vector<Block*>& blocks = state->segment.blocks();
+  return index < blocks.size() ? blocks[index] : nullptr;
+}
+
+void join_session() {
+  platform::Mapping mapping;
+  if (!state->session.empty() && collector_is_alive(state->session)) {
+    mapping = map_control(state->session);
+  }
+  state->readers = mapping ? 1U << parent_reader : 0;
+  state->controls[parent_reader] = reinterpret_cast<Control*>(mapping.release().data());
+}
+
+/// The child has none of its parent's mappings, and only the thread that forked.
+void start_over_in_child() {
+  state->segment = {};
+  state->definitions.forget_segment();
+  state->rings.clear();
+  forget_ring(thread_state);
+  state->mutex.unlock();
+  shielded([] {
+    join_session();
+    return true;
+  });
+}
+
+const Runtime* start() {
+  state = new State;
+  state->session = platform::variable(session_variable);
+  join_session();
+  const Control* parent = state->controls[parent_reader];
+  state->interface = {
+      .readers = &state->readers,
+      .tick_source = parent != nullptr ? parent->tick_source : platform::best_tick_source(),
+      .writer = this_thread_writer,
+      .make_room = make_room,
+      .count_dropped = count_dropped,
+      .define = define,
+      .unique_number = [] { return ++state->numbers; },
+      .set_paused = set_paused,
+      .add_flusher = [](Backend backend,
+                        Flusher flusher) { state->flushers[static_cast<int>(backend)] = flusher; },
+      .flush = flush,
+      .attach_local = attach_local,
+      .detach_local = [] { state->readers &= ~(1U << local_reader); },
+      .block = block_at,
+  };
+  platform::on_fork([] { state->mutex.lock(); }, [] { state->mutex.unlock(); },
+                    start_over_in_child);
+  return &state->interface;
+}
+
+}  // namespace
+}  // namespace kernlap::record
+
+const kernlap::record::Runtime* kernlap_runtime(std::uint32_t version) {
+  namespace record = kernlap::record;
+  static const record::Runtime* const runtime = record::shielded(record::start);
+  return version == record::layout_version ? runtime : nullptr;
+}

@@ -1,0 +1,66 @@
+// The interface of libkernlap_runtime, which owns a process's rings. The library, every agent and
+// the Python module reach the same rings through it. Code that records uses writer.hpp instead.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "platform/clock.hpp"
+#include "record/definitions.hpp"
+#include "record/layout.hpp"
+
+namespace kernlap::record {
+
+struct Control;
+
+/// One thread's end of its ring. Only that thread touches it.
+struct Writer {
+  std::byte* cursor;
+  std::byte* limit;  ///< up to here, there is room without asking
+  std::atomic<std::uint64_t>* head;
+  std::uintptr_t origin;  ///< the cursor's address minus its position
+  platform::TickSource tick_source;
+  std::uint32_t depth;         ///< zones open
+  std::uint32_t intact_depth;  ///< zones whose records were all kept, since the last drop
+};
+
+/// Asks a back end for the stamps of the commands that have ended. With `wait` it first waits for
+/// all that have been enqueued; only the user's own call may ask for that.
+using Flusher = void (*)(bool wait);
+
+/// No function throws or changes errno, and any thread may call any of them.
+struct Runtime {
+  /// Bit n is set while Reader n is attached.
+  const std::atomic<std::uint32_t>* readers;
+  platform::TickSource tick_source;
+
+  /// This thread's writer. It stays valid while the thread runs.
+  Writer* (*writer)();
+  /// Makes room for a record at the cursor, and may wait briefly for it. False if there is none.
+  bool (*make_room)(Writer* writer, std::size_t bytes);
+  /// Counts records for which there was no room.
+  void (*count_dropped)(std::uint64_t kernels, std::uint64_t others);
+  /// Equal definitions get the same id, which stays valid in a forked child. 0 if the log is full.
+  Id (*define)(DefinitionType type, const void* content, std::size_t bytes);
+  /// A number that no other call in this process gets.
+  std::uint64_t (*unique_number)();
+  void (*set_paused)(bool paused);
+
+  void (*add_flusher)(Backend backend, Flusher flusher);
+  /// Calls every flusher. Bit n of the result is set if Backend n has one.
+  std::uint32_t (*flush)(bool wait);
+
+  /// Attaches the collector inside the process, at the present end of every ring. Null if there is
+  /// one already, or no memory.
+  Control* (*attach_local)();
+  void (*detach_local)();
+  /// The blocks of this process's segment, by index; null past the last.
+  Block* (*block)(std::uint32_t index);
+};
+
+}  // namespace kernlap::record
+
+/// Null if `version` is not the runtime's layout_version.
+extern "C" [[gnu::visibility("default")]] const kernlap::record::Runtime* kernlap_runtime(
+    std::uint32_t version);
