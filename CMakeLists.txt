@@ -6,7 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(KERNLAP_BUILD_TESTS "Build the tests, their stand-in drivers and the benchmarks" OFF)
-option(KERNLAP_BUILD_EXAMPLES "Build the example programs" ${KERNLAP_BUILD_TESTS})
+option(KERNLAP_BUILD_EXAMPLES "Build the example programs" OFF)
 option(KERNLAP_WERROR "Treat compiler warnings as errors" OFF)
 set(KERNLAP_SANITIZE "" CACHE STRING "Build with -fsanitize=VALUE, such as thread")
 
@@ -14,6 +14,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
+include(GNUInstallDirs)
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 
@@ -24,6 +25,9 @@ foreach(folder IN LISTS folders)
   add_subdirectory(${folder})
 endforeach()
 
+if(KERNLAP_BUILD_EXAMPLES OR KERNLAP_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()
 if(KERNLAP_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -13,6 +13,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+add_compile_definitions(KERNLAP_VERSION="${PROJECT_VERSION}")
 if(KERNLAP_WERROR)
   add_compile_options(-Werror)
 endif()

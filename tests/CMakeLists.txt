@@ -12,6 +12,10 @@ function(kernlap_add_tests name)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endfunction()
 
+# What the tests of whole programs need.
+add_custom_target(end_to_end)
+add_dependencies(end_to_end kernlap_cli)
+
 # Each folder with a CMakeLists.txt takes part.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 foreach(folder IN LISTS folders)

@@ -17,8 +17,8 @@
 namespace kernlap::platform {
 namespace {
 
-/// The signals that people and batch systems send, and that end a process by default.
-sigset_t passed_signals() {
+/// The signals that people and batch systems send, and that end a process by default; and SIGCHLD.
+sigset_t awaited_signals() {
   sigset_t set;
   sigemptyset(&set);
   for (const int signal :
@@ -28,11 +28,6 @@ sigset_t passed_signals() {
   for (int signal = SIGRTMIN; signal < SIGRTMAX; ++signal) {
     sigaddset(&set, signal);
   }
-  return set;
-}
-
-sigset_t awaited_signals() {
-  sigset_t set = passed_signals();
   sigaddset(&set, SIGCHLD);
   return set;
 }
@@ -143,14 +138,6 @@ std::vector<std::string> Child::wait_for_orphans(std::optional<std::chrono::nano
     }
   }
   return {};
-}
-
-void Child::accept_signals() {
-  const sigset_t passed = passed_signals();
-  const timespec no_wait{};
-  while (sigtimedwait(&passed, nullptr, &no_wait) > 0) {
-  }
-  pthread_sigmask(SIG_UNBLOCK, &passed, nullptr);
 }
 
 }  // namespace kernlap::platform

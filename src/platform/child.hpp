@@ -39,9 +39,6 @@ class Child {
   /// signal to end. Returns "NAME (PID)" for each that still runs.
   static std::vector<std::string> wait_for_orphans(std::optional<std::chrono::nanoseconds> limit);
 
-  /// After wait(): lets signals end this process again. Those that came meanwhile are forgotten.
-  static void accept_signals();
-
  private:
   std::unique_ptr<class SignalWitness> witness_;
   std::optional<Failure> failure_;

@@ -11,6 +11,8 @@
 
 #include <array>
 #include <cerrno>
+#include <climits>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -174,6 +176,23 @@ bool rename_file(const std::string& from, const std::string& to) {
 
 void remove_file(const std::string& path) {
   unlink(path.c_str());
+}
+
+void remove_on_signal(const std::string& path) {
+  static std::array<char, PATH_MAX> doomed;
+  doomed = {};
+  path.copy(doomed.data(), doomed.size() - 1);
+  const auto remove_and_end = [](int signal) {
+    unlink(doomed.data());
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  };
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+    if (std::signal(signal, remove_and_end) == SIG_IGN) {
+      std::signal(signal, SIG_IGN);
+    }
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // the write then fails, with a message
 }
 
 void remove_folder(const std::string& path) {

@@ -88,6 +88,9 @@ bool exists(const std::string& path);
 std::vector<std::string> list_folder(const std::string& path);
 bool rename_file(const std::string& from, const std::string& to);
 void remove_file(const std::string& path);
+/// If a signal ends the process from now on, the file is removed first. It replaces any file named
+/// before. Only for kernlap's own program: it installs signal handlers.
+void remove_on_signal(const std::string& path);
 /// Removes a folder and the files directly in it.
 void remove_folder(const std::string& path);
 bool make_link(const std::string& target, const std::string& link);

@@ -1,4 +1,5 @@
 kernlap_add_folder(
   trace
-  SOURCES batch_codec.cpp chunk.cpp column.cpp event.cpp metadata_codec.cpp reader.cpp writer.cpp
+  SOURCES batch_codec.cpp chunk.cpp column.cpp event.cpp metadata_codec.cpp names.cpp pattern.cpp
+          reader.cpp selection.cpp writer.cpp
   LIBRARIES PkgConfig::zstd fmt::fmt protozero xxhash)

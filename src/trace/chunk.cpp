@@ -133,6 +133,7 @@ bool ChunkDecoder::fill(std::size_t bytes) {
     return true;
   }
   buffer_.erase(0, position_);
+  bytes_before_buffer_ += position_;
   position_ = 0;
   const std::size_t have = buffer_.size();
   constexpr std::size_t read_ahead_bytes = 4096;

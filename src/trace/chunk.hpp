@@ -14,7 +14,7 @@ struct ZSTD_DCtx_s;
 
 namespace kernlap::trace {
 
-enum class ChunkType : std::uint32_t { catalog = 1, batch = 2, progress = 3 };
+enum class ChunkType : std::uint32_t { catalog = 1, batch = 2, progress = 3, totals = 4 };
 
 /// The bytes that every trace starts with.
 std::string file_header();
@@ -49,6 +49,7 @@ class ChunkDecoder {
   /// goes on where this one stopped.
   std::optional<Chunk> next();
 
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_before_buffer_ + position_; }
   /// Chunks that were damaged or missing.
   [[nodiscard]] std::uint64_t damaged() const { return damaged_; }
   /// Whether bytes that make no whole chunk follow the last one.
@@ -62,6 +63,7 @@ class ChunkDecoder {
   std::FILE* file_;
   std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> context_;
   std::string buffer_;
+  std::uint64_t bytes_before_buffer_ = 0;
   std::size_t position_ = 0;
   std::string payload_;
   std::uint32_t sequence_ = 0;

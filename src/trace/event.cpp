@@ -1,5 +1,7 @@
 #include "trace/event.hpp"
 
+#include <xxhash.h>
+
 namespace kernlap::trace {
 namespace {
 
@@ -26,6 +28,10 @@ std::string_view to_string(Direction direction) {
 
 std::string_view to_string(Status status) {
   return pick(status, "timed", "unfinished", "failed", "suspect");
+}
+
+std::size_t SiteHash::operator()(const Site& site) const {
+  return XXH3_64bits(&site, sizeof site);
 }
 
 }  // namespace kernlap::trace

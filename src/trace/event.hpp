@@ -44,6 +44,8 @@ struct Site {
   static constexpr std::uint32_t pageable = 4;  ///< the host memory is known to be pageable
   static constexpr std::uint32_t pinned = 8;    ///< the host memory is known to be pinned
   static constexpr std::uint32_t replay = 16;   ///< run by a graph or a command buffer
+  static constexpr std::uint32_t unnested = 32;  ///< a range that may overlap its thread's others
+  static constexpr std::uint32_t shares_call = 64;  ///< another command stands for its host call
 
   Kind kind = Kind::kernel;
   Backend backend = Backend::none;
@@ -66,6 +68,10 @@ struct Site {
   bool operator==(const Site&) const = default;
 };
 static_assert(std::has_unique_object_representations_v<Site>, "sites are hashed as bytes");
+
+struct SiteHash {
+  std::size_t operator()(const Site& site) const;
+};
 
 /// Work on a device. `start_ns` and `end_ns` are both present if and only if it is timed, and
 /// their difference is the device's own. Any other time may be missing.

@@ -17,5 +17,7 @@ inline constexpr std::size_t max_zone_depth = 1024;
 inline constexpr std::size_t max_list_entries = std::size_t{1} << 16;
 /// What a whole catalog may take in memory.
 inline constexpr std::size_t max_catalog_bytes = std::size_t{512} << 20;
+/// Of a summary-only trace.
+inline constexpr std::size_t max_totals_bytes = std::size_t{128} << 20;
 
 }  // namespace kernlap::trace

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <protozero/exception.hpp>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 #include <string>
@@ -16,6 +17,7 @@
 
 #include "trace/limits.hpp"
 #include "trace/malformed.hpp"
+#include "trace/site_fields.hpp"
 
 namespace kernlap::trace::message {
 
@@ -128,6 +130,23 @@ template <class Field, class... Members>
 void in_order(Field& field, Members&... members) {
   std::uint32_t number = 0;
   (field(++number, members), ...);
+}
+
+template <>
+struct Fields<Site> {
+  static void list(auto& it, auto field) {
+    std::uint32_t number = 0;
+    for_each_site_field(it, [&](auto& member) { field(++number, member); });
+  }
+};
+
+/// Runs `decode`, and turns the parser's complaints into Malformed.
+void as_malformed(auto decode) {
+  try {
+    decode();
+  } catch (const protozero::exception& error) {
+    throw Malformed(fmt::format("a message cannot be parsed ({})", error.what()));
+  }
 }
 
 }  // namespace kernlap::trace::message

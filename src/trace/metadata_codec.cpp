@@ -1,9 +1,6 @@
 #include "trace/metadata_codec.hpp"
 
-#include <protozero/exception.hpp>
-
 #include "trace/message.hpp"
-#include "trace/site_fields.hpp"
 
 namespace kernlap::trace {
 namespace {
@@ -59,13 +56,6 @@ struct Fields<Zone> {
   static void list(auto& it, auto field) { in_order(field, it.parent, it.name); }
 };
 template <>
-struct Fields<Site> {
-  static void list(auto& it, auto field) {
-    std::uint32_t number = 0;
-    for_each_site_field(it, [&](auto& member) { field(++number, member); });
-  }
-};
-template <>
 struct Fields<InFlight> {
   static void list(auto& it, auto field) { in_order(field, it.site, it.count); }
 };
@@ -84,7 +74,7 @@ template <>
 struct Fields<Progress> {
   static void list(auto& it, auto field) {
     in_order(field, it.now_ns, it.ended, it.exit_status, it.dropped_kernels, it.dropped_others,
-             it.cost_ns, it.in_flight, it.clocks, it.notices);
+             it.cost_ns, it.in_flight, it.clocks, it.notices, it.partial);
   }
 };
 
@@ -95,14 +85,6 @@ namespace {
 void for_each_table(auto& catalog, auto visit) {
   message::in_order(visit, catalog.runs, catalog.names, catalog.processes, catalog.threads,
                     catalog.devices, catalog.queues, catalog.programs, catalog.zones);
-}
-
-void as_malformed(auto decode) {
-  try {
-    decode();
-  } catch (const protozero::exception& error) {
-    throw Malformed(fmt::format("a message cannot be parsed ({})", error.what()));
-  }
 }
 
 void check_time(std::int64_t time_ns) {
@@ -168,7 +150,7 @@ void CatalogDecoder::decode(std::string_view bytes, Catalog& catalog) {
     }
     table.set(read.id, std::move(read.entry));
   };
-  as_malformed([&] {
+  message::as_malformed([&] {
     while (reader.next()) {
       const std::uint32_t found = reader.tag();
       bool known = false;
@@ -191,7 +173,7 @@ std::string encode_progress(const Progress& progress) {
 
 Progress decode_progress(std::string_view bytes) {
   Progress progress;
-  as_malformed([&] { message::decode({bytes.data(), bytes.size()}, progress); });
+  message::as_malformed([&] { message::decode({bytes.data(), bytes.size()}, progress); });
   if (progress.now_ns != missing) {
     check_time(progress.now_ns);
   }

@@ -49,6 +49,7 @@ struct Progress {
   std::vector<InFlight> in_flight;
   std::vector<ClockFit> clocks;
   std::vector<Notice> notices;
+  bool partial = false;  ///< filters, a delay, a duration or a pause left something out on purpose
 
   bool operator==(const Progress&) const = default;
 };

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "trace/limits.hpp"
 #include "trace/malformed.hpp"
 
 namespace kernlap::trace {
@@ -40,6 +41,16 @@ bool Reader::next(Batch& batch) {
   return naming_the_file(name_, [&] { return read_to_next_batch(batch); });
 }
 
+bool Reader::read_run() {
+  return naming_the_file(name_, [&] {
+    const std::optional<Chunk> chunk = chunks_.next();
+    if (chunk && chunk->type == ChunkType::catalog) {
+      catalog_decoder_.decode(chunk->payload, catalog_);
+    }
+    return catalog_.runs.end_id() > 1;
+  });
+}
+
 bool Reader::complete() const {
   return progress_.ended && chunks_.damaged() == 0 && !chunks_.has_loose_end();
 }
@@ -63,6 +74,12 @@ bool Reader::read_to_next_batch(Batch& batch) {
         }
         progress_.in_flight.clear();  // this batch may hold some of them
         return true;
+      case ChunkType::totals:
+        if ((totals_bytes_ += chunk->payload.size()) > max_totals_bytes) {
+          throw Malformed(fmt::format("the totals are over the limit of {} MiB", max_totals_bytes >> 20));
+        }
+        totals_.emplace_back(chunk->payload);
+        break;
       default:  // a later release may add chunks that this one can do without
         break;
     }

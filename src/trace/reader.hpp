@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "trace/batch_codec.hpp"
 #include "trace/catalog.hpp"
@@ -26,9 +27,15 @@ class Reader {
   /// Every id in the batch's sites is below the end_id() of its table.
   bool next(Batch& batch);
 
+  /// Before `next`: reads only as far as the description of the run. False if there is none.
+  bool read_run();
+
+  [[nodiscard]] std::uint64_t bytes_read() const { return chunks_.bytes_read(); }
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   /// The latest one read. It has commands in flight only where no batch came after it.
   [[nodiscard]] const Progress& progress() const { return progress_; }
+  /// What a summary-only trace holds in place of batches.
+  [[nodiscard]] const std::vector<std::string>& totals() const { return totals_; }
   [[nodiscard]] std::uint64_t damaged_chunks() const { return chunks_.damaged(); }
   /// Whether the recording ended and nothing of the file is lost. Ask once `next` returned false.
   [[nodiscard]] bool complete() const;
@@ -44,6 +51,8 @@ class Reader {
   BatchCodec batch_codec_;
   Catalog catalog_;
   Progress progress_;
+  std::vector<std::string> totals_;
+  std::size_t totals_bytes_ = 0;
 };
 
 }  // namespace kernlap::trace

@@ -19,6 +19,17 @@ void Writer::on_progress(const Catalog& catalog, const Progress& progress) {
   send();
 }
 
+void Writer::write_catalog(const Catalog& catalog) {
+  append_catalog_news(catalog);
+  send();
+}
+
+void Writer::write_totals(const Catalog& catalog, std::string_view totals) {
+  append_catalog_news(catalog);
+  chunks_.append(unsent_, ChunkType::totals, totals);
+  send();
+}
+
 void Writer::append_catalog_news(const Catalog& catalog) {
   for (std::string news; !(news = catalog_encoder_.encode_news(catalog)).empty();) {
     // Twice, because every later chunk leans on it: one flipped bit must not cost all the names.

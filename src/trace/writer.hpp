@@ -24,6 +24,11 @@ class Writer final : public Sink {
   void on_batch(const Catalog& catalog, const Batch& batch) override;
   void on_progress(const Catalog& catalog, const Progress& progress) override;
 
+  /// Writes what is new in the catalog. The other calls do that too.
+  void write_catalog(const Catalog& catalog);
+  /// In place of batches: a part of their totals, which analyze/totals_codec.hpp encodes.
+  void write_totals(const Catalog& catalog, std::string_view totals);
+
  private:
   void append_catalog_news(const Catalog& catalog);
   void send();

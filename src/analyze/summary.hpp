@@ -1,0 +1,142 @@
+// The one model behind every report.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyze/tallier.hpp"
+#include "analyze/tally.hpp"
+#include "trace/catalog.hpp"
+#include "trace/progress.hpp"
+
+namespace kernlap::analyze {
+
+/// How a row's time is shared out among the runs.
+struct Imbalance {
+  std::uint64_t runs = 0;  ///< those that have the row
+  std::int64_t least_ns = 0;
+  std::int64_t most_ns = 0;
+  std::size_t slowest_run = 0;
+};
+
+/// A kernel, a sort of transfer, a build, a wait, an instant or a counter.
+struct Row {
+  std::string name;
+  std::optional<std::uint32_t> device_id;
+  std::optional<trace::Program> program;
+  std::string group;  ///< the size, queue or process, where rows are grouped by one
+  Tally tally;        ///< the ids in its site mean nothing here
+  Imbalance imbalance;
+
+  /// Of a transfer. Mapping often moves nothing, and would show a speed that no memory has.
+  [[nodiscard]] std::optional<double> bytes_per_second() const {
+    if (tally.timed_bytes == 0 || tally.duration.total_ns == 0 || name.find("map") != std::string::npos) {
+      return std::nullopt;
+    }
+    return 1e9 * static_cast<double>(tally.timed_bytes) / static_cast<double>(tally.duration.total_ns);
+  }
+};
+
+/// A zone, in the order of a walk through their tree.
+struct ZoneRow {
+  std::string name;
+  std::optional<std::size_t> parent;
+  std::size_t depth = 0;
+  Tally tally;
+  std::optional<std::int64_t> self_ns;  ///< not in a zone inside it
+  std::int64_t self_idle_ns = 0;        ///< of that, while no device worked
+  std::uint64_t launches = 0;           ///< these two include the zones inside it
+  std::int64_t device_ns = 0;
+};
+
+struct DeviceRow {
+  trace::Device device;
+  std::uint64_t runs = 0;               ///< those that used it
+  std::optional<std::int64_t> busy_ns;  ///< with overlap counted once; the mean over those runs
+  Usage usage;                          ///< in the first of them
+  std::optional<trace::ClockFit> clock;
+};
+
+/// Wall time, split so that the parts sum to the whole. Where sorts overlap, the first one counts.
+struct WallSplit {
+  std::int64_t kernels_ns = 0;
+  std::int64_t transfers_ns = 0;
+  std::int64_t builds_ns = 0;
+  std::int64_t idle_ns = 0;
+
+  [[nodiscard]] std::int64_t wall_ns() const { return kernels_ns + transfers_ns + builds_ns + idle_ns; }
+};
+
+struct RunRow {
+  std::string path;
+  trace::Run run;
+  std::vector<trace::Process> processes;
+  std::optional<std::int64_t> exit_status;
+  bool complete = true;
+  std::int64_t start_ns = 0;
+  WallSplit split;
+  std::int64_t kernel_total_ns = 0;
+
+  /// "rank 3", or else its file.
+  [[nodiscard]] std::string label() const { return run.rank ? "rank " + std::to_string(*run.rank) : path; }
+};
+
+struct Launches {
+  std::uint64_t timed = 0;
+  std::uint64_t unfinished = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t suspect = 0;
+  std::uint64_t dropped = 0;
+
+  [[nodiscard]] std::uint64_t seen() const { return timed + unfinished + failed + suspect + dropped; }
+};
+
+struct Finding {
+  std::string code;
+  std::string evidence;
+  std::string advice;
+  std::int64_t gain_ns = 0;  ///< at most, in a run
+};
+
+struct Summary {
+  Grouping grouping = Grouping::none;
+  bool complete = true;
+  bool partial = false;  ///< something was left out on purpose
+  std::vector<RunRow> runs;
+  Launches launches;
+  std::uint64_t dropped_others = 0;
+
+  // Means over the runs.
+  WallSplit split;
+  std::int64_t round_trip_ns = 0;
+  std::int64_t host_late_ns = 0;
+  std::optional<std::int64_t> cost_ns;
+  bool busy_is_exact = true;
+
+  std::vector<DeviceRow> devices;  ///< by device_id
+  // Each by total time, the longest first.
+  std::vector<Row> kernels;
+  std::vector<Row> transfers;
+  std::vector<Row> builds;
+  std::vector<Row> waits;
+  std::vector<Row> instants;
+  std::vector<Row> counters;
+  std::vector<ZoneRow> zones;
+
+  std::vector<Finding> findings;
+  std::vector<trace::Notice> warnings;
+
+  /// "outer/inner".
+  [[nodiscard]] std::string path_of(const ZoneRow& zone) const {
+    return zone.parent ? path_of(zones[*zone.parent]) + '/' + zone.name : zone.name;
+  }
+};
+
+/// At most five, by the time at stake.
+std::vector<Finding> find_faults(const Summary& summary);
+/// Adds the warnings that follow from the counts.
+void add_warnings(Summary& summary);
+
+}  // namespace kernlap::analyze

@@ -1,0 +1,192 @@
+#include "analyze/tallier.hpp"
+
+#include <cmath>
+
+namespace kernlap::analyze {
+namespace {
+
+using trace::Kind;
+using trace::missing;
+using trace::Status;
+
+void count_untimed(Tally& tally, Status status) {
+  ++(status == Status::unfinished ? tally.unfinished
+                                  : (status == Status::failed ? tally.failed : tally.suspect));
+}
+
+void add_stage(StageTally& stage, std::int64_t from_ns, std::int64_t to_ns) {
+  if (from_ns != missing && to_ns >= from_ns) [[likely]] {
+    ++stage.count;
+    add_to(stage.total_ns, stage.last_ns = to_ns - from_ns);
+  } else {
+    stage.last_ns = missing;
+  }
+}
+
+}  // namespace
+
+std::uint32_t Tallier::tally_of(const trace::Catalog& catalog, const trace::Site& site) {
+  trace::Site key{.kind = site.kind,
+                  .backend = site.backend,
+                  .direction = site.direction,
+                  .flags = site.flags & trace::Site::unnested,
+                  .name = site.name,
+                  .device = site.device,
+                  .zone = site.kind == Kind::range ? site.zone : 0,
+                  .program = site.program};
+  if (site.kind == Kind::kernel || site.kind == Kind::transfer) {
+    if (grouping_ == Grouping::queue) {
+      key.queue = site.queue;
+    } else if (grouping_ == Grouping::process) {
+      // The key has no field for a process, and no use for the call's.
+      key.call = site.thread != 0 ? catalog.threads[site.thread].process : catalog.queues[site.queue].process;
+    } else if (grouping_ == Grouping::size) {
+      trace::Site sized = key;
+      sized.dimensions = site.dimensions;
+      sized.global = site.global;
+      sized.local = site.local;
+      sized.bytes = site.bytes;
+      constexpr std::size_t max_rows = 20000;  // further sizes share one row
+      key = places_.size() < max_rows || places_.contains(sized) ? sized : key;
+    }
+  }
+  const auto [place, is_new] = places_.try_emplace(key, totals_.tallies.size());
+  if (is_new) {
+    totals_.tallies.push_back({.site = key});
+  }
+  return place->second;
+}
+
+inline void Tallier::add(const trace::Command& command) {
+  Target& target = targets_[command.site];
+  Tally& tally = totals_.tallies[target.tally];
+  ++target.events;
+  if (command.status != Status::timed) [[unlikely]] {
+    count_untimed(tally, command.status);
+    return;
+  }
+  const std::int64_t ns = command.end_ns - command.start_ns;
+  tally.duration.add(ns);
+  ++target.timed;
+  add_to(target.total_ns, ns);
+  add_stage(tally.stages[0], command.call_begin_ns, command.call_end_ns);
+  add_stage(tally.stages[1], command.queued_ns, command.submit_ns);
+  add_stage(tally.stages[2], command.submit_ns, command.start_ns);
+  add_stage(tally.stages[3], command.start_ns, command.end_ns);
+  add_to(target.call_ns, std::max<std::int64_t>(tally.stages[0].last_ns, 0));
+  if (command.start_ns < tally.first_start_ns) [[unlikely]] {
+    tally.first_start_ns = command.start_ns;
+    tally.first_ns = ns;
+  }
+  if (tally.trend.empty() || tally.trend.back().count >= tally.trend_step) [[unlikely]] {
+    tally.extend_trend(command.start_ns);
+  }
+  TrendSlice& slice = tally.trend.back();
+  ++slice.count;
+  add_to(slice.total_ns, ns);
+  slice.least_ns = std::min(slice.least_ns, ns);
+  sweep_->add({command.start_ns, command.end_ns, command.call_begin_ns, target.tally,
+               tally.site.kind == Kind::kernel ? Sweep::Sort::kernel : Sweep::Sort::transfer});
+}
+
+inline void Tallier::add(const trace::Span& span) {
+  const std::uint32_t index = targets_[span.site].tally;
+  Tally& tally = totals_.tallies[index];
+  if (span.status != Status::timed) [[unlikely]] {
+    count_untimed(tally, span.status);
+    return;
+  }
+  const std::int64_t ns = span.end_ns - span.begin_ns;
+  tally.duration.add(ns);
+  constexpr std::int64_t notable_ns = 100'000;  // shorter spans are too many to put in order
+  if (tally.site.kind == Kind::build) {
+    sweep_->add({span.begin_ns, span.end_ns, span.begin_ns, index, Sweep::Sort::build});
+  } else if (ns >= notable_ns) {
+    sweep_->add({span.begin_ns, span.begin_ns, 0, index, Sweep::Sort::span_begin});
+    sweep_->add({span.end_ns, span.end_ns, 0, index, Sweep::Sort::span_end});
+  } else if (tally.site.kind == Kind::counter && std::isfinite(span.value)) {
+    tally.least_value = std::min(tally.least_value, span.value);
+    tally.most_value = std::max(tally.most_value, span.value);
+    tally.last_value = span.value;
+  }
+}
+
+void Tallier::add_sums(const trace::Site& site, const Target& target) {
+  Tally& tally = totals_.tallies[target.tally];
+  if ((site.flags & trace::Site::refused) != 0) {
+    const std::uint64_t refused = std::min(target.events, tally.failed);
+    tally.failed -= refused;
+    tally.refused += refused;
+    return;
+  }
+  tally.blocking += (site.flags & trace::Site::blocking) != 0 ? target.events : 0;
+  tally.registers = std::max(tally.registers, site.registers);
+  tally.shared_bytes = std::max(tally.shared_bytes, site.shared_bytes);
+  if (site.kind == Kind::transfer) {
+    constexpr std::uint64_t tiny_bytes = 4096;
+    tally.bytes += site.bytes * target.events;
+    tally.timed_bytes += site.bytes * target.timed;
+    if (site.bytes != 0 && site.bytes <= tiny_bytes) {
+      tally.tiny += target.timed;
+      // A blocking call also waits for the work before it, which is not the transfer's cost.
+      add_to(tally.tiny_ns, (site.flags & trace::Site::blocking) != 0 ? target.total_ns
+                                                                      : std::max(target.total_ns, target.call_ns));
+    }
+    add_to(tally.pageable_ns, (site.flags & trace::Site::pageable) != 0 ? target.total_ns : 0);
+  } else if (SizeTally* size = target.timed != 0 && site.dimensions != 0 ? tally.size_tally(site) : nullptr) {
+    size->count += target.timed;
+    add_to(size->total_ns, target.total_ns);
+  }
+  if (site.zone != 0) {
+    totals_.zones.resize(std::max<std::size_t>(totals_.zones.size(), std::size_t{site.zone} + 1));
+    totals_.zones[site.zone].launches += site.kind == Kind::kernel ? target.events : 0;
+    add_to(totals_.zones[site.zone].device_ns, target.total_ns);
+  }
+}
+
+void Tallier::on_batch(const trace::Catalog& catalog, const trace::Batch& batch) {
+  if (!sweep_) {
+    sweep_.emplace(from_ns_.value_or(catalog.runs[1].start_ns));
+  }
+  targets_.clear();
+  for (const trace::Site& site : batch.sites) {
+    targets_.push_back({tally_of(catalog, site)});
+  }
+  for (const trace::Command& command : batch.commands) {
+    add(command);
+  }
+  for (const trace::Span& span : batch.spans) {
+    add(span);
+  }
+  for (std::size_t site = 0; site < targets_.size(); ++site) {
+    if (targets_[site].events != 0) {
+      add_sums(batch.sites[site], targets_[site]);
+    }
+  }
+  sweep_->advance(totals_.tallies, false);
+}
+
+Totals Tallier::take_totals(const trace::Catalog& catalog, const std::vector<trace::InFlight>& in_flight) {
+  for (const trace::InFlight& commands : in_flight) {
+    const std::uint32_t index = tally_of(catalog, commands.site);
+    totals_.tallies[index].unfinished += commands.count;
+  }
+  if (sweep_) {
+    sweep_->advance(totals_.tallies, true);
+    totals_.activity = sweep_->activity();
+  }
+  for (Tally& tally : totals_.tallies) {
+    tally.idle_ns = std::clamp<std::int64_t>(tally.idle_ns, 0, tally.duration.total_ns);
+  }
+  return std::move(totals_);
+}
+
+Totals Tallier::totals(const trace::Catalog& catalog, const std::vector<trace::InFlight>& in_flight) const {
+  Tallier copy(grouping_, from_ns_);
+  copy.totals_ = totals_;
+  copy.places_ = places_;
+  copy.sweep_ = sweep_;
+  return copy.take_totals(catalog, in_flight);
+}
+
+}  // namespace kernlap::analyze

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "analyze/sweep.hpp"
+#include "analyze/tally.hpp"
+#include "trace/sink.hpp"
+
+namespace kernlap::analyze {
+
+/// What tells rows apart, beside name, device and program.
+enum class Grouping : std::uint8_t { none, size, queue, process };
+
+/// Adds up the events of one run. Its memory follows the number of distinct names, not of events.
+class Tallier final : public trace::Sink {
+ public:
+  /// The run begins at `from_ns`, or else when its catalog says.
+  explicit Tallier(Grouping grouping = Grouping::none, std::optional<std::int64_t> from_ns = {})
+      : grouping_(grouping), from_ns_(from_ns) {}
+
+  void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override;
+  void on_progress(const trace::Catalog& /*catalog*/, const trace::Progress& progress) override {
+    progress_ = progress;
+  }
+
+  /// So far. What `in_flight` lists counts as unfinished.
+  [[nodiscard]] Totals totals(const trace::Catalog& catalog, const std::vector<trace::InFlight>& in_flight) const;
+  /// The same, for the last time.
+  Totals take_totals(const trace::Catalog& catalog, const std::vector<trace::InFlight>& in_flight);
+  [[nodiscard]] const trace::Progress& progress() const { return progress_; }
+
+ private:
+  struct Target {
+    std::uint32_t tally = 0;
+    std::uint64_t events = 0;
+    std::uint64_t timed = 0;
+    std::int64_t total_ns = 0;
+    std::int64_t call_ns = 0;
+  };
+
+  std::uint32_t tally_of(const trace::Catalog& catalog, const trace::Site& site);
+  void add(const trace::Command& command);
+  void add(const trace::Span& span);
+  void add_sums(const trace::Site& site, const Target& target);
+
+  Grouping grouping_;
+  std::optional<std::int64_t> from_ns_;
+  Totals totals_;
+  std::unordered_map<trace::Site, std::uint32_t, trace::SiteHash> places_;
+  std::optional<Sweep> sweep_;
+  std::vector<Target> targets_;  ///< by site of the batch
+  trace::Progress progress_;
+};
+
+}  // namespace kernlap::analyze

@@ -1,0 +1,124 @@
+// What is kept of many events of one sort, in bounded space.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "analyze/distribution.hpp"
+#include "trace/event.hpp"
+
+namespace kernlap::analyze {
+
+/// The stages of a command: the host's call, then from each of the device's stamps to the next.
+inline constexpr std::array<const char*, 4> stage_names{"enqueue", "queued", "submitted", "running"};
+
+struct StageTally {
+  std::uint64_t count = 0;  ///< commands that have both ends of this stage
+  std::int64_t total_ns = 0;
+  std::int64_t last_ns = trace::missing;
+};
+
+/// The timed launches of one work size.
+struct SizeTally {
+  trace::Site site;  ///< only its sizes are set
+  std::uint64_t count = 0;
+  std::int64_t total_ns = 0;
+};
+
+/// Consecutive timed commands.
+struct TrendSlice {
+  std::int64_t start_ns = 0;  ///< of the first
+  std::uint64_t count = 0;
+  std::int64_t total_ns = 0;
+  std::int64_t least_ns = std::numeric_limits<std::int64_t>::max();
+};
+
+struct Tally {
+  static constexpr std::size_t max_sizes = 16;
+  static constexpr std::size_t max_trend_slices = 32;
+
+  trace::Site site;  ///< the fields that its events share; the rest are 0
+  Distribution duration;
+  std::uint64_t unfinished = 0;
+  std::uint64_t failed = 0;  ///< ended in an error
+  std::uint64_t refused = 0;
+  std::uint64_t suspect = 0;
+
+  // Of commands.
+  std::uint64_t blocking = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t timed_bytes = 0;
+  std::uint64_t tiny = 0;  ///< transfers of a few kibibytes at most
+  std::int64_t tiny_ns = 0;  ///< what those took, on the host and the device
+  std::int64_t pageable_ns = 0;
+  std::uint32_t registers = 0;
+  std::uint32_t shared_bytes = 0;
+  std::array<StageTally, stage_names.size()> stages;
+  std::vector<SizeTally> sizes;  ///< the first few that occur
+  std::vector<TrendSlice> trend;
+  std::uint64_t trend_step = 1;  ///< commands in a full slice
+  std::int64_t first_start_ns = trace::time_limit_ns;
+  std::int64_t first_ns = 0;       ///< how long the first ran
+  std::int64_t first_lead_ns = 0;  ///< how long the device stood idle for it, after its call began
+  std::int64_t lead_ns = 0;        ///< likewise for all the others, with the short gaps before them
+
+  /// Of spans: time during which no device worked.
+  std::int64_t idle_ns = 0;
+
+  // Of counters.
+  double least_value = std::numeric_limits<double>::infinity();
+  double most_value = -std::numeric_limits<double>::infinity();
+  double last_value = 0;
+
+  /// Events, without the calls that the driver refused.
+  [[nodiscard]] std::uint64_t count() const { return duration.count + unfinished + failed + suspect; }
+
+  /// The entry for these sizes; null if there are too many others.
+  SizeTally* size_tally(const trace::Site& of);
+  /// Opens the next slice of the trend, and halves their number if need be.
+  void extend_trend(std::int64_t start_ns);
+  /// Adds the same work of another run. The trend and the first launch stay those of one run.
+  void merge(const Tally& other);
+};
+
+/// Device work that was enqueued directly inside a zone.
+struct ZoneLoad {
+  std::uint64_t launches = 0;
+  std::int64_t device_ns = 0;
+};
+
+/// How much of each of some equal stretches of time something was going on.
+struct Usage {
+  std::int64_t origin_ns = 0;
+  std::int64_t step_ns = 0;
+  std::vector<std::int64_t> busy_ns;
+
+  [[nodiscard]] std::int64_t total_ns() const;
+};
+
+/// What follows from the order of events in time.
+struct Activity {
+  std::vector<Usage> devices;  ///< by id in the catalog
+  // Each includes the one before, with overlap counted once.
+  std::int64_t kernels_ns = 0;
+  std::int64_t commands_ns = 0;
+  std::int64_t commands_and_builds_ns = 0;
+  /// Idle time before commands that were enqueued just after the device had run dry.
+  std::int64_t round_trip_ns = 0;
+  /// Idle time between commands, while the host was long in enqueueing the next.
+  std::int64_t host_late_ns = 0;
+  std::int64_t first_ns = trace::time_limit_ns;
+  std::int64_t last_ns = -trace::time_limit_ns;
+  bool is_exact = true;  ///< false where overlap with very long events had to be estimated
+};
+
+/// All that a summary needs of one run's events. Ids are those of the run's catalog.
+struct Totals {
+  std::vector<Tally> tallies;
+  std::vector<ZoneLoad> zones;  ///< by id
+  Activity activity;
+};
+
+}  // namespace kernlap::analyze

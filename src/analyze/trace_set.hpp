@@ -1,0 +1,69 @@
+// Reading many traces as one: one after the other, cut to a filter, on one time axis.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "analyze/tally.hpp"
+#include "trace/progress.hpp"
+#include "trace/selection.hpp"
+
+namespace kernlap::analyze {
+
+struct Filter {
+  trace::Selection selection;
+  /// From the start of the earliest run. An event counts where it begins.
+  std::optional<std::int64_t> from_ns;
+  std::optional<std::int64_t> to_ns;
+  std::vector<std::int64_t> ranks;
+
+  [[nodiscard]] bool cuts_events() const { return !selection.takes_all() || from_ns || to_ns; }
+};
+
+/// What is known of one trace. Times are on the common axis.
+struct RunFacts {
+  std::string path;
+  std::int64_t axis_start_ns = 0;  ///< when the earliest run started
+  std::int64_t start_ns = 0;       ///< when this one did, or the filter begins
+  std::optional<std::int64_t> end_ns;
+  std::int64_t shift_ns = 0;  ///< what was added to its times
+  trace::Progress progress;
+  bool complete = true;
+  std::uint64_t damaged_chunks = 0;
+  std::optional<Totals> totals;  ///< of a summary-only trace
+};
+
+class RunVisitor {
+ public:
+  virtual ~RunVisitor() = default;
+
+  /// Only the path, the starts and the shift are known yet.
+  virtual void begin_run(const trace::Catalog& catalog, const RunFacts& facts) = 0;
+  virtual void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) = 0;
+  virtual void end_run(const trace::Catalog& catalog, RunFacts& facts) = 0;
+};
+
+/// The files named, and the .klap files of the folders named, each once. Throws Error.
+std::vector<std::string> find_traces(const std::vector<std::string>& paths);
+
+/// Hosts are aligned by their wall clocks. `on_progress` gets the share that is done. Throws Error.
+void read_traces(const std::vector<std::string>& files, const Filter& filter, RunVisitor& visitor,
+                 const std::function<void(double)>& on_progress = {});
+
+/// Numbers the devices of many runs from 0. A device in the same place on every host, as the ranks
+/// of a job see it, gets one number.
+class DeviceNumbers {
+ public:
+  /// Numbers the catalog's devices in order, so that every reader of a file agrees.
+  std::optional<std::uint32_t> of(const trace::Catalog& catalog, trace::Id device);
+
+ private:
+  std::map<std::tuple<trace::Backend, std::string, std::string>, std::uint32_t> numbers_;
+};
+
+}  // namespace kernlap::analyze

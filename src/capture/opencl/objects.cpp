@@ -1,0 +1,228 @@
+#include "capture/opencl/objects.hpp"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <new>
+#include <unordered_map>
+
+#include "capture/opencl/poller.hpp"
+#include "platform/process.hpp"
+#include "record/writer.hpp"
+
+namespace kernlap::opencl_agent {
+namespace {
+
+struct ProgramFacts {
+  std::uint64_t source_hash = 0;
+  record::Id id = 0;
+};
+
+/// Never destroyed. No driver is called while its lock is held.
+struct Objects {
+  std::mutex mutex;
+  std::unordered_map<cl_program, ProgramFacts> programs;
+  std::unordered_map<record::Id, record::Operation> launches;
+  std::unordered_map<const void*, std::uint64_t> facts;
+  std::unordered_map<cl_device_id, record::Id> root_devices;
+  std::atomic<std::uint64_t> queue_count = 0;
+};
+Objects* objects = nullptr;
+
+/// The position of `wanted` in what a clGet...IDs function lists, as text.
+template <class Handle>
+std::string position_in(Handle wanted, auto list) {
+  std::array<Handle, 256> handles{};
+  cl_uint count = 0;
+  list(static_cast<cl_uint>(handles.size()), handles.data(), &count);
+  const auto found = std::ranges::find(handles, wanted);
+  return found != handles.end() ? std::to_string(found - handles.begin()) : "?";
+}
+
+/// The same in every process, and different for every device of this machine.
+std::string key_of(cl_device_id device, cl_platform_id platform) {
+  if (auto* parent = info<cl_device_id>(next.clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE);
+      parent != nullptr && parent != device) {
+    return key_of(parent, platform) + "/part " +
+           std::to_string(reinterpret_cast<std::uintptr_t>(device));
+  }
+  std::string key = text_info(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME) + '/' +
+                    position_in(device, [&](auto... arguments) {
+                      next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, arguments...);
+                    });
+  // Ranks often see one GPU each, all at position 0. Its place on the bus tells them apart.
+  if (text_info(next.clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find("cl_khr_pci_bus_info") !=
+      std::string::npos) {
+    constexpr cl_uint pci_bus_info = 0x410F;
+    for (const cl_uint part : info<std::array<cl_uint, 4>>(next.clGetDeviceInfo, device, pci_bus_info)) {
+      key += ':' + std::to_string(part);
+    }
+  }
+  return key;
+}
+
+void check_clock_query(cl_device_id device, record::Id id) {
+  // An older driver's dispatch table ends before this entry.
+  const std::string version = text_info(next.clGetDeviceInfo, device, CL_DEVICE_VERSION);
+  if (!version.starts_with("OpenCL ") || version.substr(7, 3) < "2.1" ||
+      next.clGetDeviceAndHostTimer == nullptr ||
+      (*reinterpret_cast<cl_icd_dispatch**>(device))->clGetDeviceAndHostTimer == nullptr) {
+    return;
+  }
+  cl_ulong device_ns = 0;
+  cl_ulong host_ns = 0;
+  const std::int64_t before = record::now();
+  if (next.clGetDeviceAndHostTimer(device, &device_ns, &host_ns) == CL_SUCCESS) {
+    record::define(record::ClockPair{id, 0, device_ns, before, record::now()});
+  }
+}
+
+record::Id define_device(cl_device_id device, cl_platform_id platform) {
+  if (const std::lock_guard lock(objects->mutex); objects->root_devices.contains(device)) {
+    return objects->root_devices[device];
+  }
+  const auto query = next.clGetDeviceInfo;
+  const record::Id id = record::define(record::Device{
+      .name = record::define_name(text_info(query, device, CL_DEVICE_NAME)),
+      .platform = record::define_name(text_info(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME)),
+      .driver = record::define_name(text_info(query, device, CL_DRIVER_VERSION)),
+      .key = record::define_name(key_of(device, platform)),
+      .compute_units = info<cl_uint>(query, device, CL_DEVICE_MAX_COMPUTE_UNITS),
+      .max_group_size = info<size_t>(query, device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+      .memory_bytes = info<cl_ulong>(query, device, CL_DEVICE_GLOBAL_MEM_SIZE),
+      .resolution_ns = static_cast<std::uint32_t>(
+          info<size_t>(query, device, CL_DEVICE_PROFILING_TIMER_RESOLUTION)),
+      .backend = record::Backend::opencl,
+      .is_cpu = (info<cl_device_type>(query, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0});
+  // A part of a device can be released, and its address used again.
+  if (info<cl_device_id>(query, device, CL_DEVICE_PARENT_DEVICE) == nullptr) {
+    check_clock_query(device, id);
+    const std::lock_guard lock(objects->mutex);
+    objects->root_devices[device] = id;
+  }
+  return id;
+}
+
+/// The parent's commands are the parent's to record, and other threads may have held the locks.
+void forget_commands_in_child() {
+  for (Queue* queue = newest_queue; queue != nullptr; queue = queue->older) {
+    new (&queue->pending) PendingCommands;
+  }
+  forget_poller();
+  objects->mutex.unlock();
+}
+
+}  // namespace
+
+void start_objects() {
+  objects = new Objects;
+  platform::on_fork([] { objects->mutex.lock(); }, [] { objects->mutex.unlock(); },
+                    forget_commands_in_child);
+}
+
+Queue* add_queue(cl_command_queue handle, cl_device_id device,
+                 cl_command_queue_properties properties) {
+  auto* platform = info<cl_platform_id>(next.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  const bool out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  const record::Id id = record::define(record::Queue{
+      ++objects->queue_count, define_device(device, platform), out_of_order ? 1U : 0U});
+  // PoCL answers a replay with the event of a marker that it puts behind the commands.
+  const bool is_pocl =
+      text_info(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "Portable Computing Language";
+  drain_at_exit();
+
+  const std::lock_guard lock(objects->mutex);
+  Queue* queue = queues.find(handle);
+  if (queue == nullptr) {
+    queue = new Queue;
+    queue->older = newest_queue;
+    newest_queue = queue;
+  }
+  queue->id = id;
+  queue->out_of_order = out_of_order;
+  queue->hides_profiling = false;
+  queue->replay_spans_work = !is_pocl;
+  queue->own_properties.reset();
+  queues.store(handle, queue);
+  return queue;
+}
+
+Queue* find_or_add_queue(cl_command_queue handle) {
+  Queue* queue = queues.find(handle);
+  if (queue == nullptr) [[unlikely]] {
+    quietly([&] {
+      const auto query = next.clGetCommandQueueInfo;
+      queue = add_queue(handle, info<cl_device_id>(query, handle, CL_QUEUE_DEVICE),
+                        info<cl_command_queue_properties>(query, handle, CL_QUEUE_PROPERTIES));
+    });
+  }
+  return queue;
+}
+
+void set_program_source(cl_program program, std::uint64_t hash) {
+  const std::lock_guard lock(objects->mutex);
+  objects->programs[program] = {hash, 0};
+}
+
+std::uint64_t program_source(cl_program program) {
+  const std::lock_guard lock(objects->mutex);
+  const auto found = objects->programs.find(program);
+  return found != objects->programs.end() ? found->second.source_hash : 0;
+}
+
+record::Id set_program_options(cl_program program, const char* options) {
+  const record::Id id = record::define(
+      record::Program{program_source(program), record::define_name(options != nullptr ? options : "")});
+  const std::lock_guard lock(objects->mutex);
+  return objects->programs[program].id = id;
+}
+
+record::Id add_kernel(cl_kernel kernel, cl_program program, const char* name) {
+  if (program == nullptr) {
+    program = info<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
+  }
+  record::Operation launch{
+      .backend = record::Backend::opencl,
+      .name = record::define_name(
+          name != nullptr ? name : text_info(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)),
+      .call = record::define_name("clEnqueueNDRangeKernel")};
+  const std::lock_guard lock(objects->mutex);
+  launch.program = objects->programs[program].id;
+  const record::Id id = record::define(launch);
+  objects->launches[id] = launch;
+  kernels.store(kernel, id);
+  return id;
+}
+
+record::Id operation_for(record::Id kernel, std::string_view call) {
+  const std::lock_guard lock(objects->mutex);
+  record::Operation launch = objects->launches[kernel];
+  launch.call = record::define_name(call);
+  return record::define(launch);
+}
+
+record::Id define_operation(record::Kind kind, std::string_view name, std::string_view call,
+                            record::Direction direction, record::Id program, std::uint8_t flags) {
+  return record::define(record::Operation{kind, record::Backend::opencl, direction, flags,
+                                          record::define_name(name), record::define_name(call),
+                                          program});
+}
+
+void remember(const void* address, std::uint64_t value) {
+  const std::lock_guard lock(objects->mutex);
+  quietly([&] { objects->facts[address] = value; });
+}
+
+std::uint64_t recall(const void* address) {
+  const std::lock_guard lock(objects->mutex);
+  const auto found = objects->facts.find(address);
+  return found != objects->facts.end() ? found->second : 0;
+}
+
+std::uint64_t recall_and_forget(const void* address) {
+  const std::lock_guard lock(objects->mutex);
+  const auto node = objects->facts.extract(address);
+  return node ? node.mapped() : 0;
+}
+
+}  // namespace kernlap::opencl_agent

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "capture/opencl/layer.hpp"
+#include "record/records.hpp"
+
+namespace kernlap::opencl_agent {
+
+/// For the few instructions between two threads that share a queue.
+class SpinLock {
+ public:
+  bool try_lock() { return !taken_.exchange(true, std::memory_order_acquire); }
+  void lock() {
+    for (int attempt = 0; !try_lock(); ++attempt) {
+      if (attempt > 200) {  // its holder may have a lower priority, so yielding is not enough
+        std::this_thread::sleep_for(std::chrono::microseconds(20));
+      } else if (attempt > 20) {
+        std::this_thread::yield();
+      }
+    }
+  }
+  void unlock() { taken_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> taken_ = false;
+};
+
+/// A command whose stamps are still to be read. The layer holds one reference to its event.
+struct Pending {
+  cl_event event;
+  record::Id queue;
+  std::uint32_t sequence;
+  bool in_order;    ///< it ends after every earlier one that is in order
+  bool has_stamps;  ///< false where the event is known not to span the work
+};
+
+/// Why stamps are looked for. It decides how hard.
+enum class Occasion {
+  enqueue,   ///< in passing: gives way to another thread
+  timer,     ///< on the poller's thread
+  callback,  ///< on a driver's thread, which must not be held up for long
+  wait,      ///< the program has learned that some commands have ended
+  finish,    ///< the program has learned that all have
+};
+
+/// The commands of one queue that have not been seen to end. Nothing here waits for the device.
+class PendingCommands {
+ public:
+  /// Read before the driver's enqueue call, for push().
+  [[nodiscard]] std::uint32_t turn() const { return in_order_count_.load(std::memory_order_acquire); }
+
+  /// Numbers the command and calls `commit` with its sequence, before any harvest can see it.
+  /// Returns whether a harvest is due.
+  template <class Commit>
+  bool push(Pending command, std::uint32_t turn, Commit commit) {
+    const std::lock_guard lock(inbox_lock_);
+    // Where two threads' calls overlapped, only the driver knows which came first.
+    const std::uint32_t in_order_count = in_order_count_.load(std::memory_order_relaxed);
+    command.in_order = command.in_order && turn == in_order_count;
+    command.sequence = pushed_.load(std::memory_order_relaxed);
+    inbox_.push_back(command);
+    commit(command.sequence);
+    pushed_.store(command.sequence + 1, std::memory_order_relaxed);
+    in_order_count_.store(in_order_count + (command.in_order ? 1 : 0), std::memory_order_release);
+    return inbox_.size() % 64 == 0;
+  }
+
+  [[nodiscard]] bool empty() const {
+    return pushed_.load(std::memory_order_relaxed) == harvested_.load(std::memory_order_acquire);
+  }
+  /// Like empty(), but ordered against a push on another thread.
+  bool surely_empty();
+
+  /// Records the commands that have ended, among them `ended`, and lets their events go. Returns a
+  /// tick that is not before any of their ends; 0 if it recorded none.
+  std::int64_t harvest(Occasion occasion, std::span<const cl_event> ended = {});
+
+  /// Whether the layer holds a reference to the event.
+  bool holds(cl_event event);
+  /// Blocks until every command so far has ended. Only for the user's own request.
+  void wait_for_all();
+
+ private:
+  class Harvest;
+
+  bool lock_for(Occasion occasion);
+  std::size_t take_inbox();
+  void scan_unordered(Harvest& harvest, std::size_t patience);
+
+  SpinLock inbox_lock_;
+  std::vector<Pending> inbox_;
+  std::atomic<std::uint32_t> pushed_ = 0;
+  std::atomic<std::uint32_t> in_order_count_ = 0;
+
+  SpinLock harvest_lock_;  // guards what follows; held while the driver is asked
+  std::atomic<std::uint32_t> harvested_ = 0;
+  std::vector<Pending> taken_;
+  std::vector<Pending> ordered_;
+  std::size_t first_ordered_ = 0;
+  std::deque<Pending> unordered_;
+  std::uint32_t harvest_count_ = 0;
+};
+
+}  // namespace kernlap::opencl_agent

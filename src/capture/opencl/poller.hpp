@@ -1,0 +1,37 @@
+// Finds the commands that end while the program makes no OpenCL call. Its thread runs only while
+// commands are pending, so it never keeps a process alive or awake.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+#include "capture/opencl/objects.hpp"
+
+namespace kernlap::opencl_agent {
+
+inline constinit std::atomic<bool> poller_is_running = false;
+void start_poller();
+
+inline void keep_polling() {
+  if (!poller_is_running.load(std::memory_order_relaxed)) [[unlikely]] {
+    start_poller();
+  }
+}
+
+/// Harvests a queue after the program has waited for it, and the queues that it may have depended
+/// on. Returns a tick that is not before the end of anything harvested, or 0.
+std::int64_t harvest_after_wait(Queue& queue, Occasion occasion, std::span<const cl_event> ended = {});
+
+/// A record::Flusher.
+void harvest_every_queue(bool wait);
+
+/// Call once a driver is loaded: handlers run in reverse, so this one runs before the driver's.
+void drain_at_exit();
+void leave_exit_to_loader();
+/// Harvests a last time. After it, only the program's own calls reach the driver.
+void stop_polling();
+/// In a forked child, which does not have the thread.
+void forget_poller();
+
+}  // namespace kernlap::opencl_agent

@@ -1,0 +1,64 @@
+#include "cli/agents.hpp"
+
+#include <filesystem>
+
+#include "kernlap/error.hpp"
+#include "platform/file.hpp"
+#include "platform/process.hpp"
+#include "record/layout.hpp"
+
+namespace kernlap::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string joined(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ':' + second;
+}
+
+/// The lists in LD_PRELOAD and OPENCL_LAYERS cannot quote, so such a folder is reached by a link.
+std::string listable(const std::string& path, const std::string& session) {
+  if (path.find_first_of(" :$") == std::string::npos) {
+    return path;
+  }
+  platform::make_link(fs::path(path).parent_path().string(), session + "/lib");
+  return session + "/lib/" + fs::path(path).filename().string();
+}
+
+}  // namespace
+
+std::string find_agent(const std::string& name) {
+  const fs::path folder = fs::path(platform::executable_path()).parent_path();
+  for (const char* relative : {KERNLAP_BIN_TO_LIB, "../lib"}) {
+    const fs::path path = (folder / relative / ("libkernlap_" + name + ".so")).lexically_normal();
+    if (platform::exists(path.string())) {
+      return path.string();
+    }
+  }
+  return {};
+}
+
+platform::Variables agent_variables(const std::string& session, bool preload) {
+  const auto agent = [&](const std::string& name) {
+    const std::string path = find_agent(name);
+    if (path.empty()) {
+      throw Error("libkernlap_" + name + ".so is not in the lib folder beside " + platform::executable_path() + "; reinstall kernlap");
+    }
+    return listable(path, session);
+  };
+  const auto in_front = [](const std::string& path, const char* variable) {
+    const std::string own = platform::variable(variable);
+    return own.starts_with(path) ? own : joined(path, own);
+  };
+  // The first layer is the one nearest the driver, so the user's own see what the program does.
+  const std::string layers = in_front(agent("opencl"), "OPENCL_LAYERS");
+  platform::Variables variables{{record::session_variable, session}, {"OPENCL_LAYERS", layers}, {"KERNLAP_OPENCL_LAYERS", layers}};
+  if (preload) {
+    variables.emplace_back("LD_PRELOAD", in_front(agent("preload"), "LD_PRELOAD"));
+    // AddressSanitizer refuses to start unless its own library comes first.
+    variables.emplace_back("ASAN_OPTIONS", in_front("verify_asan_link_order=0", "ASAN_OPTIONS"));
+  }
+  return variables;
+}
+
+}  // namespace kernlap::cli

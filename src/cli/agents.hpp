@@ -1,0 +1,17 @@
+// How the agents get into a program.
+#pragma once
+
+#include <string>
+
+#include "platform/child.hpp"
+
+namespace kernlap::cli {
+
+/// The path of an agent, such as "opencl", beside this program; empty if it is not there.
+std::string find_agent(const std::string& name);
+
+/// What to set for the program, keeping the user's own layers and preloads. Throws Error if the
+/// installation lacks an agent.
+platform::Variables agent_variables(const std::string& session, bool preload);
+
+}  // namespace kernlap::cli

@@ -1,0 +1,2 @@
+#include "cli/command.hpp"
+namespace kernlap::cli { Command doctor_command() { return {.name="doctor"}; } }

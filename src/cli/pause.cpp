@@ -1,0 +1,61 @@
+// `kernlap pause` and `kernlap resume`.
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/values.hpp"
+#include "collect/session.hpp"
+#include "kernlap/error.hpp"
+#include "platform/process.hpp"
+
+namespace kernlap::cli {
+namespace {
+
+record::Control& control_in(const platform::Mapping& mapping) {
+  return *reinterpret_cast<record::Control*>(mapping.bytes().data());
+}
+
+int switch_recording(const std::optional<std::string>& pid_text, bool paused) {
+  const std::int64_t pid = pid_text ? parse_count("PID", *pid_text) : 0;
+  const std::string own = platform::variable(record::session_variable);
+  std::vector<platform::Mapping> found;
+  std::string pids;
+  for (const std::string& session : pid == 0 && !own.empty() ? std::vector{own} : collect::live_sessions()) {
+    platform::Mapping mapping = record::map_control(session);
+    if (mapping && (pid == 0 || pid == control_in(mapping).collector_pid || pid == control_in(mapping).program_pid)) {
+      pids += fmt::format(" {}", control_in(mapping).program_pid.load());
+      found.push_back(std::move(mapping));
+    }
+  }
+  if (found.empty()) {
+    throw Error(pid == 0 ? "you have no `kernlap run` running"
+                         : fmt::format("process {} is neither a `kernlap run` of yours nor the program of one", pid));
+  }
+  if (found.size() > 1) {
+    throw Error("several programs are being profiled; name one of these pids:" + pids);
+  }
+  control_in(found[0]).set_paused(paused);
+  return 0;
+}
+
+Command switch_command(const std::string& name, const char* help, bool paused) {
+  const auto pid = std::make_shared<std::optional<std::string>>();
+  return {.name = name,
+          .help = help,
+          .examples = fmt::format("  kernlap {0}\n  kernlap {0} 4711", name),
+          .options = {{"pid", pid.get(), "PID", "Of kernlap or of its program; needed only if several run"}},
+          .execute = [pid, paused] { return switch_recording(*pid, paused); }};
+}
+
+}  // namespace
+
+Command pause_command() {
+  return switch_command("pause", "Pause the recording of a running program", true);
+}
+
+Command resume_command() {
+  return switch_command("resume", "Resume a paused recording", false);
+}
+
+}  // namespace kernlap::cli

@@ -1,0 +1,54 @@
+// The options that several commands share.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyze/summary.hpp"
+#include "analyze/trace_set.hpp"
+#include "cli/command.hpp"
+#include "report/document.hpp"
+
+namespace kernlap::cli {
+
+/// By name and zone, while recording or reading.
+struct SelectionOptions {
+  trace::Selection selection;
+
+  void add_to(Command& command);
+};
+
+/// The traces to read, and which part of them.
+struct InputOptions {
+  std::vector<std::string> paths;
+  SelectionOptions names;
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  std::vector<std::string> pids;
+  std::vector<std::string> ranks;
+
+  void add_to(Command& command);
+  [[nodiscard]] analyze::Filter filter() const;
+  /// Throws if writing `output` would replace one of the traces.
+  void protect_from(const std::string& output) const;
+};
+
+struct TableOptions {
+  std::string sort = "total";
+  std::optional<std::string> top;
+  std::string by;
+
+  void add_to(Command& command);
+  [[nodiscard]] analyze::Grouping grouping() const;
+  [[nodiscard]] std::optional<std::size_t> row_limit() const;
+  /// Sorts the summary's rows, and lays it out.
+  report::Document document(analyze::Summary& summary, std::size_t width) const;
+};
+
+/// The format that was asked for; else the one that the output's extension names; else `usual`.
+std::string choose_format(const std::string& asked, const std::string& output,
+                          const std::vector<std::pair<std::string, std::string>>& extensions, const std::string& usual);
+
+}  // namespace kernlap::cli

@@ -1,0 +1,33 @@
+#include "cli/summary_file.hpp"
+
+#include "analyze/totals_codec.hpp"
+#include "kernlap/error.hpp"
+#include "report/output.hpp"
+#include "trace/writer.hpp"
+
+namespace kernlap::cli {
+
+void SummaryFile::on_progress(const trace::Catalog& catalog, const trace::Progress& progress) {
+  if (progress.ended || progress.now_ns >= next_ns_) {
+    next_ns_ = progress.now_ns + 750'000'000;  // the collector's next round comes within the second
+    try {
+      report::Output output(path_);
+      trace::Writer writer([&](std::string_view bytes) { output.write(bytes); });
+      for (const std::string& part : analyze::encode_totals(tallier_.totals(catalog, progress.in_flight))) {
+        writer.write_totals(catalog, part);
+      }
+      writer.on_progress(catalog, progress);
+      output.commit();
+      error_.clear();
+    } catch (const Error& error) {
+      error_ = error.what();
+    }
+  }
+  trace::Progress told = progress;
+  if (!error_.empty()) {
+    told.notices.push_back({"write_failed", error_ + ". This summary is whole, but the file is out of date."});
+  }
+  tallier_.on_progress(catalog, told);
+}
+
+}  // namespace kernlap::cli

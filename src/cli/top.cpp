@@ -1,0 +1,128 @@
+#include <chrono>
+#include <memory>
+#include <thread>
+#include <utility>
+
+#include "analyze/summary_builder.hpp"
+#include "analyze/totals_codec.hpp"
+#include "cli/reading_options.hpp"
+#include "cli/values.hpp"
+#include "platform/clock.hpp"
+#include "platform/file.hpp"
+#include "platform/process.hpp"
+#include "platform/terminal.hpp"
+#include "trace/reader.hpp"
+
+namespace kernlap::cli {
+namespace {
+
+struct TopOptions {
+  std::vector<std::string> paths;
+  TableOptions table;
+  std::string interval = "1s";
+  std::optional<std::string> count;
+};
+
+/// A trace that is still being written. Each byte is read once.
+class Follower {
+ public:
+  Follower(std::string path, analyze::Grouping grouping) : path_(std::move(path)), reader_(path_), tallier_(grouping) {}
+
+  /// Returns whether more may come.
+  bool add_to(analyze::SummaryBuilder& builder) {
+    // Asked first: whatever a collector that has ended wrote is then read below.
+    const bool is_written = platform::File(path_, platform::File::Mode::read).is_locked_elsewhere();
+    if (!reader_.totals().empty()) {  // such a file is replaced, not extended
+      reader_ = trace::Reader(path_);
+    }
+    while (reader_.next(batch_)) {
+      tallier_.on_batch(reader_.catalog(), batch_);
+    }
+    const trace::Catalog& catalog = reader_.catalog();
+    const trace::Progress& progress = reader_.progress();
+    if (std::exchange(progress_ns_, progress.now_ns) != progress.now_ns) {
+      changed_at_ns_ = platform::monotonic_ns();
+    }
+    // A file that is replaced holds no lock, and locks may not reach across hosts.
+    constexpr std::int64_t silence_ns = 7'000'000'000;
+    const bool may_be_written = !reader_.totals().empty() || catalog.runs[1].boot_id != platform::boot_id();
+    const bool goes_on = !progress.ended && (is_written || (may_be_written && platform::monotonic_ns() - changed_at_ns_ < silence_ns));
+    analyze::RunFacts facts{.path = path_,
+                            .start_ns = catalog.runs[1].start_ns,
+                            .end_ns = std::max(progress.now_ns, catalog.runs[1].start_ns),
+                            .progress = progress,
+                            .complete = goes_on || reader_.complete(),
+                            .damaged_chunks = reader_.damaged_chunks(),
+                            .totals = reader_.totals().empty() ? tallier_.totals(catalog, progress.in_flight)
+                                                               : analyze::decode_totals(reader_.totals(), catalog)};
+    builder.end_run(catalog, facts);
+    return goes_on;
+  }
+
+ private:
+  std::string path_;
+  trace::Reader reader_;
+  analyze::Tallier tallier_;
+  trace::Batch batch_;
+  std::int64_t progress_ns_ = 0;
+  std::int64_t changed_at_ns_ = 0;
+};
+
+void show(std::string text, bool is_last) {
+  if (platform::is_terminal(stdout)) {
+    std::size_t end = 0;
+    for (std::size_t row = 1; row < platform::terminal_size(stdout).rows && end < text.size(); ++row) {
+      end = text.find('\n', end) + 1;
+    }
+    text = "\x1b[H\x1b[J" + (is_last ? text : text.substr(0, end));
+  } else if (!is_last) {
+    text += '\n';
+  }
+  std::fputs(text.c_str(), stdout);
+  std::fflush(stdout);
+}
+
+int follow(const TopOptions& options) {
+  const std::chrono::nanoseconds interval(std::max<std::int64_t>(parse_duration_ns("--interval", options.interval), 10'000'000));
+  const std::int64_t count = options.count ? parse_count("--count", *options.count) : 0;
+  std::vector<std::unique_ptr<Follower>> followers;
+  for (const std::string& path : analyze::find_traces(options.paths)) {
+    followers.push_back(std::make_unique<Follower>(path, options.table.grouping()));
+  }
+  for (std::int64_t shown = 1;; ++shown) {
+    analyze::SummaryBuilder builder(options.table.grouping());
+    bool goes_on = false;
+    for (const auto& follower : followers) {
+      goes_on = follower->add_to(builder) || goes_on;
+    }
+    analyze::Summary summary = builder.finish();
+    std::erase_if(summary.warnings, [&](const trace::Notice& warning) {
+      return goes_on && (warning.code == "unfinished" || warning.code == "no_kernels");
+    });
+    const report::TextStyle style = report::style_for(stdout);
+    const bool is_last = !goes_on || shown == count;
+    show((goes_on ? "Recording. Ctrl-C ends this view only.\n" : "The recording has ended.\n") +
+             report::to_text(options.table.document(summary, style.width), style), is_last);
+    if (is_last) {
+      return 0;
+    }
+    std::this_thread::sleep_for(interval);
+  }
+}
+
+}  // namespace
+
+Command top_command() {
+  const auto options = std::make_shared<TopOptions>();
+  Command command{.name = "top",
+                  .help = "Watch the table of a running program, until it ends",
+                  .examples = "  kernlap top app.klap --sort count",
+                  .options = {{"files", &options->paths, "FILE", "Traces that are being written, or folders of them", {}, true},
+                              {"--interval", &options->interval, "TIME", "Between two views; 1s unless given"},
+                              {"-n,--count", &options->count, "N", "End after this many views"}},
+                  .execute = [options] { return follow(*options); }};
+  options->table.add_to(command);
+  return command;
+}
+
+}  // namespace kernlap::cli

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "collect/catalog_builder.hpp"
+#include "collect/device_clock.hpp"
+#include "collect/site_pool.hpp"
+#include "collect/tick_converter.hpp"
+#include "trace/selection.hpp"
+#include "trace/sink.hpp"
+
+namespace kernlap::collect {
+
+/// Stands in for the site of an event that is not wanted.
+inline constexpr SitePool::Index unwanted = std::numeric_limits<SitePool::Index>::max();
+
+/// One device as one process sees it.
+struct ClockedDevice {
+  trace::Id device = 0;
+  DeviceClock clock;
+  std::vector<Sighting> ended;  ///< in ticks; each holds its site
+  bool held_back = false;
+};
+
+/// Gathers the events of all processes, and hands them to a sink in batches. Times come in as
+/// ticks, and leave as nanoseconds.
+class Assembler {
+ public:
+  Assembler(trace::Run run, trace::Selection selection, platform::TickSource source,
+            trace::Sink& sink);
+
+  /// Interns the site, or gives `unwanted`.
+  SitePool::Index site(const trace::Site& site) {
+    return selector_.admits(catalog.catalog, site) ? sites.intern(site) : unwanted;
+  }
+
+  /// `end` is trace::missing for a range that never ended.
+  void add_span(SitePool::Index site, trace::Status status, std::int64_t begin, std::int64_t end,
+                double value = 0) {
+    batch_.spans.push_back({sites.index_in(batch_, site), status, begin, end, value});
+    count_event();
+  }
+  /// A command without times of the device's. Its call's ticks may be trace::missing.
+  void add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
+                   std::int64_t call_end);
+  /// Takes over the hold on the sighting's site.
+  void add_ended(const std::shared_ptr<ClockedDevice>& device, const Sighting& sighting) {
+    if (device->ended.empty()) {
+      busy_devices_.push_back(device);
+    }
+    device->ended.push_back(sighting);
+    count_event();
+  }
+
+  /// Keeps the first few messages of each code, once each.
+  void warn(const std::string& code, const std::string& message);
+
+  /// Sends what has been gathered. A device's very first command is held back once, unless `all`,
+  /// because only the next one shows whether the device's clock runs.
+  void send_batch(bool all);
+  void send_progress();
+
+  CatalogBuilder catalog;
+  SitePool sites;
+  TickConverter ticks;
+  trace::Progress progress;
+
+  // For the estimate of what recording has cost the program.
+  std::uint64_t clock_readings = 0;
+  double spent_ticks = 0;
+
+ private:
+  void count_event() {
+    if (constexpr std::size_t batch_events = 16384; ++events_ == batch_events) [[unlikely]] {
+      send_batch(false);
+    }
+  }
+  void convert_ticks();
+  void place(ClockedDevice& device);
+  void note(trace::Id device, const ClockNews& news);
+
+  trace::Selector selector_;
+  trace::Sink& sink_;
+  trace::Batch batch_;
+  std::size_t events_ = 0;
+  std::vector<std::shared_ptr<ClockedDevice>> busy_devices_;
+};
+
+}  // namespace kernlap::collect

@@ -1,0 +1,79 @@
+#include "collect/clock_line.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace kernlap::collect {
+
+void ClockLine::end_stretch() {
+  if (open_.lower.known && open_.upper.known) {
+    stretches_.push_back(open_);
+  }
+  open_ = {};
+}
+
+ClockLine::Band ClockLine::band(double slope, std::size_t first) const {
+  Band band{std::numeric_limits<double>::lowest(), std::numeric_limits<double>::max()};
+  for (std::size_t index = first; index < stretches_.size(); ++index) {
+    const auto& [lower, upper] = stretches_[index];
+    band.low = std::max(band.low, lower.point.offset - (slope * lower.point.time));
+    band.high = std::min(band.high, upper.point.offset - (slope * upper.point.time));
+  }
+  return band;
+}
+
+double ClockLine::best_slope() const {
+  // The band's width is concave in the slope.
+  double low = -max_slope;
+  double high = max_slope;
+  for (int step = 0; step < 48; ++step) {
+    const double third = (high - low) / 3;
+    if (band(low + third, 0).width() < band(high - third, 0).width()) {
+      low += third;
+    } else {
+      high -= third;
+    }
+  }
+  // A short run fits many slopes. It then gives no ground to believe in another than before.
+  const double widest = band(low, 0).width();
+  return widest > 0 && band(slope_, 0).width() >= widest / 2 ? slope_ : low;
+}
+
+double ClockLine::fit() {
+  end_stretch();
+  if (fitted_ == stretches_.size()) {
+    return 0;
+  }
+  slope_ = best_slope();
+  while (fitted_ > 0 && band(slope_, 0).width() < 0) {
+    const std::size_t dropped = (fitted_ + 1) / 2;
+    stretches_.erase(stretches_.begin(), stretches_.begin() + static_cast<long>(dropped));
+    fitted_ -= dropped;
+    slope_ = best_slope();
+  }
+  const Band all = band(slope_, 0);
+  offset_ = (all.low + all.high) / 2;
+  const Band recent = band(slope_, fitted_);
+  thin_out();
+  fitted_ = stretches_.size();
+  return std::max(std::abs(recent.high - offset_), std::abs(offset_ - recent.low));
+}
+
+void ClockLine::thin_out() {
+  constexpr std::size_t enough = 64;
+  while (stretches_.size() > enough) {
+    std::size_t kept = 0;
+    for (std::size_t index = 0; index < stretches_.size(); index += 2) {
+      Stretch merged = stretches_[index];
+      if (index + 1 < stretches_.size()) {
+        tighten(merged.lower, stretches_[index + 1].lower.point, 1);
+        tighten(merged.upper, stretches_[index + 1].upper.point, -1);
+      }
+      stretches_[kept++] = merged;
+    }
+    stretches_.resize(kept);
+  }
+}
+
+}  // namespace kernlap::collect

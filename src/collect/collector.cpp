@@ -1,0 +1,111 @@
+#include "collect/collector.hpp"
+
+#include <algorithm>
+
+#include "platform/thread.hpp"
+
+namespace kernlap::collect {
+namespace {
+
+Gate gate_for(const Scope& scope, std::int64_t start_ns) {
+  const std::int64_t from_ns = start_ns + scope.delay_ns.value_or(0);
+  return {scope.delay_ns ? from_ns : -trace::time_limit_ns,
+          scope.duration_ns ? from_ns + *scope.duration_ns : trace::time_limit_ns};
+}
+
+/// How much a shared counter has grown since `seen`, which is brought up to date.
+std::uint64_t growth(const std::atomic<std::uint64_t>& counter, std::uint64_t& seen) {
+  const std::uint64_t now = counter;
+  return now - std::exchange(seen, now);
+}
+
+}  // namespace
+
+Collector::Collector(Source& source, trace::Run run, const Scope& scope, trace::Sink& sink)
+    : source_(source),
+      control_(source.control()),
+      gate_(gate_for(scope, run.start_ns)),
+      assembler_(std::move(run), scope.selection, control_.tick_source, sink),
+      dropped_kernels_(control_.dropped_kernels),
+      dropped_others_(control_.dropped_others),
+      stalled_before_ns_(control_.stalled_ns) {
+  if (!scope.selection.takes_all()) {
+    assembler_.progress.partial = true;
+  }
+}
+
+void Collector::sleep() const {
+  platform::wait_on(control_.doorbell, 0, std::chrono::milliseconds(20));
+}
+
+void Collector::pass(bool look_for_ended) {
+  control_.doorbell = 0;
+  ++control_.heartbeat;
+  // A process may be killed between making its segment and counting it, so look now and then too.
+  if (const std::uint32_t count = control_.segment_count; count != segments_seen_ || look_for_ended) {
+    segments_seen_ = count;
+    look_for_ended = true;  // short processes must not pile up
+    for (std::unique_ptr<SegmentSource>& segment : source_.new_segments()) {
+      processes_.push_back(
+          std::make_unique<ProcessReader>(std::move(segment), source_.reader(), assembler_, gate_));
+    }
+  }
+  std::erase_if(processes_, [&](const std::unique_ptr<ProcessReader>& process) {
+    const bool has_ended = look_for_ended && !process->is_alive();
+    process->note_heads();
+    gate_.update(control_, assembler_.ticks);
+    process->read(control_);
+    if (has_ended) {
+      process->finish();
+    }
+    return has_ended;
+  });
+  gate_.update(control_, assembler_.ticks);
+}
+
+void Collector::collect() {
+  constexpr std::int64_t period_ns = 200'000'000;
+  const std::int64_t now_ns = platform::monotonic_ns();
+  const bool is_due = now_ns - last_sent_ns_ >= period_ns;
+  pass(is_due);
+  if (is_due) {
+    send(false, platform::monotonic_ns());
+  }
+}
+
+void Collector::synchronize() {
+  pass(true);
+  pass(false);  // for the halves whose other half came a moment later
+  send(true, platform::monotonic_ns());
+}
+
+void Collector::finish(std::optional<std::int64_t> exit_status, std::int64_t end_ns) {
+  pass(true);
+  pass(false);
+  for (const std::unique_ptr<ProcessReader>& process : processes_) {
+    process->finish();
+  }
+  processes_.clear();
+  assembler_.progress.ended = true;
+  assembler_.progress.exit_status = exit_status;
+  send(true, end_ns);
+}
+
+void Collector::send(bool all, std::int64_t now_ns) {
+  assembler_.send_batch(all);
+  trace::Progress& progress = assembler_.progress;
+  progress.now_ns = now_ns;
+  progress.partial = progress.partial || gate_.was_ever_closed();
+  progress.dropped_kernels += growth(control_.dropped_kernels, dropped_kernels_);
+  progress.dropped_others += growth(control_.dropped_others, dropped_others_);
+  const TickConverter& ticks = assembler_.ticks;
+  const double cost_ns = (static_cast<double>(assembler_.clock_readings) * ticks.read_cost_ns()) +
+                         (assembler_.spent_ticks * ticks.ns_per_tick()) +
+                         static_cast<double>(control_.stalled_ns) -
+                         static_cast<double>(stalled_before_ns_);
+  progress.cost_ns = static_cast<std::int64_t>(std::clamp(cost_ns, 0.0, 0x1p60));
+  assembler_.send_progress();
+  last_sent_ns_ = now_ns;
+}
+
+}  // namespace kernlap::collect

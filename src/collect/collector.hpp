@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "collect/assembler.hpp"
+#include "collect/gate.hpp"
+#include "collect/process_reader.hpp"
+#include "collect/source.hpp"
+
+namespace kernlap::collect {
+
+/// Which part of a run to record.
+struct Scope {
+  trace::Selection selection;
+  std::optional<std::int64_t> delay_ns;
+  std::optional<std::int64_t> duration_ns;  ///< counted from the end of the delay
+};
+
+/// Drains the rings of a source into a sink. One thread at a time may use it.
+class Collector {
+ public:
+  Collector(Source& source, trace::Run run, const Scope& scope, trace::Sink& sink);
+
+  /// Reads what the rings hold. The sink has it a quarter of a second later at most.
+  void collect();
+  /// Sleeps until a writer asks for the collector, or a short time has passed. It needs no lock.
+  void sleep() const;
+  /// Gives the sink all that was written before this call.
+  void synchronize();
+  /// The last call. What has not ended is recorded as unfinished.
+  void finish(std::optional<std::int64_t> exit_status, std::int64_t end_ns);
+
+  [[nodiscard]] const trace::Catalog& catalog() const { return assembler_.catalog.catalog; }
+  void warn(const std::string& code, const std::string& message) { assembler_.warn(code, message); }
+
+ private:
+  void pass(bool look_for_ended);
+  void send(bool all, std::int64_t now_ns);
+
+  Source& source_;
+  record::Control& control_;
+  Gate gate_;
+  Assembler assembler_;
+  std::vector<std::unique_ptr<ProcessReader>> processes_;
+  std::optional<std::uint32_t> segments_seen_;
+  std::uint64_t dropped_kernels_;
+  std::uint64_t dropped_others_;
+  std::int64_t stalled_before_ns_;
+  std::int64_t last_sent_ns_ = 0;
+};
+
+}  // namespace kernlap::collect

@@ -1,0 +1,201 @@
+#include "collect/definition_table.hpp"
+
+#include <cstring>
+
+#include "trace/names.hpp"
+
+namespace kernlap::collect {
+namespace {
+
+static_assert(static_cast<int>(record::Kind::wait) == static_cast<int>(trace::Kind::wait));
+static_assert(static_cast<int>(record::Backend::hip) == static_cast<int>(trace::Backend::hip));
+static_assert(static_cast<int>(record::Direction::on_host) ==
+              static_cast<int>(trace::Direction::on_host));
+
+/// The trace's twin of an enumerator; its first, for a value past `last`.
+template <class To, class From>
+To twin_of(From value, From last) {
+  return value <= last ? static_cast<To>(value) : To{};
+}
+
+template <class Content>
+Content parse(std::string_view bytes) {
+  Content content;
+  if (bytes.size() == sizeof content) {
+    std::memcpy(&content, bytes.data(), sizeof content);
+  }
+  return content;
+}
+
+}  // namespace
+
+void set_sizes(trace::Site& site, std::span<const std::uint64_t> sizes) {
+  if (site.kind != trace::Kind::kernel) {
+    site.kind = trace::Kind::transfer;
+    site.bytes = sizes.empty() ? 0 : sizes[0];
+    return;
+  }
+  site.dimensions = static_cast<std::uint8_t>(sizes.size() / 2);
+  for (std::size_t dimension = 0; dimension < site.dimensions; ++dimension) {
+    site.global[dimension] = sizes[2 * dimension];
+    site.local[dimension] = static_cast<std::uint32_t>(sizes[(2 * dimension) + 1]);
+  }
+}
+
+bool DefinitionTable::read(std::span<const std::byte> log) {
+  while (!log.empty()) {
+    record::DefinitionHeader header{};
+    if (log.size() < sizeof header) {
+      return false;
+    }
+    std::memcpy(&header, log.data(), sizeof header);
+    const std::size_t bytes = sizeof header + ((std::size_t{header.bytes} + record::word_bytes - 1) /
+                                               record::word_bytes * record::word_bytes);
+    constexpr std::size_t max_entries = std::size_t{1} << 21;
+    if (header.bytes > record::max_name_bytes || bytes > log.size() ||
+        entries_.size() > max_entries) {
+      return false;
+    }
+    add(header.type, {reinterpret_cast<const char*>(log.data()) + sizeof header, header.bytes});
+    log = log.subspan(bytes);
+  }
+  return true;
+}
+
+void DefinitionTable::add(record::DefinitionType type, std::string_view content) {
+  Entry entry;
+  switch (type) {
+    case record::DefinitionType::name:
+      entry.content = std::string(content);
+      break;
+    case record::DefinitionType::device:
+      entry.content = parse<record::Device>(content);
+      break;
+    case record::DefinitionType::queue:
+      entry.content = parse<record::Queue>(content);
+      break;
+    case record::DefinitionType::program:
+      entry.content = parse<record::Program>(content);
+      break;
+    case record::DefinitionType::operation:
+      entry.content = parse<record::Operation>(content);
+      break;
+    case record::DefinitionType::clock_pair: {
+      const auto pair = parse<record::ClockPair>(content);
+      clock_pairs_[pair.device] = pair;
+      break;
+    }
+    case record::DefinitionType::notice: {
+      const auto notice = parse<record::Notice>(content);
+      assembler_.warn(text(notice.code).substr(0, 64), text(notice.message));
+      break;
+    }
+  }
+  entries_.push_back(std::move(entry));
+}
+
+template <class Content>
+Content DefinitionTable::get(record::Id id) const {
+  const Content* content = id < entries_.size() ? std::get_if<Content>(&entries_[id].content) : nullptr;
+  return content != nullptr ? *content : Content{};
+}
+
+const std::string& DefinitionTable::text(record::Id id) const {
+  static const std::string none;
+  const auto* text = id < entries_.size() ? std::get_if<std::string>(&entries_[id].content) : nullptr;
+  return text != nullptr ? *text : none;
+}
+
+trace::Id DefinitionTable::process() {
+  if (process_ == 0) {
+    process_ = assembler_.catalog.catalog.processes.add(unlisted_process_);
+  }
+  return process_;
+}
+
+trace::Id DefinitionTable::name(record::Id id) {
+  if (id >= entries_.size() || !std::holds_alternative<std::string>(entries_[id].content)) {
+    return 0;
+  }
+  if (entries_[id].id == 0) {
+    entries_[id].id = assembler_.catalog.name(text(id));
+  }
+  return entries_[id].id;
+}
+
+trace::Site DefinitionTable::site_of(record::Id operation) {
+  const auto defined = get<record::Operation>(operation);
+  trace::Site site{.kind = twin_of<trace::Kind>(defined.kind, record::Kind::wait),
+                   .backend = twin_of<trace::Backend>(defined.backend, record::Backend::hip),
+                   .direction =
+                       twin_of<trace::Direction>(defined.direction, record::Direction::on_host),
+                   .call = name(defined.call),
+                   .registers = defined.registers,
+                   .shared_bytes = defined.shared_bytes};
+  site.flags = ((defined.flags & record::Operation::pageable) != 0 ? trace::Site::pageable : 0) |
+               ((defined.flags & record::Operation::pinned) != 0 ? trace::Site::pinned : 0) |
+               ((defined.flags & record::Operation::replay) != 0 ? trace::Site::replay : 0);
+  if (defined.name != 0) {
+    trace::Id& known = entries_[operation].id;
+    if (known == 0) {
+      const std::string& symbol = text(defined.name);
+      known = assembler_.catalog.name(site.kind == trace::Kind::kernel ? trace::demangle(symbol)
+                                                                       : symbol);
+    }
+    site.name = known;
+  }
+  if (defined.program < entries_.size() &&
+      std::holds_alternative<record::Program>(entries_[defined.program].content)) {
+    trace::Id& known = entries_[defined.program].id;
+    if (known == 0) {
+      const auto program = get<record::Program>(defined.program);
+      known = assembler_.catalog.program({program.source_hash, text(program.options)});
+    }
+    site.program = known;
+  }
+  return site;
+}
+
+const std::shared_ptr<ClockedDevice>& DefinitionTable::device(record::Id id) {
+  std::shared_ptr<ClockedDevice>& device = devices_[id];
+  if (device) {
+    return device;
+  }
+  device = std::make_shared<ClockedDevice>();
+  if (const auto defined = get<record::Device>(id); defined.backend != record::Backend::none) {
+    device->device = assembler_.catalog.device(
+        {.run = 1,
+         .backend = twin_of<trace::Backend>(defined.backend, record::Backend::hip),
+         .name = text(defined.name),
+         .platform = text(defined.platform),
+         .driver = text(defined.driver),
+         .key = text(defined.key),
+         .compute_units = defined.compute_units,
+         .max_group_size = defined.max_group_size,
+         .memory_bytes = defined.memory_bytes,
+         .resolution_ns = defined.resolution_ns,
+         .is_cpu = defined.is_cpu != 0});
+  }
+  if (const auto pair = clock_pairs_.find(id); pair != clock_pairs_.end()) {
+    assembler_.ticks.calibrate();
+    device->clock.note_query(pair->second.device_ns, assembler_.ticks.to_ns(pair->second.after));
+  }
+  return device;
+}
+
+const DefinitionTable::QueueEntry& DefinitionTable::queue(record::Id id) {
+  const bool is_queue =
+      id < entries_.size() && std::holds_alternative<record::Queue>(entries_[id].content);
+  QueueEntry& entry = queues_[is_queue ? id : 0];
+  if (!entry.device) {
+    const auto defined = get<record::Queue>(id);
+    entry.device = device(defined.device);
+    if (is_queue) {
+      entry.queue = assembler_.catalog.catalog.queues.add(
+          {process(), entry.device->device, defined.number, defined.out_of_order != 0});
+    }
+  }
+  return entry;
+}
+
+}  // namespace kernlap::collect

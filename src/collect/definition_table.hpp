@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "collect/assembler.hpp"
+#include "record/definitions.hpp"
+
+namespace kernlap::collect {
+
+/// One process's definitions, and what they are in the catalog. An entry is added to the catalog
+/// when an event first needs it. An id of the wrong type, or of nothing, reads as unknown.
+class DefinitionTable {
+ public:
+  DefinitionTable(Assembler& assembler, trace::Process process)
+      : assembler_(assembler), unlisted_process_(std::move(process)) {}
+
+  /// Reads whole definitions from the log. False if the bytes make no sense.
+  bool read(std::span<const std::byte> log);
+
+  trace::Id process();
+  trace::Id name(record::Id id);
+  [[nodiscard]] const std::string& text(record::Id id) const;
+  /// The fields of a site that an Operation decides.
+  trace::Site site_of(record::Id operation);
+
+  struct QueueEntry {
+    trace::Id queue = 0;
+    std::shared_ptr<ClockedDevice> device;
+  };
+  const QueueEntry& queue(record::Id id);
+
+ private:
+  struct Entry {
+    std::variant<std::monostate, std::string, record::Device, record::Queue, record::Program,
+                 record::Operation>
+        content;
+    trace::Id id = 0;  ///< in the catalog
+  };
+
+  template <class Content>
+  Content get(record::Id id) const;
+  void add(record::DefinitionType type, std::string_view content);
+  const std::shared_ptr<ClockedDevice>& device(record::Id id);
+
+  Assembler& assembler_;
+  trace::Process unlisted_process_;
+  trace::Id process_ = 0;
+  std::vector<Entry> entries_ = std::vector<Entry>(1);
+  std::unordered_map<record::Id, QueueEntry> queues_;
+  std::unordered_map<record::Id, std::shared_ptr<ClockedDevice>> devices_;
+  std::unordered_map<record::Id, record::ClockPair> clock_pairs_;
+};
+
+/// Completes a command's site from the sizes of its record.
+void set_sizes(trace::Site& site, std::span<const std::uint64_t> sizes);
+
+}  // namespace kernlap::collect

@@ -1,0 +1,227 @@
+#include "collect/device_clock.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+
+namespace kernlap::collect {
+namespace {
+
+// What Sighting::epoch holds for a command that belongs to none.
+constexpr std::uint32_t suspect = std::numeric_limits<std::uint32_t>::max();
+constexpr std::uint32_t misfit = suspect - 1;
+
+constexpr std::int64_t second_ns = 1'000'000'000;
+/// Stamps may be this much coarser than the host's clock, or this late.
+constexpr std::int64_t tolerance_ns = 100'000;
+constexpr std::int64_t far_ns = std::int64_t{1} << 58;
+
+/// Stamps may lie anywhere in 64 bits, so only their differences are signed. Two such sums fit.
+std::int64_t difference(std::uint64_t later, std::uint64_t earlier) {
+  return std::clamp(static_cast<std::int64_t>(later - earlier), -far_ns, far_ns);
+}
+
+/// How far two clocks may drift apart over a time.
+std::int64_t allowance(std::int64_t elapsed_ns) {
+  static_assert(ClockLine::max_slope <= 1.0 / 512);
+  return tolerance_ns + (std::abs(elapsed_ns) / 512);
+}
+
+bool is_stamp(std::uint64_t stamp) {
+  return stamp != 0 && stamp != ~std::uint64_t{0} && stamp != ~std::uint64_t{0} >> 1;
+}
+
+std::int64_t window_ns(const Sighting& sighting) {
+  return sighting.observed_ns - sighting.call_begin_ns;
+}
+
+/// Whether the queued stamp is of the same clock as the start, and before it.
+bool has_queued(const Sighting& sighting) {
+  const record::Stamps& stamps = sighting.stamps;
+  return is_stamp(stamps.queued_ns) && stamps.queued_ns <= stamps.start_ns &&
+         difference(stamps.end_ns, stamps.queued_ns) <=
+             window_ns(sighting) + allowance(window_ns(sighting));
+}
+
+bool is_possible(const Sighting& sighting) {
+  const record::Stamps& stamps = sighting.stamps;
+  if (!is_stamp(stamps.start_ns) || !is_stamp(stamps.end_ns) || stamps.end_ns < stamps.start_ns) {
+    return false;
+  }
+  const std::int64_t window = window_ns(sighting);
+  const bool starts_before_queued = is_stamp(stamps.queued_ns) && stamps.start_ns < stamps.queued_ns;
+  // A simulator's clock runs faster than the host's, but only a broken stamp gains many seconds.
+  const std::int64_t limit = window + allowance(window) + (starts_before_queued ? 0 : 10 * second_ns);
+  return stamps.end_ns - stamps.start_ns <= static_cast<std::uint64_t>(limit);
+}
+
+}  // namespace
+
+std::int64_t DeviceClock::Epoch::to_host_ns(std::uint64_t device_ns) const {
+  const std::int64_t time = difference(device_ns, origin.device_ns);
+  const double offset = std::clamp(line.offset_at(static_cast<double>(time)), -0x1p58, 0x1p58);
+  return origin.host_ns + time + static_cast<std::int64_t>(offset);
+}
+
+ClockNews DeviceClock::place(std::span<Sighting> sightings, std::vector<trace::Command>& out) {
+  ClockNews news;
+  judge(sightings, news);
+  for (Sighting& sighting : sightings) {
+    if (sighting.epoch != suspect) {
+      add_bounds(sighting, news);
+    }
+  }
+  for (Epoch& epoch : epochs_) {
+    const double uncertainty = std::min(epoch.line.fit(), 0x1p58);
+    news.uncertainty_ns = std::max(news.uncertainty_ns, static_cast<std::int64_t>(uncertainty));
+  }
+  for (const Sighting& sighting : sightings) {
+    out.push_back(place_one(sighting, news));
+  }
+  if (news.fitted > 0) {
+    const Epoch& epoch = epochs_.back();
+    const std::uint64_t stamp = epoch.latest.device_ns;
+    news.offset_ns =
+        static_cast<std::int64_t>(static_cast<std::uint64_t>(epoch.to_host_ns(stamp)) - stamp);
+    news.drift_ppm = 0 - (epoch.line.slope() * 1e6);
+    check_query(news);
+  }
+  if (constexpr long kept = 4; std::ssize(epochs_) > kept) {
+    epochs_.erase(epochs_.begin(), epochs_.end() - kept);
+  }
+  return news;
+}
+
+void DeviceClock::judge(std::span<Sighting> sightings, ClockNews& news) {
+  Sighting* before = previous_ ? &*previous_ : nullptr;
+  for (Sighting& sighting : sightings) {
+    const record::Stamps& stamps = sighting.stamps;
+    // Equal stamps without a duration may be those of a coarse clock, but not for long.
+    frozen_ = before != nullptr && stamps == before->stamps && is_stamp(stamps.end_ns) &&
+              (frozen_ || stamps.end_ns > stamps.start_ns ||
+               sighting.call_begin_ns - before->observed_ns > second_ns / 50);
+    constexpr std::uint64_t counted_not_timed = 16;  // rusticl answers 0, 1, 2, 3
+    const bool timeless = frozen_ || (stamps.end_ns != 0 && stamps.end_ns <= counted_not_timed);
+    sighting.epoch = timeless || !is_possible(sighting) ? suspect : 0;
+    news.timeless += timeless ? 1 : 0;
+    if (frozen_) {
+      before->epoch = suspect;
+    }
+    before = &sighting;
+  }
+  if (!sightings.empty()) {
+    previous_ = sightings.back();
+  }
+}
+
+std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack_ns, ClockNews& news) {
+  // Commands end out of order, so some from before a jump may come after it.
+  for (std::size_t index = epochs_.size(); index-- > 0 && index + 4 >= epochs_.size();) {
+    Epoch& epoch = epochs_[index];
+    const std::int64_t elapsed = difference(reading.device_ns, epoch.latest.device_ns);
+    const std::int64_t surprise = reading.host_ns - epoch.latest.host_ns - elapsed;
+    const std::int64_t known_to = epoch.latest_slack_ns + allowance(elapsed);
+    if (std::abs(surprise) <= slack_ns + known_to) {
+      if (slack_ns <= known_to) {
+        epoch.latest = reading;
+        epoch.latest_slack_ns = slack_ns;
+      }
+      return static_cast<std::uint32_t>(index);
+    }
+  }
+  news.jumps += epochs_.empty() ? 0 : 1;
+  epochs_.push_back({.origin = reading, .latest = reading, .latest_slack_ns = slack_ns});
+  return static_cast<std::uint32_t>(epochs_.size() - 1);
+}
+
+void DeviceClock::add_bounds(Sighting& sighting, ClockNews& news) {
+  const record::Stamps& stamps = sighting.stamps;
+  const std::int64_t spare = window_ns(sighting) - difference(stamps.end_ns, stamps.start_ns);
+  if (spare < -allowance(window_ns(sighting))) {
+    sighting.epoch = misfit;
+    ++news.misfits;
+    return;
+  }
+  const bool queued = has_queued(sighting);
+  const std::uint64_t first = queued ? stamps.queued_ns : stamps.start_ns;
+  const std::int64_t slack_ns =
+      std::max<std::int64_t>(queued ? sighting.call_end_ns - sighting.call_begin_ns : spare, 0) / 2;
+  sighting.epoch = find_epoch({first, sighting.call_begin_ns + slack_ns}, slack_ns, news);
+
+  Epoch& epoch = epochs_[sighting.epoch];
+  if (++epoch.stretch_commands == 256 ||
+      sighting.call_begin_ns - epoch.stretch_began_ns > second_ns / 200) {
+    epoch.line.end_stretch();
+    epoch.stretch_commands = 0;
+    epoch.stretch_began_ns = sighting.call_begin_ns;
+  }
+  const std::int64_t first_time = difference(first, epoch.origin.device_ns);
+  const std::int64_t end_time = difference(stamps.end_ns, epoch.origin.device_ns);
+  const auto offset = [&](std::int64_t host_ns, std::int64_t time) {
+    return static_cast<double>(host_ns - epoch.origin.host_ns - time);
+  };
+  const auto x = static_cast<double>(first_time);
+  epoch.line.add_lower_bound(x, offset(sighting.call_begin_ns, first_time));
+  epoch.line.add_upper_bound(static_cast<double>(end_time), offset(sighting.observed_ns, end_time));
+  if (queued) {
+    epoch.line.add_upper_bound(x, offset(sighting.call_end_ns, first_time));
+  }
+  ++news.fitted;
+}
+
+trace::Command DeviceClock::place_one(const Sighting& sighting, ClockNews& news) {
+  trace::Command command{sighting.site, trace::Status::suspect, sighting.call_begin_ns,
+                         sighting.call_end_ns};
+  if (sighting.epoch == suspect) {
+    return command;
+  }
+  const record::Stamps& stamps = sighting.stamps;
+  const std::int64_t duration = difference(stamps.end_ns, stamps.start_ns);
+  const Epoch* epoch = sighting.epoch == misfit ? nullptr : &epochs_[sighting.epoch];
+  const std::int64_t fitted =
+      epoch != nullptr ? epoch->to_host_ns(stamps.start_ns) : sighting.call_begin_ns;
+  // What follows another command on the device follows it here too, whatever the fit's error.
+  const bool follows = stamps.start_ns - last_end_.device_ns < std::uint64_t{far_ns} &&
+                       (epoch == nullptr || last_end_.host_ns - fitted < tolerance_ns);
+  std::int64_t start = follows ? std::max(fitted, last_end_.host_ns) : fitted;
+  if (epoch != nullptr) {
+    start = std::min(start, sighting.observed_ns - duration);
+  }
+  start = std::clamp(start, sighting.call_begin_ns, trace::time_limit_ns - duration);
+  news.moved += std::abs(start - fitted) > 1000 ? 1 : 0;
+  last_end_ = {stamps.end_ns, start + duration};
+
+  command.status = trace::Status::timed;
+  command.start_ns = start;
+  command.end_ns = start + duration;
+  const auto place_before_start = [&](std::uint64_t stamp, std::int64_t earliest) {
+    if (!is_stamp(stamp) || stamp > stamps.start_ns) {
+      return trace::missing;
+    }
+    const std::int64_t placed =
+        epoch != nullptr ? epoch->to_host_ns(stamp) : start - difference(stamps.start_ns, stamp);
+    return std::clamp(placed, earliest, start);
+  };
+  command.queued_ns = place_before_start(stamps.queued_ns, sighting.call_begin_ns);
+  command.queued_ns = std::min(command.queued_ns, sighting.call_end_ns);
+  command.submit_ns =
+      place_before_start(stamps.submit_ns, std::max(command.queued_ns, sighting.call_begin_ns));
+  return command;
+}
+
+void DeviceClock::check_query(ClockNews& news) {
+  if (!query_) {
+    return;
+  }
+  const Epoch& first = epochs_.front();
+  const std::int64_t error = first.to_host_ns(query_->device_ns) - query_->host_ns;
+  constexpr std::int64_t slow_query_ns = second_ns / 10;
+  if (std::abs(error) >
+      slow_query_ns + news.uncertainty_ns + allowance(first.origin.host_ns - query_->host_ns)) {
+    news.query_error_ns = error;
+  }
+  query_.reset();
+}
+
+}  // namespace kernlap::collect

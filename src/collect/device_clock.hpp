@@ -1,0 +1,80 @@
+// Lays one device's stamps onto the host's timeline, from what must be true: a command is queued
+// during its enqueue call, starts after that call began, and has ended when it is seen to have.
+// Durations are never changed. docs/guarantees.md explains the method to users.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "collect/clock_line.hpp"
+#include "record/records.hpp"
+#include "trace/event.hpp"
+
+namespace kernlap::collect {
+
+/// A command that has ended without an error.
+struct Sighting {
+  std::int64_t call_begin_ns;
+  std::int64_t call_end_ns;
+  std::int64_t observed_ns;
+  record::Stamps stamps;
+  std::uint32_t site;
+  std::uint32_t epoch;  ///< for the DeviceClock's own use
+};
+
+/// What was learned of a clock while placing some commands.
+struct ClockNews {
+  std::uint64_t fitted = 0;
+  std::uint64_t timeless = 0;  ///< commands whose stamps come from no running clock
+  std::uint64_t misfits = 0;   ///< commands that took longer than the host saw pass
+  std::uint64_t jumps = 0;
+  std::uint64_t moved = 0;
+  std::int64_t uncertainty_ns = 0;
+  std::int64_t offset_ns = 0;
+  double drift_ppm = 0;
+  std::optional<std::int64_t> query_error_ns;  ///< where the driver's paired query was wrong
+};
+
+class DeviceClock {
+ public:
+  /// Appends one command to `out` for each sighting, in order: timed, or else suspect.
+  ClockNews place(std::span<Sighting> sightings, std::vector<trace::Command>& out);
+
+  /// The driver's own claim about its clock. It is checked against the fit, never used.
+  void note_query(std::uint64_t device_ns, std::int64_t host_ns) { query_ = {device_ns, host_ns}; }
+
+  [[nodiscard]] bool has_seen_commands() const { return previous_.has_value(); }
+
+ private:
+  struct Reading {
+    std::uint64_t device_ns;
+    std::int64_t host_ns;
+  };
+  /// A time during which the device's clock ran without a jump. Its line is relative to `origin`.
+  struct Epoch {
+    Reading origin;
+    Reading latest;           ///< a recent stamp, and the middle of when it can have been
+    std::int64_t latest_slack_ns;  ///< half the length of that interval
+    ClockLine line;
+    std::uint32_t stretch_commands = 0;
+    std::int64_t stretch_began_ns = 0;
+
+    [[nodiscard]] std::int64_t to_host_ns(std::uint64_t device_ns) const;
+  };
+
+  void judge(std::span<Sighting> sightings, ClockNews& news);
+  std::uint32_t find_epoch(Reading reading, std::int64_t slack_ns, ClockNews& news);
+  void add_bounds(Sighting& sighting, ClockNews& news);
+  trace::Command place_one(const Sighting& sighting, ClockNews& news);
+  void check_query(ClockNews& news);
+
+  std::vector<Epoch> epochs_;
+  std::optional<Sighting> previous_;
+  bool frozen_ = false;
+  std::optional<Reading> query_;
+  Reading last_end_{};  ///< of the command placed last
+};
+
+}  // namespace kernlap::collect

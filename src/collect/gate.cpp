@@ -1,0 +1,54 @@
+#include "collect/gate.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "trace/event.hpp"
+
+namespace kernlap::collect {
+
+void Gate::update(record::Control& control, TickConverter& ticks) {
+  const std::uint64_t counted = control.switches;
+  const std::uint64_t slots = control.switch_ticks.size();
+  if (counted - switches_ > slots) {  // more than were kept: the oldest are lost
+    switches_ = counted - slots;
+    recent_switches_.clear();
+  }
+  int patience = 100;
+  for (; switches_ != counted; ++switches_) {
+    std::atomic<std::int64_t>& slot = control.switch_ticks[switches_ % slots];
+    for (; slot == 0 && patience > 0; --patience) {  // counted, and just about to be stored
+      std::this_thread::yield();
+    }
+    const std::int64_t stored = slot.exchange(0);
+    const std::int64_t tick = stored != 0 ? stored : ticks.now();
+    recent_switches_.push_back(recent_switches_.empty() ? tick
+                                                        : std::max(tick, recent_switches_.back()));
+  }
+  control.switches_read = switches_;
+  if (recent_switches_.size() > 4 * slots) {
+    recent_switches_.erase(recent_switches_.begin(), recent_switches_.begin() + 2 * slots);
+  }
+
+  // A limit is put into ticks once it has passed, when the ticks' rate is known well.
+  const std::int64_t now_tick = ticks.now();
+  const std::int64_t now_ns = platform::monotonic_ns();
+  const auto settle = [&](std::int64_t& tick, std::int64_t limit_ns) {
+    if (tick == std::numeric_limits<std::int64_t>::max() && limit_ns <= now_ns) {
+      ticks.calibrate();
+      const double ago = std::min(static_cast<double>(now_ns - limit_ns) / ticks.ns_per_tick(), 0x1p60);
+      tick = now_tick - static_cast<std::int64_t>(ago);
+    }
+  };
+  settle(from_tick_, from_ns_);
+  settle(until_tick_, until_ns_);
+  always_open_ =
+      switches_ == 0 && from_ns_ == -trace::time_limit_ns && until_ns_ == trace::time_limit_ns;
+}
+
+bool Gate::is_paused_at(std::int64_t tick) const {
+  const auto later = recent_switches_.end() - std::ranges::upper_bound(recent_switches_, tick);
+  return (switches_ - static_cast<std::uint64_t>(later)) % 2 == 1;
+}
+
+}  // namespace kernlap::collect

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "collect/tick_converter.hpp"
+#include "record/control.hpp"
+
+namespace kernlap::collect {
+
+/// When to record: not before a delay, not after a duration, and not while paused.
+class Gate {
+ public:
+  /// Times on the monotonic clock.
+  Gate(std::int64_t from_ns, std::int64_t until_ns) : from_ns_(from_ns), until_ns_(until_ns) {}
+
+  /// Learns of pauses. Call it after noting the rings' heads and before reading up to them.
+  void update(record::Control& control, TickConverter& ticks);
+
+  [[nodiscard]] bool is_open_at(std::int64_t tick) const {
+    return always_open_ || (tick >= from_tick_ && tick < until_tick_ && !is_paused_at(tick));
+  }
+  /// Whether anything may have been left out.
+  [[nodiscard]] bool was_ever_closed() const { return !always_open_; }
+
+ private:
+  [[nodiscard]] bool is_paused_at(std::int64_t tick) const;
+
+  std::int64_t from_ns_;
+  std::int64_t until_ns_;
+  std::int64_t from_tick_ = std::numeric_limits<std::int64_t>::max();
+  std::int64_t until_tick_ = std::numeric_limits<std::int64_t>::max();
+  bool always_open_ = false;
+  std::uint64_t switches_ = 0;
+  std::vector<std::int64_t> recent_switches_;
+};
+
+}  // namespace kernlap::collect

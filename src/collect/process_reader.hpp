@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "collect/ring_decoder.hpp"
+#include "collect/source.hpp"
+
+namespace kernlap::collect {
+
+/// Reads the segment of one process image. Sizes and positions in it are checked before use.
+class ProcessReader {
+ public:
+  ProcessReader(std::unique_ptr<SegmentSource> source, record::Reader reader, Assembler& assembler,
+                const Gate& gate);
+
+  [[nodiscard]] bool is_alive() const { return source_->is_alive(); }
+
+  /// Decides how far the next read() goes.
+  void note_heads();
+  /// `control` gets a heartbeat for each ring.
+  void read(record::Control& control);
+  /// Nothing more will be read: what is still open stays so.
+  void finish();
+
+ private:
+  struct Area {
+    record::Block* block;
+    std::span<const std::byte> data;
+    std::uint64_t tail = 0;
+    std::uint64_t head = 0;
+    std::unique_ptr<RingDecoder> decoder;  ///< of a ring
+  };
+
+  void map_new_blocks();
+  void read_definitions();
+  void read_ring(Area& ring);
+  void warn_of_damage();
+
+  std::unique_ptr<SegmentSource> source_;
+  record::Reader reader_;
+  const record::Identity* identity_;
+  const record::Block* last_block_ = nullptr;
+  std::uint32_t block_count_ = 1;
+  ProcessState state_;
+  std::vector<Area> logs_;
+  std::vector<Area> rings_;
+  bool definitions_are_sound_ = true;
+};
+
+}  // namespace kernlap::collect

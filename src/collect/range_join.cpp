@@ -1,0 +1,59 @@
+#include "collect/range_join.hpp"
+
+#include <fmt/core.h>
+
+namespace kernlap::collect {
+
+void add_endless_range(Assembler& assembler, const trace::Site& site, std::int64_t begin) {
+  if (const SitePool::Index index = assembler.site(site); index != unwanted) {
+    assembler.add_span(index, trace::Status::unfinished, begin, trace::missing);
+    assembler.warn("range_never_ended",
+                   fmt::format("The range \"{}\" had not ended when its thread or the recording "
+                               "did. It is counted, without a time.",
+                               assembler.catalog.catalog.names[site.name].substr(0, 200)));
+  }
+}
+
+void warn_of_stray_end(Assembler& assembler) {
+  assembler.warn("range_never_began",
+                 "A range was ended that had not begun, or was ended twice. That end was ignored.");
+}
+
+void RangeJoin::begin(std::uint64_t number, const trace::Site& site, std::int64_t tick,
+                      bool wanted) {
+  // A program that forgets to end its ranges must not fill the memory.
+  if (constexpr std::size_t max_open = std::size_t{1} << 18; open_.size() < max_open) {
+    open_[number] = {site, tick, wanted};
+  } else if (wanted) {
+    add_endless_range(assembler_, site, tick);
+  }
+}
+
+void RangeJoin::end_pass() {
+  std::erase_if(ends_, [&](End& end) {
+    if (const auto node = open_.extract(end.number)) {
+      const Open& range = node.mapped();
+      if (const auto site = range.wanted ? assembler_.site(range.site) : unwanted; site != unwanted) {
+        assembler_.add_span(site, trace::Status::timed, range.begin, end.tick);
+      }
+      return true;
+    }
+    if (++end.passes < 2) {  // its beginning may be in a ring that was read a moment too early
+      return false;
+    }
+    warn_of_stray_end(assembler_);
+    return true;
+  });
+}
+
+void RangeJoin::finish() {
+  end_pass();
+  for (const auto& [number, range] : open_) {
+    if (range.wanted) {
+      add_endless_range(assembler_, range.site, range.begin);
+    }
+  }
+  open_.clear();
+}
+
+}  // namespace kernlap::collect

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "collect/assembler.hpp"
+
+namespace kernlap::collect {
+
+/// One process's ranges that may end on another thread than they began on.
+class RangeJoin {
+ public:
+  explicit RangeJoin(Assembler& assembler) : assembler_(assembler) {}
+
+  void begin(std::uint64_t number, const trace::Site& site, std::int64_t tick, bool wanted);
+  void end(std::uint64_t number, std::int64_t tick) { ends_.push_back({number, tick, 0}); }
+
+  /// After every ring was read: pairs the ends with their beginnings.
+  void end_pass();
+  void finish();
+
+ private:
+  struct Open {
+    trace::Site site;
+    std::int64_t begin;
+    bool wanted;
+  };
+  struct End {
+    std::uint64_t number;
+    std::int64_t tick;
+    int passes;
+  };
+
+  Assembler& assembler_;
+  std::unordered_map<std::uint64_t, Open> open_;
+  std::vector<End> ends_;
+};
+
+/// Records a range whose end did not come, and warns of it.
+void add_endless_range(Assembler& assembler, const trace::Site& site, std::int64_t begin);
+void warn_of_stray_end(Assembler& assembler);
+
+}  // namespace kernlap::collect

@@ -1,0 +1,297 @@
+#include "collect/ring_decoder.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace kernlap::collect {
+namespace {
+
+using record::Type;
+using trace::Status;
+
+/// A private copy, which the program cannot change between a check and a use.
+template <class Record>
+Record load(const std::byte* place) {
+  Record record;
+  std::memcpy(&record, place, sizeof record);
+  return record;
+}
+
+template <class Cache>
+auto& slot_for(Cache& cache, std::uint64_t key) {
+  return cache[(key * 0x9e3779b97f4a7c15 >> 40) % cache.size()];
+}
+
+}  // namespace
+
+bool RingDecoder::decode(std::span<const std::byte> records) {
+  while (records.size() >= sizeof(record::Header)) {
+    const auto header = load<record::Header>(records.data());
+    const std::size_t bytes = header.words * record::word_bytes;
+    if (bytes == 0 || bytes > records.size()) [[unlikely]] {
+      return false;
+    }
+    const bool is_mark = bytes == sizeof(record::Mark);
+    if (header.type == Type::zone_begin && is_mark) {
+      begin_zone(load<record::Mark>(records.data()));
+    } else if (header.type == Type::zone_end && is_mark) {
+      end_zone(load<record::Mark>(records.data()));
+    } else if (header.type == Type::wrap) {
+      return true;
+    } else if (!decode_rare(header, records.first(bytes))) {
+      return false;
+    }
+    records = records.subspan(bytes);
+  }
+  return records.empty();
+}
+
+bool RingDecoder::decode_rare(record::Header header, std::span<const std::byte> record) {
+  const auto read = [&]<class Record>(void (RingDecoder::*reader)(const Record&)) {
+    const bool fits = record.size() == sizeof(Record);
+    if (fits) {
+      (this->*reader)(load<Record>(record.data()));
+    }
+    return fits;
+  };
+  switch (header.type) {
+    case Type::enqueue:
+      return read_enqueue(record);
+    case Type::completions:
+      return read_completions(header, record);
+    case Type::call:
+    case Type::interval:
+      return read(&RingDecoder::read_interval);
+    case Type::range_begin:
+    case Type::range_end:
+    case Type::counter:
+      return read(&RingDecoder::read_sample);
+    case Type::thread_begin:
+    case Type::thread_name:
+    case Type::thread_end:
+    case Type::gap:
+    case Type::instant:
+      return read(&RingDecoder::read_mark);
+    default:
+      return false;
+  }
+}
+
+trace::Id RingDecoder::thread() {
+  if (thread_ == 0) {
+    thread_ = assembler_.catalog.catalog.threads.add(
+        {process_.definitions.process(), tid_, thread_name_});
+  }
+  return thread_;
+}
+
+void RingDecoder::end_thread() {
+  for (const OpenZone& open : zones_) {
+    if (open.site != unwanted) {
+      add_endless_range(assembler_, zone_site(open.zone), open.begin);
+    }
+  }
+  zones_.clear();
+  thread_ = 0;
+  known_zones_ = {};
+  known_calls_ = {};
+  known_commands_ = {};
+}
+
+void RingDecoder::learn(KnownCommand& known, const record::Enqueue& enqueue,
+                        std::size_t size_count) {
+  const DefinitionTable::QueueEntry& queue = process_.definitions.queue(enqueue.queue);
+  trace::Site site = process_.definitions.site_of(enqueue.header.id);
+  site.thread = thread();
+  site.queue = queue.queue;
+  site.device = queue.device->device;
+  site.zone = zone();
+  site.flags |= ((enqueue.header.detail & record::Enqueue::refused) != 0 ? trace::Site::refused : 0) |
+                ((enqueue.header.detail & record::Enqueue::blocking) != 0 ? trace::Site::blocking : 0);
+  set_sizes(site, std::span(enqueue.sizes).first(size_count));
+  known = {std::bit_cast<std::uint64_t>(enqueue.header),
+           enqueue.queue,
+           site.zone,
+           enqueue.sizes,
+           assembler_.sites.generation(),
+           assembler_.site(site),
+           &process_.commands.queue(enqueue.queue, queue.device)};
+}
+
+bool RingDecoder::read_enqueue(std::span<const std::byte> record) {
+  constexpr std::size_t fixed_bytes = offsetof(record::Enqueue, sizes);
+  if (record.size() < fixed_bytes || record.size() > sizeof(record::Enqueue)) {
+    return false;
+  }
+  record::Enqueue enqueue;
+  std::memcpy(&enqueue, record.data(), fixed_bytes);
+  const std::size_t size_count = (record.size() - fixed_bytes) / record::word_bytes;
+  std::uint64_t key = enqueue.header.id + (std::uint64_t{enqueue.queue} << 12) + (zone() << 20);
+  for (std::size_t index = 0; index < enqueue.sizes.size(); ++index) {
+    enqueue.sizes[index] =
+        index < size_count ? load<std::uint64_t>(&record[fixed_bytes + (8 * index)]) : 0;
+    key = (key * 31) + enqueue.sizes[index];
+  }
+  KnownCommand& known = slot_for(known_commands_, key);
+  std::uint64_t differs = (known.header ^ std::bit_cast<std::uint64_t>(enqueue.header)) |
+                          (known.queue_id ^ enqueue.queue) | (known.zone ^ zone()) |
+                          (known.generation ^ assembler_.sites.generation());
+  for (std::size_t index = 0; index < enqueue.sizes.size(); ++index) {
+    differs |= known.sizes[index] ^ enqueue.sizes[index];
+  }
+  if (differs != 0) [[unlikely]] {
+    learn(known, enqueue, size_count);
+  }
+  assembler_.clock_readings += 2;
+  const SitePool::Index site = process_.gate.is_open_at(enqueue.end) ? known.site : unwanted;
+  if ((enqueue.header.detail & record::Enqueue::refused) == 0) [[likely]] {
+    process_.commands.enqueue(*known.queue,
+                              {enqueue.begin, enqueue.end, site, enqueue.sequence, true});
+  } else if (site != unwanted) {
+    assembler_.add_untimed(site, Status::failed, enqueue.begin, enqueue.end);
+  }
+  return true;
+}
+
+bool RingDecoder::read_completions(record::Header header, std::span<const std::byte> record) {
+  using record::Completions;
+  constexpr std::size_t fixed_bytes = offsetof(Completions, entries);
+  if (record.size() < fixed_bytes || record.size() > sizeof(Completions) ||
+      (record.size() - fixed_bytes) % sizeof(record::Completion) != 0) {
+    return false;
+  }
+  const auto observed = load<std::int64_t>(&record[offsetof(Completions, observed)]);
+  assembler_.spent_ticks += static_cast<double>(load<std::int64_t>(&record[offsetof(Completions, spent)]));
+  std::uint32_t failures = header.id;
+  for (std::size_t at = fixed_bytes; at < record.size(); at += sizeof(record::Completion)) {
+    process_.commands.complete(load<record::Completion>(&record[at]), (failures & 1) != 0, observed);
+    failures >>= 1;
+  }
+  return true;
+}
+
+trace::Site RingDecoder::named_site(trace::Kind kind, record::Id name) {
+  return {.kind = kind, .name = process_.definitions.name(name), .thread = thread(), .zone = zone()};
+}
+
+trace::Site RingDecoder::zone_site(trace::Id zone) {
+  return {.kind = trace::Kind::range,
+          .name = assembler_.catalog.catalog.zones[zone].name,
+          .thread = thread(),
+          .zone = zone};
+}
+
+void RingDecoder::read_mark(const record::Mark& mark) {
+  const Type type = mark.header.type;
+  if (type == Type::thread_begin || type == Type::thread_end) {
+    end_thread();
+    tid_ = mark.value;
+  }
+  if (type == Type::thread_begin || type == Type::thread_name) {
+    thread_name_ = process_.definitions.text(mark.header.id);
+    if (thread_ != 0) {
+      assembler_.catalog.catalog.threads.set(thread_,
+                                             {process_.definitions.process(), tid_, thread_name_});
+    }
+  } else if (type == Type::gap) {
+    forget_zones(mark.header.detail);
+  } else if (type == Type::instant && process_.gate.is_open_at(mark.value)) {
+    if (const auto site = assembler_.site(named_site(trace::Kind::instant, mark.header.id));
+        site != unwanted) {
+      assembler_.add_span(site, Status::timed, mark.value, mark.value);
+    }
+  }
+}
+
+void RingDecoder::read_sample(const record::Sample& sample) {
+  const bool wanted = process_.gate.is_open_at(sample.tick);
+  ++assembler_.clock_readings;
+  if (sample.header.type == Type::range_end) {
+    process_.ranges.end(sample.value, sample.tick);
+  } else if (sample.header.type == Type::range_begin) {
+    // It may outlast the zones around its beginning, so it is no child of theirs.
+    const trace::Id root = assembler_.catalog.zone(0, process_.definitions.name(sample.header.id));
+    trace::Site site = zone_site(root);
+    site.flags = trace::Site::unnested;
+    process_.ranges.begin(sample.value, site, sample.tick, wanted);
+  } else if (const auto site = assembler_.site(named_site(trace::Kind::counter, sample.header.id));
+             wanted && site != unwanted) {
+    assembler_.add_span(site, Status::timed, sample.tick, sample.tick,
+                        std::bit_cast<double>(sample.value));
+  }
+}
+
+void RingDecoder::read_interval(const record::Interval& interval) {
+  const record::Id id = interval.header.id;
+  SitePool::Index site = unwanted;
+  if (interval.header.type == Type::interval) {
+    trace::Site unnested = zone_site(known_zone(id).zone);
+    unnested.flags = trace::Site::unnested;
+    site = assembler_.site(unnested);
+  } else {
+    KnownSpan& known = slot_for(known_calls_, std::uint64_t{zone()} << 20 ^ id);
+    if (known.id != id || known.parent != zone() ||
+        known.generation != assembler_.sites.generation()) {
+      trace::Site call = process_.definitions.site_of(id);
+      call.kind = call.kind == trace::Kind::build ? call.kind : trace::Kind::wait;
+      call.thread = thread();
+      call.zone = zone();
+      known = {id, zone(), 0, assembler_.sites.generation(), assembler_.site(call)};
+    }
+    site = known.site;
+  }
+  assembler_.clock_readings += 2;
+  if (site != unwanted && process_.gate.is_open_at(interval.end)) {
+    assembler_.add_span(site, interval.header.detail != 0 ? Status::failed : Status::timed,
+                        interval.begin, interval.end);
+  }
+}
+
+inline const RingDecoder::KnownSpan& RingDecoder::known_zone(record::Id name) {
+  const trace::Id parent = zone();
+  KnownSpan& known = known_zones_[(name + (parent * 37)) % known_zones_.size()];
+  if (known.id != name || known.parent != parent ||
+      known.generation != assembler_.sites.generation()) [[unlikely]] {
+    const trace::Id child = assembler_.catalog.zone(parent, process_.definitions.name(name));
+    known = {name, parent, child, assembler_.sites.generation(), assembler_.site(zone_site(child))};
+  }
+  return known;
+}
+
+void RingDecoder::forget_zones(std::size_t depth) {
+  for (; zones_.size() > depth; zones_.pop_back()) {
+    assembler_.progress.dropped_others += zones_.back().site != unwanted ? 1 : 0;
+  }
+}
+
+inline void RingDecoder::begin_zone(const record::Mark& mark) {
+  if (const std::size_t depth = mark.header.detail; depth != zones_.size()) [[unlikely]] {
+    if (depth >= record::max_zone_depth) {
+      return;
+    }
+    forget_zones(depth);
+    zones_.resize(depth, {.zone = zone()});  // these began before this reader attached
+  }
+  const KnownSpan& known = known_zone(mark.header.id);
+  zones_.push_back({mark.value, known.zone, known.generation,
+                    process_.gate.is_open_at(mark.value) ? known.site : unwanted});
+}
+
+inline void RingDecoder::end_zone(const record::Mark& mark) {
+  assembler_.clock_readings += 2;
+  if (mark.header.detail == record::stray_end) [[unlikely]] {
+    warn_of_stray_end(assembler_);
+  }
+  while (zones_.size() > mark.header.detail) {
+    const OpenZone open = zones_.back();
+    zones_.pop_back();
+    if (open.site != unwanted) [[likely]] {
+      const bool is_current = open.generation == assembler_.sites.generation();
+      assembler_.add_span(is_current ? open.site : assembler_.site(zone_site(open.zone)),
+                          Status::timed, open.begin, mark.value);
+    }
+  }
+}
+
+}  // namespace kernlap::collect

@@ -1,0 +1,154 @@
+#include "collect/session.hpp"
+
+#include <fmt/core.h>
+
+#include <new>
+
+#include "kernlap/error.hpp"
+#include "platform/process.hpp"
+
+namespace kernlap::collect {
+namespace {
+
+using platform::File;
+
+class SegmentFile final : public SegmentSource {
+ public:
+  SegmentFile(File file, std::string path, std::shared_ptr<std::set<std::string>> open)
+      : file_(std::move(file)), path_(std::move(path)), open_(std::move(open)) {
+    open_->insert(path_);
+  }
+  ~SegmentFile() override {
+    platform::remove_file(path_);
+    open_->erase(path_);
+  }
+
+  std::span<std::byte> next_block(std::size_t bytes) override {
+    bytes = bytes == 0 ? platform::page_bytes() : bytes;
+    platform::Mapping mapping = file_.map(offset_, bytes);
+    if (!mapping) {
+      return {};
+    }
+    offset_ += bytes;
+    return blocks_.emplace_back(std::move(mapping)).bytes();
+  }
+
+  [[nodiscard]] bool is_alive() const override { return file_.is_locked_elsewhere(); }
+
+ private:
+  File file_;
+  std::string path_;
+  std::shared_ptr<std::set<std::string>> open_;
+  std::uint64_t offset_ = 0;
+  std::vector<platform::Mapping> blocks_;
+};
+
+/// Where sessions may live, best first.
+std::vector<std::string> roots() {
+  if (std::string chosen = platform::variable("KERNLAP_SESSION_ROOT"); !chosen.empty()) {
+    return {chosen};
+  }
+  std::vector<std::string> found{"/dev/shm", "/tmp"};
+  if (const std::string temporary = platform::variable("TMPDIR");
+      temporary.starts_with('/') && temporary != "/tmp") {
+    found.insert(found.begin() + 1, temporary);
+  }
+  return found;
+}
+
+std::string folder_prefix() {
+  return fmt::format("kernlap-{}-", platform::user_id());
+}
+
+std::vector<std::string> all_sessions() {
+  std::vector<std::string> sessions;
+  const std::string prefix = folder_prefix();
+  for (const std::string& root : roots()) {
+    for (const std::string& name : platform::list_folder(root)) {
+      if (name.starts_with(prefix) && name.size() == prefix.size() + 6) {
+        sessions.push_back(fmt::format("{}/{}", root, name));
+      }
+    }
+  }
+  std::erase_if(sessions, [](const std::string& path) { return !platform::is_own_folder(path); });
+  return sessions;
+}
+
+void clear_dead_sessions() {
+  for (const std::string& session : all_sessions()) {
+    // One without a control file may be a collector that is starting this instant.
+    const File control(session + std::string(record::control_file), File::Mode::update);
+    if (control ? !control.is_locked_elsewhere() : platform::seconds_since_change(session) > 10) {
+      platform::remove_folder(session);
+    }
+  }
+}
+
+}  // namespace
+
+Session::Session() {
+  clear_dead_sessions();
+  constexpr std::uint64_t enough_bytes = 32 << 20;
+  const std::vector<std::string> candidates = roots();
+  for (const std::uint64_t wanted_bytes : {enough_bytes, std::uint64_t{0}}) {
+    for (const std::string& root : candidates) {
+      if (platform::free_bytes(root) >= wanted_bytes && create_in(root)) {
+        return;
+      }
+    }
+  }
+  throw Error(fmt::format(
+      "cannot make a folder for shared memory in {}: {}; name another in KERNLAP_SESSION_ROOT",
+      candidates.back(), platform::last_error()));
+}
+
+bool Session::create_in(const std::string& root) {
+  path_ = platform::make_private_folder(root + '/' + folder_prefix());
+  if (path_.empty()) {
+    return false;
+  }
+  const std::string draft = path_ + "/draft";
+  const File file(draft, File::Mode::create_private);
+  if (file && file.try_lock() && file.reserve(0, sizeof(record::Control))) {
+    control_ = file.map(0, sizeof(record::Control));
+  }
+  if (!control_) {
+    platform::remove_folder(path_);
+    return false;
+  }
+  new (control_.bytes().data()) record::Control{.version = record::layout_version,
+                                                .tick_source = platform::best_tick_source(),
+                                                .collector_pid = platform::process_id()};
+  return platform::rename_file(draft, path_ + std::string(record::control_file));
+}
+
+Session::~Session() {
+  platform::remove_folder(path_);
+}
+
+record::Control& Session::control() const {
+  return *reinterpret_cast<record::Control*>(control_.bytes().data());
+}
+
+std::vector<std::unique_ptr<SegmentSource>> Session::new_segments() {
+  std::vector<std::unique_ptr<SegmentSource>> segments;
+  for (const std::string& name : platform::list_folder(path_)) {
+    const std::string path = fmt::format("{}/{}", path_, name);
+    if (name.ends_with(record::segment_suffix) && !open_segments_->contains(path)) {
+      if (File file(path, File::Mode::update); file) {
+        segments.push_back(std::make_unique<SegmentFile>(std::move(file), path, open_segments_));
+      }
+    }
+  }
+  return segments;
+}
+
+std::vector<std::string> live_sessions() {
+  std::vector<std::string> sessions = all_sessions();
+  std::erase_if(sessions, [](const std::string& path) {
+    return !record::map_control(path) || !record::collector_is_alive(path);
+  });
+  return sessions;
+}
+
+}  // namespace kernlap::collect

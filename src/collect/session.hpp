@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "collect/source.hpp"
+#include "platform/file.hpp"
+
+namespace kernlap::collect {
+
+/// The private folder through which the processes of one `kernlap run` reach it.
+class Session final : public Source {
+ public:
+  /// Also clears away the folders of collectors that were killed. Throws Error.
+  Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() override;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] record::Control& control() const override;
+  [[nodiscard]] record::Reader reader() const override { return record::parent_reader; }
+  std::vector<std::unique_ptr<SegmentSource>> new_segments() override;
+
+ private:
+  bool create_in(const std::string& root);
+
+  std::string path_;
+  platform::Mapping control_;
+  std::shared_ptr<std::set<std::string>> open_segments_ = std::make_shared<std::set<std::string>>();
+};
+
+/// The folders of this user's sessions whose collector runs.
+std::vector<std::string> live_sessions();
+
+}  // namespace kernlap::collect

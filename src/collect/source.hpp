@@ -1,0 +1,37 @@
+// Where a collector finds rings: in a session's files, or in its own process.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "record/control.hpp"
+#include "record/layout.hpp"
+
+namespace kernlap::collect {
+
+/// The segment of one process image.
+class SegmentSource {
+ public:
+  virtual ~SegmentSource() = default;
+
+  /// The next block, which is said to be `bytes` long; the Identity if that is 0. Empty if it
+  /// cannot be had. It stays valid as long as this source.
+  virtual std::span<std::byte> next_block(std::size_t bytes) = 0;
+  /// Once false, nothing more is written.
+  [[nodiscard]] virtual bool is_alive() const = 0;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual record::Control& control() const = 0;
+  [[nodiscard]] virtual record::Reader reader() const = 0;
+  /// The segments that have appeared since the last call.
+  virtual std::vector<std::unique_ptr<SegmentSource>> new_segments() = 0;
+};
+
+}  // namespace kernlap::collect

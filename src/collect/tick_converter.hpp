@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "platform/clock.hpp"
+
+namespace kernlap::collect {
+
+/// Turns ticks into nanoseconds of the monotonic clock. The kernel keeps adjusting that clock's
+/// rate, so the two are read together now and then, and ticks in between are interpolated.
+class TickConverter {
+ public:
+  explicit TickConverter(platform::TickSource source);
+
+  [[nodiscard]] std::int64_t now() const { return platform::read_ticks(source_); }
+
+  /// Reads both clocks. Earlier ticks convert exactly, and always to the same time.
+  void calibrate();
+
+  /// Any tick gives a time that a trace can hold.
+  std::int64_t to_ns(std::int64_t tick) {
+    const std::uint64_t since = static_cast<std::uint64_t>(tick) - piece_.first_tick;
+    if (since < piece_.ticks) [[likely]] {
+      return piece_.first_ns +
+             static_cast<std::int64_t>(static_cast<double>(static_cast<std::int64_t>(since)) *
+                                       piece_.ns_per_tick);
+    }
+    return to_ns_elsewhere(tick);
+  }
+
+  [[nodiscard]] double ns_per_tick() const;
+  /// What one reading of the ticks costs, measured.
+  [[nodiscard]] double read_cost_ns() const;
+
+ private:
+  struct Knot {
+    std::int64_t tick;
+    std::int64_t ns;
+  };
+  struct Piece {
+    std::uint64_t first_tick = 0;
+    std::uint64_t ticks = 0;
+    std::int64_t first_ns = 0;
+    double ns_per_tick = 1;
+  };
+
+  std::int64_t to_ns_elsewhere(std::int64_t tick);
+
+  platform::TickSource source_;
+  std::vector<Knot> knots_;
+  Piece piece_;  ///< the one used last
+  double read_cost_ticks_ = 0;
+};
+
+}  // namespace kernlap::collect

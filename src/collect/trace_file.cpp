@@ -1,0 +1,129 @@
+#include "collect/trace_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace kernlap::collect {
+namespace {
+
+constexpr int idle_periods = 25;
+
+/// The events from `first` on, commands before spans, with only the sites that they use.
+trace::Batch slice_of(const trace::Batch& batch, std::size_t first, std::size_t count) {
+  trace::Batch slice;
+  std::vector<std::uint32_t> one_past(batch.sites.size());
+  const auto add = [&](auto event, auto& events) {
+    if (one_past[event.site] == 0) {
+      slice.sites.push_back(batch.sites[event.site]);
+      one_past[event.site] = static_cast<std::uint32_t>(slice.sites.size());
+    }
+    event.site = one_past[event.site] - 1;
+    events.push_back(event);
+  };
+  for (std::size_t index = first; index < first + count; ++index) {
+    if (index < batch.commands.size()) {
+      add(batch.commands[index], slice.commands);
+    } else {
+      add(batch.spans[index - batch.commands.size()], slice.spans);
+    }
+  }
+  return slice;
+}
+
+}  // namespace
+
+TraceFile::TraceFile(platform::File file, std::optional<std::uint64_t> max_bytes, trace::Sink& copy)
+    : file_(std::move(file)),
+      max_bytes_(max_bytes),
+      copy_(copy),
+      writer_([this](std::string_view bytes) { write(bytes); }) {}
+
+void TraceFile::write(std::string_view bytes) {
+  written_bytes_ += bytes.size();
+  if (error_.empty() && !file_.write(bytes)) {
+    error_ = platform::last_error();
+  }
+}
+
+std::uint64_t TraceFile::room_bytes() const {
+  constexpr std::uint64_t for_the_last_progress = 1536;
+  const std::uint64_t cap = max_bytes_.value_or(std::numeric_limits<std::uint64_t>::max());
+  return cap - std::min(cap, written_bytes_ + for_the_last_progress);
+}
+
+void TraceFile::on_batch(const trace::Catalog& catalog, const trace::Batch& batch) {
+  periods_unwritten_ = idle_periods;
+  if (max_bytes_) {
+    write_what_fits(catalog, batch);
+  } else {
+    writer_.on_batch(catalog, batch);
+    copy_.on_batch(catalog, batch);
+  }
+}
+
+void TraceFile::write_what_fits(const trace::Catalog& catalog, const trace::Batch& batch) {
+  // A chunk's size is known only once it is written, so each slice fits even uncompressed.
+  constexpr std::uint64_t event_bytes = 56;
+  constexpr std::uint64_t site_bytes = 104;
+  constexpr std::uint64_t chunk_bytes = 256;
+  std::size_t done = 0;
+  if (!catalog_at_cap_) {
+    writer_.write_catalog(catalog);
+  }
+  while (!catalog_at_cap_ && done < batch.size()) {
+    const std::uint64_t room = room_bytes() - std::min(room_bytes(), chunk_bytes);
+    const std::uint64_t for_sites = std::min(room, site_bytes * batch.sites.size());
+    const std::size_t count = std::min<std::uint64_t>(
+        batch.size() - done,
+        std::max(room / (event_bytes + site_bytes), (room - for_sites) / event_bytes));
+    if (count == 0) {
+      catalog_at_cap_ = catalog;
+      break;
+    }
+    const trace::Batch slice = slice_of(batch, done, count);
+    writer_.on_batch(catalog, slice);
+    copy_.on_batch(catalog, slice);
+    done += count;
+  }
+  for (; done < batch.size(); ++done) {
+    const bool is_kernel = done < batch.commands.size() &&
+                           batch.sites[batch.commands[done].site].kind == trace::Kind::kernel;
+    ++(is_kernel ? dropped_kernels_ : dropped_others_);
+  }
+}
+
+void TraceFile::on_progress(const trace::Catalog& catalog, const trace::Progress& progress) {
+  trace::Progress told = progress;
+  told.dropped_kernels += dropped_kernels_;
+  told.dropped_others += dropped_others_;
+  if (catalog_at_cap_) {
+    told.in_flight.clear();
+    told.notices.push_back(
+        {"size_cap", fmt::format("The trace reached its cap of {} bytes, and later events were "
+                                 "dropped. Raise --max-size, or use --summary-only.",
+                                 *max_bytes_)});
+  }
+  const trace::Catalog& known = catalog_at_cap_ ? *catalog_at_cap_ : catalog;
+  // An idle program's trace must not grow five times a second.
+  if (last_written_) {
+    last_written_->now_ns = told.now_ns;
+    last_written_->cost_ns = told.cost_ns;
+  }
+  const bool is_news = told != last_written_ || periods_unwritten_++ >= idle_periods;
+  if (told.ended || !last_written_ || (is_news && !catalog_at_cap_ && room_bytes() > 4096)) {
+    writer_.on_progress(known, told);
+    last_written_ = told;
+    periods_unwritten_ = 0;
+  }
+  if (!error_.empty()) {
+    told.notices.push_back(
+        {"write_failed", fmt::format("Writing the trace failed: {}. This summary is whole, but the "
+                                     "file ends early.",
+                                     error_)});
+  }
+  copy_.on_progress(known, told);
+}
+
+}  // namespace kernlap::collect

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+#include "report/output.hpp"
+
+namespace kernlap::report {
+
+/// Gathers many small pieces into large writes.
+class Buffer {
+ public:
+  explicit Buffer(Output& output) : output_(output) {}
+
+  Buffer& operator<<(std::string_view text) {
+    if (text.size() > bytes_.size() - used_) [[unlikely]] {
+      flush();
+      output_.write(text);
+    } else if (!text.empty()) {
+      std::memcpy(bytes_.data() + used_, text.data(), text.size());
+      used_ += text.size();
+    }
+    return *this;
+  }
+  Buffer& operator<<(std::int64_t number) { return put_number(number); }
+  Buffer& operator<<(double number) { return put_number(number); }
+
+  void flush() {
+    output_.write({bytes_.data(), used_});
+    used_ = 0;
+  }
+
+ private:
+  template <class Number>
+  Buffer& put_number(Number number) {
+    constexpr std::size_t longest = 32;
+    if (bytes_.size() - used_ < longest) [[unlikely]] {
+      flush();
+    }
+    char* place = bytes_.data() + used_;
+    used_ += std::to_chars(place, place + longest, number).ptr - place;
+    return *this;
+  }
+
+  Output& output_;
+  std::vector<char> bytes_ = std::vector<char>(std::size_t{1} << 18);
+  std::size_t used_ = 0;
+};
+
+}  // namespace kernlap::report

@@ -1,0 +1,109 @@
+// The Trace Event Format, which chrome://tracing, Perfetto and speedscope read.
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "report/buffer.hpp"
+#include "report/text.hpp"
+#include "report/timeline.hpp"
+
+namespace kernlap::report {
+namespace {
+
+class ChromeTimeline final : public Timeline {
+ public:
+  explicit ChromeTimeline(Output& output) : out_(output) {
+    out_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
+  }
+
+  void finish() override {
+    out_ << "\n]}\n";
+    out_.flush();
+  }
+
+ private:
+  Buffer& next_event() { return out_ << (std::exchange(is_first_, false) ? "\n" : ",\n"); }
+
+  /// As microseconds. Readers multiply by 1,000 and cut, which must give the nanoseconds back.
+  void put_time(std::int64_t ns) {
+    const std::int64_t size = std::abs(ns);
+    const std::array digits{'.', static_cast<char>('0' + (size / 100 % 10)), static_cast<char>('0' + (size / 10 % 10)),
+                            static_cast<char>('0' + (size % 10))};
+    const bool falls_short = static_cast<double>(size) / 1000 * 1000 < static_cast<double>(size);
+    out_ << (ns < 0 ? "-" : "") << size / 1000 << std::string_view(digits.data(), digits.size()) << (falls_short ? "01" : "");
+  }
+
+  void write_track(std::size_t index, const Track& track) override {
+    places_.resize(std::max(places_.size(), index + 1));
+    places_[index] = fmt::format(R"("pid":{},"tid":{},"ts":)", track.pid, track.tid);
+    if (track.type == Track::Type::counter) {
+      places_[index].insert(0, R"("name":)" + json_string(track.name) + ',');
+      return;
+    }
+    next_event() << R"({"ph":"M","name":")" << (track.type == Track::Type::process ? "process" : "thread") << R"(_name",)"
+                 << places_[index] << R"(0,"args":{"name":)" << json_string(track.name) << "}}";
+  }
+
+  void set_looks(const std::vector<Look>& looks) override {
+    looks_.clear();
+    for (const Look& look : looks) {
+      std::string text = fmt::format(R"(,"name":{},"cat":"{}","args":{{)", json_string(look.name), look.category);
+      for (const auto& [name, cell] : look.arguments) {
+        const auto* number = std::get_if<std::int64_t>(&cell);
+        text += fmt::format(R"({}"{}":{})", text.back() == '{' ? "" : ",", name,
+                            number != nullptr ? std::to_string(*number) : json_string(std::get<std::string>(cell)));
+      }
+      looks_.push_back(std::move(text));
+    }
+  }
+
+  void put_look(const Slice& slice) {
+    const std::string& look = looks_[slice.look];
+    out_ << look;
+    if (slice.status != trace::Status::timed) {
+      out_ << (look.back() == '{' ? "" : ",") << R"("status":")" << trace::to_string(slice.status) << "\"";
+    }
+    out_ << "}}";
+  }
+
+  void begin_slice(const Slice& slice) override {
+    next_event() << R"({"ph":"X",)" << places_[slice.track];
+    put_time(slice.begin_ns);
+    out_ << R"(,"dur":)";
+    put_time(slice.end_ns - slice.begin_ns);
+    put_look(slice);
+    if (slice.flow != 0) {
+      next_event() << (slice.flow > 0 ? R"({"ph":"s",)" : R"({"ph":"f","bp":"e",)") << places_[slice.track];
+      put_time(slice.begin_ns);
+      out_ << R"(,"name":"launch","cat":"flow","id":)" << std::abs(slice.flow) << "}";
+    }
+  }
+
+  void end_slice(const Slice& /*slice*/) override {}
+
+  void write_instant(const Slice& slice) override {
+    next_event() << R"({"ph":"i","s":"t",)" << places_[slice.track];
+    put_time(slice.begin_ns);
+    put_look(slice);
+  }
+
+  void write_counter(std::size_t track, std::int64_t time_ns, double value) override {
+    next_event() << R"({"ph":"C",)" << places_[track];
+    put_time(time_ns);
+    out_ << R"(,"args":{"value":)" << value << "}}";
+  }
+
+  Buffer out_;
+  bool is_first_ = true;
+  std::vector<std::string> places_;  ///< by track
+  std::vector<std::string> looks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Exporter> chrome_exporter(Output& output) {
+  return std::make_unique<ChromeTimeline>(output);
+}
+
+}  // namespace kernlap::report

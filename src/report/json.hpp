@@ -1,0 +1,33 @@
+// The JSON library, with the project's rules: what is missing is null, and text is valid UTF-8.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "analyze/summary.hpp"
+#include "report/text.hpp"
+
+namespace kernlap::report {
+
+using Json = nlohmann::ordered_json;
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+inline Json text_json(std::string_view text) {
+  return valid_utf8(text);
+}
+
+/// Indented, in ASCII, and with a final newline.
+inline std::string to_text(const Json& json) {
+  return json.dump(2, ' ', true) + '\n';
+}
+
+/// The parts of the JSON report, for the page to show the same figures.
+Json overview_json(const analyze::Summary& summary);
+Json row_json(const analyze::Summary& summary, const analyze::Row& row);
+Json zone_json(const analyze::Summary& summary, const analyze::ZoneRow& zone);
+
+}  // namespace kernlap::report

@@ -1,0 +1,71 @@
+#include "report/output.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <utility>
+
+#include "kernlap/error.hpp"
+#include "platform/clock.hpp"
+#include "platform/file.hpp"
+
+namespace kernlap::report {
+
+namespace fs = std::filesystem;
+
+Output::Output(const std::string& path) : path_(path) {
+  if (path.empty() || path == "-" || path == "/dev/stdout") {
+    path_ = "the standard output";
+    return;
+  }
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    stream_ = std::fopen(path.c_str(), "wb");
+  } else {
+    // Renaming would replace even a file that its owner has write-protected.
+    if (fs::exists(status) && !platform::File(path, platform::File::Mode::overwrite)) {
+      fail();
+    }
+    const fs::path target = fs::exists(status) ? fs::canonical(path, error) : fs::path(path);
+    target_ = target.string();
+    draft_ = (target.parent_path() / fmt::format(".kernlap-{:x}.part", platform::monotonic_ns())).string();
+    stream_ = std::fopen(draft_.c_str(), "wbx");
+    if (stream_ != nullptr && fs::exists(status)) {
+      fs::permissions(draft_, status.permissions(), error);
+    }
+  }
+  if (stream_ == nullptr) {
+    fail();
+  }
+}
+
+Output::~Output() {
+  if (stream_ != nullptr && stream_ != stdout) {
+    std::fclose(stream_);
+  }
+  if (!draft_.empty()) {
+    platform::remove_file(draft_);
+  }
+}
+
+void Output::fail() const {
+  throw Error(fmt::format("{}: cannot write: {}", path_, std::generic_category().message(errno)));
+}
+
+void Output::write(std::string_view bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) {
+    fail();
+  }
+}
+
+void Output::commit() {
+  if ((stream_ == stdout ? std::fflush(stream_) : std::fclose(std::exchange(stream_, nullptr))) != 0 ||
+      (!draft_.empty() && !platform::rename_file(draft_, target_))) {
+    fail();
+  }
+  draft_.clear();
+}
+
+}  // namespace kernlap::report

@@ -1,0 +1,111 @@
+#include "report/short_names.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+
+#include "report/text.hpp"
+#include "trace/names.hpp"
+
+namespace kernlap::report {
+namespace {
+
+using Names = std::map<std::string, std::string>;  // full to short
+
+std::map<std::string, std::vector<std::string>> clashes_in(const Names& names) {
+  std::map<std::string, std::vector<std::string>> groups;
+  for (const auto& [full, brief] : names) {
+    groups[brief].push_back(full);
+  }
+  std::erase_if(groups, [](const auto& group) { return group.second.size() < 2; });
+  return groups;
+}
+
+std::vector<std::string> words_of(const std::string& name) {
+  std::vector<std::string> words(1);
+  for (const char character : name) {
+    if (std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_') {
+      words.back() += character;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  return words;
+}
+
+/// For each name, its first words that not all of the others have.
+std::vector<std::string> telling_words(const std::vector<std::string>& group) {
+  std::map<std::string, std::size_t> owners;
+  for (const std::string& name : group) {
+    const std::vector<std::string> words = words_of(name);
+    for (const std::string& word : std::set(words.begin(), words.end())) {
+      ++owners[word];
+    }
+  }
+  std::vector<std::string> hints;
+  for (const std::string& name : group) {
+    std::vector<std::string> picked;
+    std::string hint;
+    for (const std::string& word : words_of(name)) {
+      if (picked.size() < 3 && !word.empty() && owners[word] < group.size() && std::ranges::count(picked, word) == 0) {
+        hint.append(picked.empty() ? "" : "…").append(word);
+        picked.push_back(word);
+      }
+    }
+    hints.push_back(hint);
+  }
+  return hints;
+}
+
+}  // namespace
+
+std::vector<std::string> shorten_names(const std::vector<std::string>& names, std::size_t width) {
+  const auto fits = [&](const std::string& text) { return display_width(text) <= width; };
+  Names brief;
+  for (const std::string& name : names) {
+    brief[name] = fit_to_width(printable(trace::simplify_name(name, 0)), width);
+  }
+  for (const std::size_t depth : {1, 2, 3, 1000, 0}) {
+    for (const auto& [clash, group] : clashes_in(brief)) {
+      std::vector<std::string> longer;
+      for (const std::string& name : group) {
+        longer.push_back(printable(depth != 0 ? trace::simplify_name(name, depth) : name));
+      }
+      const bool helps = std::set(longer.begin(), longer.end()).size() > 1;
+      for (std::size_t at = 0; helps && at < group.size() && std::ranges::all_of(longer, fits); ++at) {
+        brief[group[at]] = longer[at];
+      }
+    }
+  }
+  for (const auto& [clash, group] : clashes_in(brief)) {
+    const std::vector<std::string> hints = telling_words(group);
+    for (std::size_t at = 0; at < group.size(); ++at) {
+      const std::string bare = printable(trace::bare_name(group[at]));
+      if (!hints[at].empty() && bare != printable(group[at])) {
+        brief[group[at]] = fit_to_width(fit_to_width(bare, width / 2) + "<…" + hints[at] + "…>", width);
+      }
+    }
+  }
+  std::set<std::string> taken;
+  for (const auto& [full, text] : brief) {
+    taken.insert(text);
+  }
+  for (const auto& [clash, group] : clashes_in(brief)) {
+    std::size_t number = 0;
+    for (const std::string& name : group) {
+      do {
+        const std::string tag = " #" + std::to_string(++number);
+        brief[name] = fit_to_width(clash, width - std::min(width, tag.size())) + tag;
+      } while (!taken.insert(brief[name]).second);
+    }
+  }
+  std::vector<std::string> result;
+  result.reserve(names.size());
+  for (const std::string& name : names) {
+    result.push_back(brief[name]);
+  }
+  return result;
+}
+
+}  // namespace kernlap::report

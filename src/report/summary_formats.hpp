@@ -1,0 +1,15 @@
+// The summary for programs. docs/reports.md lists the fields.
+#pragma once
+
+#include <string>
+
+#include "analyze/summary.hpp"
+
+namespace kernlap::report {
+
+std::string summary_json(const analyze::Summary& summary);
+std::string summary_csv(const analyze::Summary& summary);
+/// One page that needs no network.
+std::string summary_html(const analyze::Summary& summary);
+
+}  // namespace kernlap::report

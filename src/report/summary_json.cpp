@@ -1,0 +1,181 @@
+#include <fmt/core.h>
+
+#include "analyze/units.hpp"
+#include "report/json.hpp"
+#include "report/summary_formats.hpp"
+
+namespace kernlap::report {
+namespace {
+
+using analyze::Row;
+using analyze::Summary;
+using analyze::Tally;
+
+template <class Items>
+Json list_of(const Items& items, auto convert) {
+  Json list = Json::array();
+  for (const auto& item : items) {
+    list.push_back(convert(item));
+  }
+  return list;
+}
+
+void add_times(Json& json, const Tally& tally) {
+  const analyze::Distribution& time = tally.duration;
+  json["count"] = tally.count();
+  json["timed"] = time.count;
+  json["total_ns"] = or_null(time.total());
+  json["min_ns"] = or_null(time.min());
+  json["median_ns"] = or_null(time.median());
+  json["mean_ns"] = or_null(time.mean());
+  json["p99_ns"] = or_null(time.percentile(0.99));
+  json["max_ns"] = or_null(time.max());
+  json["stddev_ns"] = or_null(time.stddev());
+  json["unfinished"] = tally.unfinished;
+  json["failed"] = tally.failed + tally.refused;
+  json["suspect"] = tally.suspect;
+}
+
+Json split_json(const analyze::WallSplit& split) {
+  return {{"wall_ns", split.wall_ns()}, {"kernels_ns", split.kernels_ns}, {"transfers_ns", split.transfers_ns},
+          {"builds_ns", split.builds_ns}, {"idle_ns", split.idle_ns}};
+}
+
+void add_kernel_details(Json& json, const Summary& summary, const Row& row) {
+  const Tally& tally = row.tally;
+  json["first_ns"] = tally.duration.count != 0 ? Json(tally.first_ns) : Json();
+  if (tally.site.backend == trace::Backend::cuda) {
+    json["registers"] = tally.registers;
+    json["shared_bytes"] = tally.shared_bytes;
+  }
+  for (std::size_t stage = 0; stage < tally.stages.size(); ++stage) {
+    const analyze::StageTally& it = tally.stages[stage];
+    json["stage_total_ns"][analyze::stage_names[stage]] = it.count != 0 ? Json(it.total_ns) : Json();
+  }
+  json["sizes"] = list_of(tally.sizes, [](const analyze::SizeTally& size) {
+    const trace::Site& site = size.site;
+    return Json{{"global", std::vector(site.global.begin(), site.global.begin() + site.dimensions)},
+                {"local", site.local[0] != 0 ? Json(std::vector(site.local.begin(), site.local.begin() + site.dimensions)) : Json()},
+                {"timed", size.count},
+                {"total_ns", size.total_ns}};
+  });
+  if (summary.runs.size() > 1 && tally.duration.total_ns > 0) {
+    const double mean_ns = static_cast<double>(tally.duration.total_ns) / static_cast<double>(summary.runs.size());
+    json["imbalance"] = {{"min_ns", row.imbalance.least_ns},
+                         {"mean_ns", mean_ns},
+                         {"max_ns", row.imbalance.most_ns},
+                         {"ratio", static_cast<double>(row.imbalance.most_ns) / mean_ns},
+                         {"slowest_run", row.imbalance.slowest_run},
+                         {"slowest_rank", or_null(summary.runs[row.imbalance.slowest_run].run.rank)}};
+  }
+}
+
+Json run_json(const analyze::RunRow& row) {
+  return {{"file", text_json(row.path)},
+          {"command", list_of(row.run.command, text_json)},
+          {"host", text_json(row.run.host)},
+          {"rank", or_null(row.run.rank)},
+          {"start_unix_ns", row.run.start_unix_ns},
+          {"exit_status", or_null(row.exit_status)},
+          {"complete", row.complete},
+          {"time", split_json(row.split)},
+          {"processes", list_of(row.processes, [](const trace::Process& process) {
+             return Json{{"pid", process.pid}, {"name", text_json(process.name)}};
+           })}};
+}
+
+Json device_json(const Summary& summary, const analyze::DeviceRow& row) {
+  Json clock;
+  if (row.clock) {
+    clock = {{"offset_ns", row.clock->offset_ns}, {"drift_ppm", row.clock->drift_ppm},
+             {"uncertainty_ns", row.clock->uncertainty_ns}, {"jumps", row.clock->jumps}, {"moved", row.clock->moved}};
+  }
+  return {{"device_id", &row - summary.devices.data()},
+          {"name", text_json(row.device.name)},
+          {"backend", trace::to_string(row.device.backend)},
+          {"platform", text_json(row.device.platform)},
+          {"driver", text_json(row.device.driver)},
+          {"compute_units", row.device.compute_units != 0 ? Json(row.device.compute_units) : Json()},
+          {"busy_ns", or_null(row.busy_ns)},
+          {"clock", clock}};
+}
+
+}  // namespace
+
+Json row_json(const Summary& summary, const Row& row) {
+  const Tally& tally = row.tally;
+  const trace::Kind kind = tally.site.kind;
+  Json json{{"name", text_json(row.name)}};
+  if (kind == trace::Kind::counter || kind == trace::Kind::instant) {
+    json["count"] = tally.count();
+    if (kind == trace::Kind::counter) {
+      const bool has_values = tally.least_value <= tally.most_value;
+      json["min"] = has_values ? Json(tally.least_value) : Json();
+      json["max"] = has_values ? Json(tally.most_value) : Json();
+      json["last"] = has_values ? Json(tally.last_value) : Json();
+    }
+    return json;
+  }
+  json["backend"] = trace::to_string(tally.site.backend);
+  if (kind == trace::Kind::kernel || kind == trace::Kind::transfer) {
+    json["device"] = row.device_id ? text_json(summary.devices[*row.device_id].device.name) : Json();
+    json["device_id"] = or_null(row.device_id);
+  }
+  if (summary.grouping != analyze::Grouping::none && !row.group.empty()) {
+    json["group"] = text_json(row.group);
+  }
+  add_times(json, tally);
+  if (kind == trace::Kind::kernel || kind == trace::Kind::build) {
+    json["source_hash"] = row.program ? Json(fmt::format("{:016x}", row.program->source_hash)) : Json();
+    json["options"] = row.program ? text_json(row.program->options) : Json();
+  }
+  if (kind == trace::Kind::kernel) {
+    add_kernel_details(json, summary, row);
+  } else if (kind == trace::Kind::transfer) {
+    json["direction"] = tally.site.direction != trace::Direction::none ? Json(trace::to_string(tally.site.direction)) : Json();
+    json["bytes"] = tally.bytes != 0 ? Json(tally.bytes) : Json();
+    json["bytes_per_second"] = or_null(row.bytes_per_second());
+  }
+  return json;
+}
+
+Json zone_json(const Summary& summary, const analyze::ZoneRow& zone) {
+  Json json{{"name", text_json(zone.name)}, {"path", text_json(summary.path_of(zone))}, {"depth", zone.depth}};
+  add_times(json, zone.tally);
+  json["self_ns"] = or_null(zone.self_ns);
+  json["device_ns"] = zone.device_ns != 0 || zone.launches == 0 ? Json(zone.device_ns) : Json();
+  json["launches"] = zone.launches;
+  return json;
+}
+
+Json overview_json(const Summary& summary) {
+  const analyze::Launches& launches = summary.launches;
+  return {{"schema", 1},
+          {"complete", summary.complete},
+          {"partial", summary.partial},
+          {"launches", {{"seen", launches.seen()}, {"timed", launches.timed}, {"unfinished", launches.unfinished},
+                        {"failed", launches.failed}, {"suspect", launches.suspect}, {"dropped", launches.dropped}}},
+          {"time", split_json(summary.split)},
+          {"cost_ns", or_null(summary.cost_ns)},
+          {"findings", list_of(summary.findings, [](const analyze::Finding& finding) {
+             return Json{{"code", finding.code}, {"message", text_json(finding.evidence + ' ' + finding.advice)},
+                         {"evidence", text_json(finding.evidence)}, {"advice", finding.advice}, {"gain_ns", finding.gain_ns}};
+           })},
+          {"warnings", list_of(summary.warnings, [](const trace::Notice& warning) {
+             return Json{{"code", text_json(warning.code)}, {"message", text_json(warning.message)}};
+           })},
+          {"devices", list_of(summary.devices, [&](const analyze::DeviceRow& row) { return device_json(summary, row); })},
+          {"runs", list_of(summary.runs, run_json)}};
+}
+
+std::string summary_json(const Summary& summary) {
+  Json json = overview_json(summary);
+  for (const auto& [key, rows] : {std::pair("kernels", &summary.kernels), {"transfers", &summary.transfers}, {"builds", &summary.builds},
+                                  {"waits", &summary.waits}, {"counters", &summary.counters}, {"instants", &summary.instants}}) {
+    json[key] = list_of(*rows, [&](const Row& row) { return row_json(summary, row); });
+  }
+  json["ranges"] = list_of(summary.zones, [&](const analyze::ZoneRow& zone) { return zone_json(summary, zone); });
+  return to_text(json);
+}
+
+}  // namespace kernlap::report

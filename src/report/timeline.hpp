@@ -1,0 +1,103 @@
+// What the two timeline formats share: which track each event goes on. Viewers take slices that
+// overlap on one track for nested, without a word, so such slices get lanes of their own.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <queue>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "report/event_columns.hpp"
+#include "report/exporter.hpp"
+
+namespace kernlap::report {
+
+struct Track {
+  enum class Type : std::uint8_t { process, thread, lane, counter };
+
+  Type type = Type::lane;
+  std::int64_t pid = 0;  ///< these two are the real ones, unless two hosts or images share them
+  std::int64_t tid = 0;
+  std::size_t process = 0;  ///< the index of its process's track
+  std::string name;
+};
+
+/// What many slices show alike.
+struct Look {
+  std::string name;
+  const char* category = "";
+  std::vector<std::pair<const char*, Cell>> arguments;
+};
+
+struct Slice {
+  std::int64_t begin_ns;  ///< since the earliest run started
+  std::int64_t end_ns;
+  std::uint32_t track;
+  std::uint32_t look;
+  std::int64_t flow;  ///< an arrow's number: above 0 where it leaves, below 0 where it arrives
+  trace::Status status;
+};
+
+class Timeline : public Exporter {
+ public:
+  void begin_run(const trace::Catalog& catalog, const analyze::RunFacts& facts) final;
+  void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) final;
+  void end_run(const trace::Catalog& catalog, analyze::RunFacts& facts) final;
+
+ protected:
+  /// Tracks are numbered from 0 in the order given. One that is given again has a new name.
+  virtual void write_track(std::size_t index, const Track& track) = 0;
+  /// For the slices that follow.
+  virtual void set_looks(const std::vector<Look>& looks) = 0;
+  /// On each track, slices begin in the order of time and nest.
+  virtual void begin_slice(const Slice& slice) = 0;
+  virtual void end_slice(const Slice& slice) = 0;
+  virtual void write_instant(const Slice& slice) = 0;
+  virtual void write_counter(std::size_t track, std::int64_t time_ns, double value) = 0;
+
+ private:
+  /// Tracks on which nothing overlaps. The first few are filled in order, as they are looked at.
+  struct Lanes {
+    using Lane = std::pair<std::int64_t, std::uint32_t>;  ///< when it is free again, and its track
+    std::string name;
+    std::size_t process = 0;
+    std::vector<Lane> first;
+    std::priority_queue<Lane, std::vector<Lane>, std::greater<>> others;
+  };
+  struct Places {
+    std::uint32_t thread = 0;
+    Lanes* lanes = nullptr;
+  };
+
+  std::uint32_t add_track(Track track);
+  std::uint32_t process_track(const trace::Catalog& catalog, trace::Id process);
+  std::uint32_t thread_track(const trace::Catalog& catalog, trace::Id thread);
+  Lanes& lanes_for(const trace::Catalog& catalog, const trace::Site& site);
+  std::uint32_t lane_for(Lanes& lanes, const Slice& slice);
+  void add_looks(const trace::Catalog& catalog, const trace::Site& site, std::vector<Look>& looks);
+  void add_span(const trace::Catalog& catalog, const trace::Site& site, const trace::Span& span, const Places& places);
+  void write_nested();
+  std::int64_t unique(std::int64_t wanted, std::set<std::int64_t>& taken);
+
+  SiteDescriber describer_;
+  std::int64_t origin_ns_ = 0;
+  std::int64_t flows_ = 0;
+  std::size_t track_count_ = 0;
+  std::set<std::int64_t> pids_;
+  std::set<std::int64_t> tids_;
+  std::int64_t spare_id_ = std::int64_t{1} << 22;  ///< above every pid that Linux gives
+
+  // Of the present run.
+  std::map<std::size_t, Track> tracks_;
+  std::map<trace::Id, std::uint32_t> processes_;
+  std::map<trace::Id, std::uint32_t> threads_;
+  std::map<std::pair<trace::Id, trace::Id>, std::uint32_t> counters_;  ///< by process and name
+  std::map<std::pair<int, trace::Id>, Lanes> lanes_;
+
+  std::vector<Slice> nested_;
+  std::vector<std::pair<Slice, Lanes*>> loose_;
+};
+
+}  // namespace kernlap::report

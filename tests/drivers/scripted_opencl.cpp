@@ -1,0 +1,307 @@
+// The scripted driver's queues and events.
+#include "scripted_opencl.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <limits>
+#include <mutex>
+#include <random>
+#include <span>
+#include <thread>
+
+struct _cl_event : scripted::Object {
+  cl_command_queue queue = nullptr;  ///< none for a user event
+  bool is_profiled = false;
+  scripted::Fault fault = scripted::Fault::none;
+  std::int64_t duration_ns = 0;
+  std::vector<cl_event> waits_for;
+  std::array<cl_ulong, 4> stamps{};
+  std::atomic<std::int64_t> end_ns = std::numeric_limits<std::int64_t>::max();  ///< 0 once past
+};
+
+namespace scripted {
+namespace {
+
+constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+std::mutex& lock = *new std::mutex;
+std::vector<cl_event>& blocked = *new std::vector<cl_event>;
+std::atomic<std::int64_t> live_events = 0;
+const bool counts_events = setting("leaks") != 0;
+const bool is_frozen = setting("frozen") != 0;
+const double drift = static_cast<double>(setting("drift")) / 1e6;
+const std::int64_t noise_ns = setting("noise");
+const std::int64_t loaded_ns = host_ns();
+std::atomic<std::int64_t> offset_ns = setting("offset");
+
+[[gnu::destructor]] void report_leaks() {
+  if (counts_events) {
+    std::printf("live events: %lld\n", static_cast<long long>(live_events));
+  }
+}
+
+template <class Handle>
+Handle* created(cl_int* code) {
+  if (code != nullptr) {
+    *code = CL_SUCCESS;
+  }
+  if constexpr (std::is_same_v<Handle, _cl_event>) {
+    if (counts_events) {
+      ++live_events;
+    }
+  }
+  return new Handle;
+}
+
+constexpr auto retain = [](auto* object) {
+  ++object->references;
+  return CL_SUCCESS;
+};
+
+constexpr auto release = []<class Handle>(Handle* object) {
+  if (--object->references == 0) {
+    if (std::is_same_v<Handle, _cl_event> && counts_events) {
+      --live_events;
+    }
+    // A queue's events, and commands that are blocked, still point at it.
+    if constexpr (!std::is_same_v<Handle, _cl_command_queue>) {
+      delete object;
+    }
+  }
+  return CL_SUCCESS;
+};
+
+void set_stamps(_cl_event& event, std::int64_t start_ns) {
+  const cl_ulong start = device_ns(start_ns);
+  event.stamps = {event.stamps[0], event.stamps[0], start, device_ns(start_ns + event.duration_ns)};
+  if (is_frozen) {
+    event.stamps = {1000, 2000, 3000, 4000};
+  } else if (event.fault == Fault::end_before_start) {
+    event.stamps[3] = start - 700;
+  } else if (event.fault == Fault::zero_stamps || event.fault == Fault::all_ones) {
+    event.stamps.fill(event.fault == Fault::zero_stamps ? 0 : ~cl_ulong{0});
+  } else if (event.fault == Fault::ancient_start) {
+    event.stamps[2] -= 5'000'000'000;
+  }
+}
+
+/// With the lock held. False if the command must go on waiting.
+bool try_to_start(_cl_event& event, bool follows_blocked, std::int64_t now_ns) {
+  const bool in_order = (event.queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  std::int64_t start_ns = std::max(now_ns, in_order ? event.queue->busy_until_ns : 0);
+  for (cl_event other : event.waits_for) {
+    start_ns = std::max(start_ns, other->end_ns.load());
+  }
+  if (start_ns == never || (in_order && follows_blocked)) {
+    return false;
+  }
+  std::ranges::for_each(event.waits_for, release);
+  set_stamps(event, start_ns);
+  const std::int64_t end_ns = start_ns + event.duration_ns;
+  event.queue->busy_until_ns = std::max(event.queue->busy_until_ns, end_ns);
+  event.end_ns.store(end_ns == now_ns ? 0 : end_ns, std::memory_order_release);
+  return true;
+}
+
+void sleep_until(std::int64_t end_ns) {
+  for (std::int64_t left_ns = 0; end_ns != 0 && (left_ns = end_ns - host_ns()) > 0;) {
+    std::this_thread::sleep_for(std::chrono::nanoseconds(left_ns > 100'000 ? std::min<std::int64_t>(left_ns, 1'000'000) - 70'000 : 0));
+  }
+}
+
+cl_int wait_for(cl_event event) {
+  while (event->end_ns == never) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  sleep_until(event->end_ns);
+  return event->fault == Fault::error_status ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
+}
+
+cl_int submit(cl_command_queue queue, std::int64_t duration_ns, Fault fault, cl_uint count, const cl_event* waits, cl_event* out) {
+  if (fault == Fault::refuse) {
+    return CL_OUT_OF_RESOURCES;
+  }
+  const std::lock_guard guard(lock);
+  if (fault == Fault::jump_clock) {
+    offset_ns += 86'400'000'000'000;
+  }
+  const std::int64_t now_ns = host_ns();
+  if (out == nullptr && count == 0 && duration_ns == 0) {
+    return CL_SUCCESS;
+  }
+  auto* event = created<_cl_event>(nullptr);
+  event->queue = queue;
+  event->is_profiled = (queue->properties & CL_QUEUE_PROFILING_ENABLE) != 0;
+  event->fault = fault;
+  event->duration_ns = duration_ns;
+  event->stamps[0] = device_ns(now_ns);
+  event->waits_for.assign(waits, waits + count);
+  std::ranges::for_each(event->waits_for, retain);
+  if (!try_to_start(*event, queue->blocked != 0, now_ns)) {
+    ++queue->blocked;
+    retain(event);
+    blocked.push_back(event);
+  }
+  if (out != nullptr) {
+    *out = event;
+  } else {
+    release(event);
+  }
+  return CL_SUCCESS;
+}
+
+cl_int set_user_event(cl_event event, cl_int /*status*/) {
+  const std::lock_guard guard(lock);
+  event->end_ns = 0;
+  std::vector<cl_command_queue> stuck;
+  std::erase_if(blocked, [&](cl_event command) {
+    const bool follows = std::ranges::count(stuck, command->queue) != 0;
+    if (try_to_start(*command, follows, host_ns())) {
+      --command->queue->blocked;
+      release(command);
+      return true;
+    }
+    stuck.resize(stuck.size() + (follows ? 0 : 1), command->queue);
+    return false;
+  });
+  return CL_SUCCESS;
+}
+
+cl_int finish(cl_command_queue queue) {
+  while (queue->blocked != 0) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  std::unique_lock guard(lock);
+  const std::int64_t end_ns = queue->busy_until_ns;
+  guard.unlock();
+  sleep_until(end_ns);
+  return CL_SUCCESS;
+}
+
+cl_int status_of(cl_event event) {
+  const std::int64_t end_ns = event->end_ns.load(std::memory_order_acquire);
+  if (end_ns != 0 && end_ns > host_ns()) {
+    return end_ns == never ? CL_QUEUED : CL_RUNNING;
+  }
+  return event->fault == Fault::error_status ? CL_OUT_OF_RESOURCES : CL_COMPLETE;
+}
+
+void add_events(cl_icd_dispatch& table) {
+  table.clCreateUserEvent = [](cl_context, cl_int* code) { return created<_cl_event>(code); };
+  table.clSetUserEventStatus = set_user_event;
+  table.clRetainEvent = retain;
+  table.clReleaseEvent = release;
+  table.clWaitForEvents = [](cl_uint count, const cl_event* events) {
+    cl_int code = CL_SUCCESS;
+    for (cl_event event : std::span(events, count)) {
+      code = std::min(code, wait_for(event));
+    }
+    return code;
+  };
+  table.clGetEventInfo = [](cl_event event, cl_event_info name, auto... rest) {
+    const Answer answer{rest...};
+    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+      return answer(status_of(event));
+    }
+    return name == CL_EVENT_COMMAND_QUEUE ? answer(event->queue)
+                                          : (name == CL_EVENT_REFERENCE_COUNT ? answer(event->references.load()) : CL_INVALID_VALUE);
+  };
+  table.clGetEventProfilingInfo = [](cl_event event, cl_profiling_info name, auto... rest) {
+    return event->is_profiled && status_of(event) == CL_COMPLETE
+               ? Answer{rest...}(event->stamps.at(std::min(name - CL_PROFILING_COMMAND_QUEUED, 3U)))
+               : CL_PROFILING_INFO_NOT_AVAILABLE;
+  };
+  table.clSetEventCallback = [](cl_event event, cl_int, void (*callback)(cl_event, cl_int, void*), void* data) {
+    retain(event);
+    const auto call = [=] {
+      wait_for(event);
+      callback(event, status_of(event), data);
+      release(event);
+    };
+    status_of(event) <= CL_COMPLETE ? call() : std::thread(call).detach();
+    return CL_SUCCESS;
+  };
+}
+
+cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* code) {
+  auto* queue = created<_cl_command_queue>(code);
+  queue->context = context;
+  queue->device = device;
+  queue->properties = properties;
+  return queue;
+}
+
+void add_queues(cl_icd_dispatch& table) {
+  table.clCreateCommandQueue = create_queue;
+  table.clCreateCommandQueueWithProperties = [](cl_context context, cl_device_id device, const cl_queue_properties* list, cl_int* code) {
+    return create_queue(context, device, list != nullptr && list[0] == CL_QUEUE_PROPERTIES ? list[1] : 0, code);
+  };
+  table.clRetainCommandQueue = retain;
+  table.clReleaseCommandQueue = release;
+  table.clFinish = finish;
+  table.clFlush = [](cl_command_queue) { return CL_SUCCESS; };
+  table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint, const size_t*, const size_t*, const size_t*, auto... rest) {
+    std::int64_t duration_ns = kernel->duration_ns;
+    if (noise_ns != 0) {
+      thread_local std::mt19937_64 random(setting("seed"));
+      duration_ns += static_cast<std::int64_t>(std::normal_distribution<double>(0, static_cast<double>(noise_ns))(random));
+    }
+    return submit(queue, std::max<std::int64_t>(duration_ns, 0), kernel->fault, rest...);
+  };
+  table.clEnqueueMarkerWithWaitList = [](cl_command_queue queue, auto... rest) {
+    static const Fault fault = setting("markers", 1) != 0 ? Fault::none : Fault::zero_stamps;
+    return submit(queue, 0, fault, rest...);
+  };
+  // A byte takes a nanosecond.
+  const auto transfer = [](cl_command_queue queue, cl_mem, cl_bool blocks, size_t, size_t bytes, auto, auto... rest) {
+    const cl_int code = submit(queue, static_cast<std::int64_t>(bytes), Fault::none, rest...);
+    return blocks != CL_FALSE ? finish(queue) : code;
+  };
+  table.clEnqueueReadBuffer = transfer;
+  table.clEnqueueWriteBuffer = transfer;
+  table.clEnqueueFillBuffer = [](cl_command_queue queue, cl_mem, const void*, size_t, size_t, size_t bytes, auto... rest) {
+    return submit(queue, static_cast<std::int64_t>(bytes), Fault::none, rest...);
+  };
+}
+
+cl_icd_dispatch make_table() {
+  cl_icd_dispatch table{};
+  add_information(table);
+  add_events(table);
+  add_queues(table);
+  table.clCreateContext = [](auto, auto, auto, auto, auto, cl_int* code) { return created<_cl_context>(code); };
+  table.clCreateBuffer = [](auto, auto, auto, auto, cl_int* code) { return created<_cl_mem>(code); };
+  table.clCreateProgramWithSource = [](auto, auto, auto, auto, cl_int* code) { return created<_cl_program>(code); };
+  table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
+  table.clCreateKernel = [](cl_program, const char* name, cl_int* code) {
+    auto* kernel = created<_cl_kernel>(code);
+    kernel->name = name;
+    return kernel;
+  };
+  table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t bytes, const void* value) {
+    if (index < 2 && bytes == sizeof(std::int64_t)) {
+      std::memcpy(index == 0 ? static_cast<void*>(&kernel->duration_ns) : &kernel->fault, value, bytes);
+    }
+    return CL_SUCCESS;
+  };
+  table.clRetainKernel = retain;
+  table.clRetainContext = retain;
+  table.clReleaseKernel = release;
+  table.clReleaseContext = release;
+  table.clReleaseProgram = release;
+  table.clReleaseMemObject = release;
+  return table;
+}
+
+}  // namespace
+
+const cl_icd_dispatch dispatch = make_table();
+
+cl_ulong device_ns(std::int64_t host_ns) {
+  return static_cast<cl_ulong>(host_ns + offset_ns.load(std::memory_order_relaxed) +
+                               static_cast<std::int64_t>(drift * static_cast<double>(host_ns - loaded_ns)));
+}
+
+}  // namespace scripted
