@@ -14,6 +14,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 add_compile_definitions(KERNLAP_VERSION="${PROJECT_VERSION}")
+# Packing a record's fields into vector moves makes loads wait for the narrower stores before them.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>)
 if(KERNLAP_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -43,4 +45,12 @@ function(kernlap_make_agent target)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:-z,defs)
   endif()
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+endfunction()
+
+# Makes a shared library export only its public interface, under a versioned name.
+function(kernlap_make_public target)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/library_exports.map)
+  target_compile_definitions(${target} PRIVATE KERNLAP_BUILDING)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION} SOVERSION 0)
 endfunction()

@@ -49,6 +49,11 @@ struct ZoneRow {
   std::int64_t self_idle_ns = 0;        ///< of that, while no device worked
   std::uint64_t launches = 0;           ///< these two include the zones inside it
   std::int64_t device_ns = 0;
+
+  /// None where it has launches, but none with a time.
+  [[nodiscard]] std::optional<std::int64_t> device_time() const {
+    return device_ns != 0 || launches == 0 ? std::optional(device_ns) : std::nullopt;
+  }
 };
 
 struct DeviceRow {

@@ -5,29 +5,12 @@ namespace kernlap::analyze {
 Sweep::Sweep(std::int64_t origin_ns)
     : origin_ns_(origin_ns),
       horizon_ns_(origin_ns),
+      latest_ns_(origin_ns),
       kernels_(origin_ns),
       commands_(origin_ns),
       everything_(origin_ns) {}
 
-void Sweep::advance(std::vector<Tally>& tallies, bool all) {
-  constexpr std::size_t kept_entries = std::size_t{1} << 16;
-  if (!all && window_.size() < 3 * kept_entries) {
-    return;
-  }
-  const auto earlier = [](const Entry& a, const Entry& b) { return a.start_ns < b.start_ns; };
-  const auto unsorted =
-      std::is_sorted_until(window_.begin() + static_cast<long>(sorted_ - (sorted_ > 0 ? 1 : 0)), window_.end(), earlier);
-  if (unsorted != window_.end()) {
-    std::stable_sort(unsorted, window_.end(), earlier);
-    std::inplace_merge(window_.begin(), unsorted, window_.end(), earlier);
-  }
-  const auto kept = window_.end() - static_cast<long>(all ? 0 : kept_entries);
-  std::for_each(window_.begin(), kept, [&](const Entry& entry) { take(entry, tallies[entry.tally]); });
-  window_.erase(window_.begin(), kept);
-  sorted_ = window_.size();
-}
-
-inline void Sweep::note_gap(const Entry& entry, Tally& tally) {
+[[gnu::always_inline]] inline void Sweep::note_gap(const Entry& entry, Tally& tally) {
   const std::int64_t dry_ns = everything_.until_ns();
   if (entry.start_ns <= dry_ns) {
     return;
@@ -47,7 +30,7 @@ inline void Sweep::note_gap(const Entry& entry, Tally& tally) {
   activity_.round_trip_ns += entry.call_ns >= dry_ns ? lead_ns : 0;
 }
 
-inline void Sweep::take(Entry entry, Tally& tally) {
+[[gnu::always_inline]] inline void Sweep::take(Entry entry, Tally& tally) {
   entry.start_ns = std::max(entry.start_ns, origin_ns_);
   entry.end_ns = std::max(entry.end_ns, origin_ns_);
   const bool is_late = entry.start_ns < horizon_ns_;
@@ -82,6 +65,48 @@ inline void Sweep::take(Entry entry, Tally& tally) {
     cover(kernels_);
   }
   cover(everything_);
+}
+
+void Sweep::sort_strays() {
+  const auto earlier = [](const Entry& a, const Entry& b) { return a.start_ns < b.start_ns; };
+  const auto fresh = strays_.begin() + static_cast<long>(sorted_strays_);
+  if (!std::is_sorted(fresh, strays_.end(), earlier)) {
+    std::stable_sort(fresh, strays_.end(), earlier);
+  }
+  std::inplace_merge(strays_.begin(), fresh, strays_.end(), earlier);
+}
+
+void Sweep::advance(std::vector<Tally>& tallies, bool all) {
+  const std::size_t kept_entries = all ? 0 : std::size_t{1} << 16;
+  ordered_count_ += ordered_.back().size();
+  std::vector<Entry> spare;
+  if (ordered_count_ + strays_.size() > kept_entries + (kept_entries / 4)) {
+    sort_strays();
+    auto stray = strays_.cbegin();
+    const auto take_strays = [&](auto wanted) {
+      for (; stray != strays_.cend() && wanted(); ++stray) {
+        take(*stray, tallies[stray->tally]);
+      }
+    };
+    const auto is_over = [&](std::size_t leaving) {
+      return ordered_count_ + static_cast<std::size_t>(strays_.cend() - stray) >= kept_entries + leaving;
+    };
+    for (; !ordered_.empty() && is_over(ordered_.front().size()); ordered_.pop_front()) {
+      spare = std::move(ordered_.front());
+      ordered_count_ -= spare.size();
+      for (const Entry& entry : spare) {
+        take_strays([&] { return stray->start_ns < entry.start_ns; });
+        take(entry, tallies[entry.tally]);
+      }
+    }
+    take_strays([&] { return is_over(ordered_count_ + 1); });
+    strays_.erase(strays_.cbegin(), stray);
+    sorted_strays_ = strays_.size();
+  }
+  spare.clear();
+  if (ordered_.empty() || !ordered_.back().empty()) {
+    ordered_.push_back(std::move(spare));
+  }
 }
 
 Activity Sweep::activity() const {

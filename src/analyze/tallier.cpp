@@ -85,8 +85,7 @@ inline void Tallier::add(const trace::Command& command) {
   ++slice.count;
   add_to(slice.total_ns, ns);
   slice.least_ns = std::min(slice.least_ns, ns);
-  sweep_->add({command.start_ns, command.end_ns, command.call_begin_ns, target.tally,
-               tally.site.kind == Kind::kernel ? Sweep::Sort::kernel : Sweep::Sort::transfer});
+  sweep_->add(tally.site.kind == Kind::kernel ? Sweep::Sort::kernel : Sweep::Sort::transfer, target.tally, command.start_ns, command.end_ns, command.call_begin_ns);
 }
 
 inline void Tallier::add(const trace::Span& span) {
@@ -100,10 +99,10 @@ inline void Tallier::add(const trace::Span& span) {
   tally.duration.add(ns);
   constexpr std::int64_t notable_ns = 100'000;  // shorter spans are too many to put in order
   if (tally.site.kind == Kind::build) {
-    sweep_->add({span.begin_ns, span.end_ns, span.begin_ns, index, Sweep::Sort::build});
+    sweep_->add(Sweep::Sort::build, index, span.begin_ns, span.end_ns, 0);
   } else if (ns >= notable_ns) {
-    sweep_->add({span.begin_ns, span.begin_ns, 0, index, Sweep::Sort::span_begin});
-    sweep_->add({span.end_ns, span.end_ns, 0, index, Sweep::Sort::span_end});
+    sweep_->add(Sweep::Sort::span_begin, index, span.begin_ns, span.begin_ns, 0);
+    sweep_->add(Sweep::Sort::span_end, index, span.end_ns, span.end_ns, 0);
   } else if (tally.site.kind == Kind::counter && std::isfinite(span.value)) {
     tally.least_value = std::min(tally.least_value, span.value);
     tally.most_value = std::max(tally.most_value, span.value);

@@ -2,7 +2,7 @@ add_executable(
   kernlap_cli
   agents.cpp command_line.cpp doctor.cpp export.cpp main.cpp output_name.cpp pause.cpp progress_line.cpp
   reading_options.cpp report.cpp run.cpp summary_file.cpp top.cpp values.cpp)
-target_link_libraries(kernlap_cli PRIVATE kernlap_collect kernlap_report CLI11::CLI11 fmt::fmt opencl_headers)
+target_link_libraries(kernlap_cli PRIVATE kernlap_collect kernlap_report kernlap_vendors CLI11::CLI11 fmt::fmt)
 set_target_properties(kernlap_cli PROPERTIES OUTPUT_NAME kernlap)
 add_dependencies(kernlap_cli kernlap_opencl kernlap_preload)
 # The parser is a large header, and runs once.

@@ -28,7 +28,7 @@ void add_option(CLI::App& app, const Option& option) {
     // The parser's own handling of lists would split "[a,b]", which may be a file or a pattern.
     added = app.add_option(option.names, option.help)->each([values = *list](const std::string& value) { values->push_back(value); });
     const bool is_positional = !option.names.starts_with('-');
-    added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->expected(1, is_positional ? CLI::detail::expected_max_vector_size : 1);
+    added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->expected(1, is_positional ? CLI::detail::expected_max_vector_size : 1)->allow_extra_args(is_positional);
   } else {
     added = app.add_option_function<std::string>(option.names, [target = option.target](const std::string& value) {
       if (auto* const* text = std::get_if<std::string*>(&target)) {

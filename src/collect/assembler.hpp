@@ -41,18 +41,19 @@ class Assembler {
   /// `end` is trace::missing for a range that never ended.
   void add_span(SitePool::Index site, trace::Status status, std::int64_t begin, std::int64_t end,
                 double value = 0) {
-    batch_.spans.push_back({sites.index_in(batch_, site), status, begin, end, value});
+    batch_.spans.emplace_back(sites.index_in(batch_, site), status, begin, end, value);
     count_event();
   }
   /// A command without times of the device's. Its call's ticks may be trace::missing.
   void add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
                    std::int64_t call_end);
-  /// Takes over the hold on the sighting's site.
-  void add_ended(const std::shared_ptr<ClockedDevice>& device, const Sighting& sighting) {
+  /// Takes over the hold on the site.
+  void add_ended(const std::shared_ptr<ClockedDevice>& device, SitePool::Index site, std::int64_t call_begin,
+                 std::int64_t call_end, std::int64_t observed, const record::Stamps& stamps) {
     if (device->ended.empty()) {
       busy_devices_.push_back(device);
     }
-    device->ended.push_back(sighting);
+    device->ended.emplace_back(call_begin, call_end, observed, stamps, site, 0);
     count_event();
   }
 

@@ -34,6 +34,11 @@ class Collector {
   /// The last call. What has not ended is recorded as unfinished.
   void finish(std::optional<std::int64_t> exit_status, std::int64_t end_ns);
 
+  /// Of a tick that has passed, as events will have it.
+  std::int64_t to_ns(std::int64_t tick) {
+    assembler_.ticks.calibrate();
+    return assembler_.ticks.to_ns(tick);
+  }
   [[nodiscard]] const trace::Catalog& catalog() const { return assembler_.catalog.catalog; }
   void warn(const std::string& code, const std::string& message) { assembler_.warn(code, message); }
 

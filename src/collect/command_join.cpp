@@ -50,8 +50,7 @@ bool CommandJoin::try_complete(const record::Completion& completion, bool failed
   if (failed) {
     give_up(command, trace::Status::failed);
   } else if (command.site != unwanted) {
-    assembler_.add_ended(queue.device, {command.call_begin, command.call_end, observed,
-                                        completion.stamps, command.site, 0});
+    assembler_.add_ended(queue.device, command.site, command.call_begin, command.call_end, observed, completion.stamps);
   }
   return true;
 }

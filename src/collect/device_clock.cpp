@@ -77,7 +77,7 @@ ClockNews DeviceClock::place(std::span<Sighting> sightings, std::vector<trace::C
     news.uncertainty_ns = std::max(news.uncertainty_ns, static_cast<std::int64_t>(uncertainty));
   }
   for (const Sighting& sighting : sightings) {
-    out.push_back(place_one(sighting, news));
+    place_one(sighting, out.emplace_back(), news);
   }
   if (news.fitted > 0) {
     const Epoch& epoch = epochs_.back();
@@ -115,7 +115,7 @@ void DeviceClock::judge(std::span<Sighting> sightings, ClockNews& news) {
   }
 }
 
-std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack_ns, ClockNews& news) {
+inline std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack_ns, ClockNews& news) {
   // Commands end out of order, so some from before a jump may come after it.
   for (std::size_t index = epochs_.size(); index-- > 0 && index + 4 >= epochs_.size();) {
     Epoch& epoch = epochs_[index];
@@ -135,7 +135,7 @@ std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack_ns, Cl
   return static_cast<std::uint32_t>(epochs_.size() - 1);
 }
 
-void DeviceClock::add_bounds(Sighting& sighting, ClockNews& news) {
+inline void DeviceClock::add_bounds(Sighting& sighting, ClockNews& news) {
   const record::Stamps& stamps = sighting.stamps;
   const std::int64_t spare = window_ns(sighting) - difference(stamps.end_ns, stamps.start_ns);
   if (spare < -allowance(window_ns(sighting))) {
@@ -170,11 +170,13 @@ void DeviceClock::add_bounds(Sighting& sighting, ClockNews& news) {
   ++news.fitted;
 }
 
-trace::Command DeviceClock::place_one(const Sighting& sighting, ClockNews& news) {
-  trace::Command command{sighting.site, trace::Status::suspect, sighting.call_begin_ns,
-                         sighting.call_end_ns};
+inline void DeviceClock::place_one(const Sighting& sighting, trace::Command& command, ClockNews& news) {
+  command.site = sighting.site;
+  command.call_begin_ns = sighting.call_begin_ns;
+  command.call_end_ns = sighting.call_end_ns;
   if (sighting.epoch == suspect) {
-    return command;
+    command.status = trace::Status::suspect;
+    return;
   }
   const record::Stamps& stamps = sighting.stamps;
   const std::int64_t duration = difference(stamps.end_ns, stamps.start_ns);
@@ -199,15 +201,15 @@ trace::Command DeviceClock::place_one(const Sighting& sighting, ClockNews& news)
     if (!is_stamp(stamp) || stamp > stamps.start_ns) {
       return trace::missing;
     }
-    const std::int64_t placed =
-        epoch != nullptr ? epoch->to_host_ns(stamp) : start - difference(stamps.start_ns, stamp);
+    // Over a short time, drift does not show.
+    const std::int64_t before = difference(stamps.start_ns, stamp);
+    const std::int64_t placed = epoch != nullptr && before > tolerance_ns ? epoch->to_host_ns(stamp) : start - before;
     return std::clamp(placed, earliest, start);
   };
   command.queued_ns = place_before_start(stamps.queued_ns, sighting.call_begin_ns);
   command.queued_ns = std::min(command.queued_ns, sighting.call_end_ns);
   command.submit_ns =
       place_before_start(stamps.submit_ns, std::max(command.queued_ns, sighting.call_begin_ns));
-  return command;
 }
 
 void DeviceClock::check_query(ClockNews& news) {

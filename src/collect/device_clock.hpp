@@ -67,7 +67,7 @@ class DeviceClock {
   void judge(std::span<Sighting> sightings, ClockNews& news);
   std::uint32_t find_epoch(Reading reading, std::int64_t slack_ns, ClockNews& news);
   void add_bounds(Sighting& sighting, ClockNews& news);
-  trace::Command place_one(const Sighting& sighting, ClockNews& news);
+  void place_one(const Sighting& sighting, trace::Command& command, ClockNews& news);
   void check_query(ClockNews& news);
 
   std::vector<Epoch> epochs_;

@@ -20,6 +20,22 @@ Library Library::loaded(const std::string& name) {
   return library;
 }
 
+Library Library::providing(const char* symbol, const std::vector<std::string>& names) {
+  Library library;
+  library.handle_ = dlopen(nullptr, RTLD_LAZY);
+  if (library.symbol(symbol) != nullptr) {
+    return library;
+  }
+  for (const auto open : {loaded, load}) {
+    for (const std::string& name : names) {
+      if (library = open(name); library) {
+        return library;
+      }
+    }
+  }
+  return library;
+}
+
 void* Library::symbol(const char* name) const {
   void* address = handle_ != nullptr ? dlsym(handle_, name) : nullptr;
   if (address == nullptr) {

@@ -1,9 +1,21 @@
 // Shared libraries, loaded at run time.
 #pragma once
 
+#include <array>
 #include <string>
+#include <vector>
 
 namespace kernlap::platform {
+
+#if defined(_WIN32)
+inline constexpr const char* opencl_loader_name = "OpenCL.dll";
+inline constexpr const char* cuda_driver_name = "nvcuda.dll";
+inline constexpr std::array hip_runtime_names{"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"};
+#else
+inline constexpr const char* opencl_loader_name = "libOpenCL.so.1";
+inline constexpr const char* cuda_driver_name = "libcuda.so.1";
+inline constexpr std::array hip_runtime_names{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"};
+#endif
 
 /// A library that stays loaded until the process ends.
 class Library {
@@ -13,6 +25,10 @@ class Library {
   static Library load(const std::string& name);
   /// Only finds a library that the process already has.
   static Library loaded(const std::string& name);
+
+  /// Where the program's own calls of `symbol` go; else the first of `names` that the process has,
+  /// and else the first that loads.
+  static Library providing(const char* symbol, const std::vector<std::string>& names);
 
   explicit operator bool() const { return handle_ != nullptr; }
   /// Why `load` failed.

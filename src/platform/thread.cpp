@@ -22,18 +22,26 @@ std::string thread_name() {
   return name.data();
 }
 
+void with_signals_blocked(const std::function<void()>& start) {
+  struct Mask {
+    sigset_t before{};
+    ~Mask() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+  } mask;
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &mask.before);
+  start();
+}
+
 bool start_background_thread(const char* name, void (*run)()) {
   const auto enter = [](void* function) -> void* {
     reinterpret_cast<void (*)()>(function)();
     return nullptr;
   };
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread{};
-  const bool started = pthread_create(&thread, nullptr, enter, reinterpret_cast<void*>(run)) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  bool started = false;
+  const auto create = [&] { started = pthread_create(&thread, nullptr, enter, reinterpret_cast<void*>(run)) == 0; };
+  with_signals_blocked(std::ref(create));
   if (started) {
     pthread_setname_np(thread, name);
     pthread_detach(thread);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 /// For one pointer on a hot path: a single load, where a shared object would else make a call.
@@ -17,6 +18,9 @@ namespace kernlap::platform {
 /// The id that the system's own tools show.
 std::int64_t thread_id();
 std::string thread_name();
+
+/// Threads that `start` starts take none of the program's signals.
+void with_signals_blocked(const std::function<void()>& start);
 
 /// Starts a detached thread that takes none of the program's signals. False if it could not.
 bool start_background_thread(const char* name, void (*run)());

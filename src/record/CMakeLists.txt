@@ -3,6 +3,6 @@ kernlap_add_folder(record SOURCES control.cpp USES platform)
 
 # The one owner of a process's rings. Agents and the library link it, and so share it.
 add_library(kernlap_runtime SHARED definition_log.cpp runtime.cpp segment.cpp)
-target_link_libraries(kernlap_runtime PRIVATE kernlap_record)
+target_link_libraries(kernlap_runtime PRIVATE kernlap_record xxhash)
 set_target_properties(kernlap_runtime PROPERTIES SOVERSION 1)
 kernlap_make_agent(kernlap_runtime)

@@ -1,5 +1,7 @@
 #include "record/runtime.hpp"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -30,6 +32,7 @@ struct State {
   std::array<std::atomic<Control*>, reader_count> controls{};
   std::array<std::atomic<Flusher>, 4> flushers{};
   std::atomic<std::uint64_t> numbers = 0;
+  std::atomic<std::uint64_t> allocated_bytes = 0;
   std::string session;
   Runtime interface{};
 
@@ -46,6 +49,11 @@ struct ThreadState {
   Block* ring;
   bool has_gap;
   std::array<Patience, reader_count> patience;
+  struct Known {
+    std::uint64_t hash;
+    Id id;
+  };
+  std::array<Known, 256> known;
 };
 constinit thread_local ThreadState thread_state{};
 
@@ -191,7 +199,7 @@ void end_thread() {
   }
 }
 
-Id define(DefinitionType type, const void* content, std::size_t bytes) {
+Id define_with_lock(DefinitionType type, const void* content, std::size_t bytes) {
   return shielded([&] {
     const std::lock_guard lock(state->mutex);
     const Id id = state->definitions.define(type, {static_cast<const char*>(content), bytes});
@@ -204,6 +212,16 @@ Id define(DefinitionType type, const void* content, std::size_t bytes) {
   });
 }
 
+/// Names made at run time come again and again, so each thread remembers some by their hash.
+Id define(DefinitionType type, const void* content, std::size_t bytes) {
+  const std::uint64_t hash = XXH3_64bits_withSeed(content, bytes, static_cast<std::uint64_t>(type));
+  auto& known = thread_state.known[hash % thread_state.known.size()];
+  if (known.id == 0 || known.hash != hash) {
+    known = {hash, define_with_lock(type, content, bytes)};
+  }
+  return known.id;
+}
+
 bool begin_thread(ThreadState& thread) {
   const std::int64_t id = platform::thread_id();
   if (const std::lock_guard lock(state->mutex); Ring* ring = find_ring()) {
@@ -213,7 +231,7 @@ bool begin_thread(ThreadState& thread) {
     return false;
   }
   const std::string name = platform::thread_name();
-  const Id name_id = define(DefinitionType::name, name.data(), name.size());
+  const Id name_id = thread.writer.name != 0 ? thread.writer.name : define(DefinitionType::name, name.data(), name.size());
   if (!open_window(thread, sizeof(Mark))) {
     give_ring_back(thread);
     return false;
@@ -259,11 +277,11 @@ void set_paused(bool paused) {
   });
 }
 
-std::uint32_t flush(bool wait) {
+std::uint32_t flush(std::int64_t from, std::int64_t to) {
   std::uint32_t backends = 0;
   for (std::size_t backend = 0; backend < state->flushers.size(); ++backend) {
     if (const Flusher flusher = state->flushers[backend]) {
-      flusher(wait);
+      flusher(from, to);
       backends |= 1U << backend;
     }
   }
@@ -331,6 +349,7 @@ const Runtime* start() {
   state->interface = {
       .readers = &state->readers,
       .tick_source = parent != nullptr ? parent->tick_source : platform::best_tick_source(),
+      .allocated_bytes = &state->allocated_bytes,
       .writer = this_thread_writer,
       .make_room = make_room,
       .count_dropped = count_dropped,

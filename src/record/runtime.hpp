@@ -21,19 +21,22 @@ struct Writer {
   std::atomic<std::uint64_t>* head;
   std::uintptr_t origin;  ///< the cursor's address minus its position
   platform::TickSource tick_source;
+  Id name;                     ///< the user's for the thread, or 0
   std::uint32_t depth;         ///< zones open
   std::uint32_t intact_depth;  ///< zones whose records were all kept, since the last drop
 };
 
-/// Asks a back end for the stamps of the commands that have ended. With `wait` it first waits for
-/// all that have been enqueued; only the user's own call may ask for that.
-using Flusher = void (*)(bool wait);
+/// Asks a back end for the stamps of the commands that have ended. It first waits for those that
+/// were enqueued from one tick up to another; only the user's own call may ask for any.
+using Flusher = void (*)(std::int64_t from, std::int64_t to);
 
 /// No function throws or changes errno, and any thread may call any of them.
 struct Runtime {
   /// Bit n is set while Reader n is attached.
   const std::atomic<std::uint32_t>* readers;
   platform::TickSource tick_source;
+  /// All that the process has ever allocated on devices, as the agents count it.
+  std::atomic<std::uint64_t>* allocated_bytes;
 
   /// This thread's writer. It stays valid while the thread runs.
   Writer* (*writer)();
@@ -49,7 +52,7 @@ struct Runtime {
 
   void (*add_flusher)(Backend backend, Flusher flusher);
   /// Calls every flusher. Bit n of the result is set if Backend n has one.
-  std::uint32_t (*flush)(bool wait);
+  std::uint32_t (*flush)(std::int64_t from, std::int64_t to);
 
   /// Attaches the collector inside the process, at the present end of every ring. Null if there is
   /// one already, or no memory.

@@ -72,12 +72,12 @@ void write(const Record& record) {
   }
 }
 
-/// Takes a lock: keep the id. Text past max_name_bytes is cut.
+/// Takes a lock, unless this thread has defined it lately. Text past max_name_bytes is cut.
 inline Id define_name(std::string_view name) {
   return runtime->define(DefinitionType::name, name.data(), std::min(name.size(), max_name_bytes));
 }
 
-/// Takes a lock: keep the id.
+/// Likewise.
 template <class Definition>
 Id define(const Definition& definition) {
   static_assert(std::has_unique_object_representations_v<Definition>, "compared as bytes");
@@ -87,6 +87,13 @@ Id define(const Definition& definition) {
 /// Puts a warning into the report, once however often it is given.
 inline void warn(std::string_view code, std::string_view message) {
   define(Notice{define_name(code), define_name(message)});
+}
+
+/// Into room that was reserved.
+inline void put_mark(Writer& writer, Header head, std::int64_t value) {
+  std::memcpy(writer.cursor, &head, sizeof head);
+  std::memcpy(writer.cursor + sizeof head, &value, sizeof value);
+  commit(writer, sizeof(Mark));
 }
 
 /// Opens a zone on this thread. Returns how many were open before, for end_zone.
@@ -99,10 +106,7 @@ inline std::uint32_t begin_zone(Id name) {
     runtime->count_dropped(0, 1);
     return depth;
   }
-  const Mark mark{header(Type::zone_begin, sizeof mark, name, depth),
-                  platform::read_ticks(writer.tick_source)};
-  std::memcpy(place, &mark, sizeof mark);
-  commit(writer, sizeof mark);
+  put_mark(writer, header(Type::zone_begin, sizeof(Mark), name, depth), platform::read_ticks(writer.tick_source));
   return depth;
 }
 
@@ -115,8 +119,9 @@ inline void end_zone(std::uint32_t depth) {
     return;
   }
   writer.depth = depth;
-  if (depth < max_zone_depth &&
-      !try_write(writer, Mark{header(Type::zone_end, sizeof(Mark), 0, depth), tick})) [[unlikely]] {
+  if (depth < max_zone_depth && reserve(writer, sizeof(Mark)) != nullptr) [[likely]] {
+    put_mark(writer, header(Type::zone_end, sizeof(Mark), 0, depth), tick);
+  } else {
     writer.intact_depth = std::min(writer.intact_depth, depth);
   }
 }
@@ -142,7 +147,10 @@ inline void write_counter(Id name, double value) {
 }
 
 inline void name_thread(Id name) {
-  write(Mark{header(Type::thread_name, sizeof(Mark), name), 0});
+  this_writer().name = name;
+  if (is_recording()) {
+    write(Mark{header(Type::thread_name, sizeof(Mark), name), 0});
+  }
 }
 
 /// A wait or a build on this thread, between two ticks.

@@ -143,7 +143,7 @@ Json zone_json(const Summary& summary, const analyze::ZoneRow& zone) {
   Json json{{"name", text_json(zone.name)}, {"path", text_json(summary.path_of(zone))}, {"depth", zone.depth}};
   add_times(json, zone.tally);
   json["self_ns"] = or_null(zone.self_ns);
-  json["device_ns"] = zone.device_ns != 0 || zone.launches == 0 ? Json(zone.device_ns) : Json();
+  json["device_ns"] = or_null(zone.device_time());
   json["launches"] = zone.launches;
   return json;
 }

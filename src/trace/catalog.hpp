@@ -36,6 +36,15 @@ class Table {
     entries_[id] = std::move(entry);
   }
 
+  /// Catches up with the table that this one is a copy of.
+  void follow(const Table& original) {
+    entries_.insert(entries_.end(), original.entries_.begin() + static_cast<long>(entries_.size()), original.entries_.end());
+    while (edits_.size() < original.edits_.size()) {
+      const Id id = edits_.emplace_back(original.edits_[edits_.size()]);
+      entries_[id] = original.entries_[id];
+    }
+  }
+
   /// The ids that `set` has changed, oldest first, so that a copy can follow.
   [[nodiscard]] const std::vector<Id>& edits() const { return edits_; }
 

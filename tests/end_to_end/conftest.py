@@ -1,12 +1,17 @@
 """Fixtures for the tests that run whole programs. KERNLAP_BUILD_DIR names the build to test."""
 
 import itertools
+import signal
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Run, Trace, kernlap  # noqa: E402
+from harness import Run, Trace, cl_script, kernlap, scripted  # noqa: E402
+
+
+# A job in the background ignores it, and so would every program that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
@@ -26,5 +31,15 @@ def profile(tmp_path):
         path = tmp_path / f"trace{next(numbers)}.klap"
         result = kernlap("run", "-o", path, *options, "--", *command, **more)
         return Run(result.returncode, result.stdout, result.stderr, Trace(path))
+
+    return run
+
+
+@pytest.fixture
+def script(profile):
+    """script(TEXT, ...) profiles a program written with cl.py; on the scripted driver by default."""
+
+    def run(text, env=None, **more):
+        return profile(*cl_script(text), env=env or scripted(), **more)
 
     return run

@@ -7,6 +7,8 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
+import textwrap
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,8 +20,29 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = (ROOT / os.environ.get("KERNLAP_BUILD_DIR", "build/dev")).resolve()
 KERNLAP = BUILD / "bin" / "kernlap"
 
+LAUNCHER = BUILD / "bin" / "launcher"
+VENDORS = Path("/etc/OpenCL/vendors")
+POCL = {"OCL_ICD_VENDORS": VENDORS / "pocl.icd"}
+MS = 1_000_000
+
 # Only there to turn a hang into a failure, so it is far above what a loaded machine needs.
 TIMEOUT_S = 180
+
+
+def scripted(**settings):
+    """The environment for the scripted driver, whose header lists the settings."""
+    text = ",".join(f"{name}={value}" for name, value in settings.items())
+    return {"OCL_ICD_VENDORS": BUILD / "scripted.icd", "SCRIPTED": text}
+
+
+def cl_script(text):
+    """The command for a Python program that has the names of cl.py, and os, sys and time."""
+    head = f"import os, sys, time; sys.path.insert(0, {str(Path(__file__).parent)!r})\n"
+    return [sys.executable, "-S", "-c", head + "from cl import *\n" + textwrap.dedent(text)]
+
+
+def example(name):
+    return BUILD / "bin" / f"example_{name}"
 
 
 def require(program):
@@ -123,6 +146,19 @@ class Trace:
         parts = ("timed", "unfinished", "failed", "suspect", "dropped")
         assert launches["seen"] == sum(launches[part] for part in parts)
         return {part: launches[part] for part in parts if launches[part]}
+
+    @property
+    def findings(self):
+        return [finding["code"] for finding in self.report["findings"]]
+
+    def assert_causal(self):
+        """No kernel starts before its enqueue began, or ends after the next wait of its thread."""
+        waits = self.rows("wait")
+        for row in self.rows("kernel"):
+            if row["status"] == "timed":
+                wait = next(it for it in waits if it["call_begin_ns"] >= row["call_end_ns"])
+                assert row["call_begin_ns"] <= row["queued_ns"] <= row["submit_ns"]
+                assert row["submit_ns"] <= row["start_ns"] <= row["end_ns"] <= wait["call_end_ns"]
 
     @property
     def warnings(self):

@@ -1,7 +1,7 @@
 # The layer that the OpenCL loader loads.
 add_library(
   kernlap_opencl MODULE
-  command_hooks.cpp extension_hooks.cpp layer.cpp objects.cpp pending_commands.cpp poller.cpp
+  command_hooks.cpp extension_hooks.cpp layer.cpp memory_hooks.cpp objects.cpp pending_commands.cpp poller.cpp
   program_hooks.cpp queue_hooks.cpp wait_hooks.cpp)
 target_link_libraries(kernlap_opencl PRIVATE kernlap_record kernlap_runtime opencl_headers xxhash)
 kernlap_make_agent(kernlap_opencl)

@@ -8,27 +8,27 @@ namespace {
 
 using record::Direction;
 
-record::Id launch_of(cl_kernel kernel, bool accepted) {
-  const record::Id known = kernels.find(kernel);
-  if (known != 0) [[likely]] {
-    return known;
-  }
+[[gnu::noinline]] record::Id launch_of_unknown(cl_kernel kernel, bool accepted) {
   return accepted ? add_kernel(kernel, nullptr, nullptr)
                   : define_operation(record::Kind::kernel, "(invalid kernel)", "clEnqueueNDRangeKernel");
+}
+
+record::Id launch_of(cl_kernel kernel, bool accepted) {
+  const record::Id known = kernels.find(kernel);
+  return known != 0 ? known : launch_of_unknown(kernel, accepted);
 }
 
 cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                      const size_t* offset, const size_t* global, const size_t* local,
                      cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
-  const auto describe = [&](bool accepted, cl_int /*result*/) {
-    Description description;
+  const auto describe = [&](Description& description, bool accepted, cl_int /*result*/) {
     description.operation = launch_of(kernel, accepted);
     description.is_kernel = true;
-    for (cl_uint at = 0; accepted && global != nullptr && at < std::min(dimensions, 3U); ++at) {
-      description.sizes[description.size_count++] = global[at];
-      description.sizes[description.size_count++] = local != nullptr ? local[at] : 0;
+    description.size_count = accepted && global != nullptr ? 2 * std::min(dimensions, 3U) : 0;
+    for (std::size_t at = 0; 2 * at < description.size_count; ++at) {
+      description.sizes[2 * at] = global[at];
+      description.sizes[(2 * at) + 1] = local != nullptr ? local[at] : 0;
     }
-    return description;
   };
   return enqueue(queue, describe, next.clEnqueueNDRangeKernel, queue, kernel, dimensions, offset,
                  global, local, wait_count, wait_list, event);
@@ -36,8 +36,8 @@ cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
 
 cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
                     const cl_event* wait_list, cl_event* event) {
-  const auto describe = [&](bool accepted, cl_int /*result*/) {
-    return Description{.operation = operation_for(launch_of(kernel, accepted), "clEnqueueTask"),
+  const auto describe = [&](Description& description, bool accepted, cl_int /*result*/) {
+    description = {.operation = operation_for(launch_of(kernel, accepted), "clEnqueueTask"),
                        .is_kernel = true,
                        .size_count = 2,
                        .sizes = {1, 1}};
@@ -47,10 +47,10 @@ cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count
 
 template <class... Parameters>
 cl_int enqueue_native(cl_command_queue queue, Parameters... arguments) {
-  const auto describe = [](bool /*accepted*/, cl_int /*result*/) {
+  const auto describe = [](Description& description, bool /*accepted*/, cl_int /*result*/) {
     static const record::Id operation =
         define_operation(record::Kind::kernel, "(native kernel)", "clEnqueueNativeKernel");
-    return Description{.operation = operation, .is_kernel = true};
+    description = {.operation = operation, .is_kernel = true};
   };
   return enqueue(queue, describe, next.clEnqueueNativeKernel, queue, arguments...);
 }

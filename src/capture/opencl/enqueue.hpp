@@ -35,7 +35,7 @@ struct EnqueueCall {
 
 void record_refusal(const EnqueueCall& call, const Description& description);
 
-inline void record_command(const EnqueueCall& call, const Description& description) {
+[[gnu::always_inline]] inline void record_command(const EnqueueCall& call, const Description& description) {
   record::Writer& writer = record::this_writer();
   const std::size_t bytes = offsetof(record::Enqueue, sizes) + (8 * description.size_count);
   std::byte* place = call.queue != nullptr ? record::reserve(writer, bytes) : nullptr;
@@ -59,10 +59,12 @@ inline void record_command(const EnqueueCall& call, const Description& descripti
       next.clRetainEvent(call.event);
     }
     quietly([&] {
-      const Pending pending{call.event, queue.id, 0, !queue.out_of_order,
-                            !description.is_replay || queue.replay_spans_work};
-      harvest_is_due = queue.pending.push(pending, call.turn, [&](std::uint32_t sequence) {
-        entry->sequence = sequence;
+      harvest_is_due = queue.pending.push(call.turn, !queue.out_of_order, [&](Pending& pending) {
+        pending.event = call.event;
+        pending.begin = call.begin;
+        pending.queue = queue.id;
+        pending.has_stamps = !description.is_replay || queue.replay_spans_work;
+        entry->sequence = pending.sequence;
         record::commit(writer, bytes);
       });
       pushed = true;
@@ -91,7 +93,7 @@ constexpr std::size_t position_of() {
 }
 
 /// Calls `real`, with an event of our own if the program wants none, and records the command.
-/// `describe(accepted, result)` gives its Description. A call that maps returns the address, and
+/// `describe(description, accepted, result)` fills in its Description. A call that maps returns the address, and
 /// gives its error code through its last parameter.
 template <class Describe, class Result, class... Parameters>
 Result enqueue(cl_command_queue handle, Describe describe, Result (*real)(Parameters...),
@@ -122,7 +124,7 @@ Result enqueue(cl_command_queue handle, Describe describe, Result (*real)(Parame
     code = result;
   }
   Description description;
-  quietly([&] { description = describe(code == CL_SUCCESS, result); });
+  quietly([&] { describe(description, code == CL_SUCCESS, result); });
   if (code != CL_SUCCESS) [[unlikely]] {
     record_refusal(call, description);
     if (own_event != nullptr && code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
@@ -162,16 +164,16 @@ template <class Real, Text Call, Text Name, record::Direction Way, std::size_t B
 struct Transfer<Real, Call, Name, Way, BlockingAt, Bytes,
                 Result (*)(cl_command_queue, Parameters...)> {
   static Result hook(cl_command_queue queue, Parameters... arguments) {
-    const auto describe = [&](bool accepted, Result result) {
+    const auto describe = [&](Description& description, bool accepted, Result result) {
       static const record::Id operation =
           define_operation(record::Kind::transfer, Name.characters, Call.characters, Way);
       const std::tuple all{queue, arguments...};
-      Description description{.operation = operation, .size_count = 1};
+      description.operation = operation;
+      description.size_count = 1;
       description.sizes[0] = accepted ? Bytes(result, all) : 0;
       if constexpr (BlockingAt != never_blocks) {
         description.is_blocking = std::get<BlockingAt>(all) != CL_FALSE;
       }
-      return description;
     };
     return enqueue(queue, describe, Real::get(), queue, arguments...);
   }

@@ -77,7 +77,7 @@ struct ReplayHook {
                      const cl_event* wait_list, cl_event* event) {
     auto* queue = count > 0 && named != nullptr ? named[0]
                                                 : reinterpret_cast<cl_command_queue>(recall(buffer));
-    const auto describe = [](bool /*accepted*/, cl_int /*result*/) {
+    const auto describe = [](Description& description, bool /*accepted*/, cl_int /*result*/) {
       static const record::Id operation = [] {
         record::warn("command_buffer",
                      "OpenCL does not report the commands inside a command buffer. Each replay is "
@@ -85,7 +85,7 @@ struct ReplayHook {
         return define_operation(record::Kind::kernel, "(command buffer)", "clEnqueueCommandBufferKHR",
                                 Direction::none, 0, record::Operation::replay);
       }();
-      return Description{.operation = operation, .is_kernel = true, .is_replay = true};
+      description = {.operation = operation, .is_kernel = true, .is_replay = true};
     };
     return queue != nullptr
                ? enqueue(queue, describe, Real::get(), count, named, buffer, wait_count, wait_list, event)

@@ -9,8 +9,12 @@
   X(clBuildProgram, 6) \
   X(clCloneKernel, 2) \
   X(clCompileProgram, 9) \
+  X(clCreateBuffer, 5) \
+  X(clCreateBufferWithProperties, 6) \
   X(clCreateCommandQueue, 4) \
   X(clCreateCommandQueueWithProperties, 4) \
+  X(clCreateImage, 6) \
+  X(clCreateImageWithProperties, 7) \
   X(clCreateKernel, 3) \
   X(clCreateKernelsInProgram, 4) \
   X(clCreateProgramWithBinary, 7) \
@@ -50,6 +54,7 @@
   X(clGetExtensionFunctionAddressForPlatform, 2) \
   X(clLinkProgram, 9) \
   X(clReleaseCommandQueue, 1) \
+  X(clSVMAlloc, 4) \
   X(clSetEventCallback, 4) \
   X(clWaitForEvents, 2)
 

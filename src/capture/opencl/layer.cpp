@@ -44,6 +44,7 @@ bool start(const cl_icd_dispatch* target, cl_uint entries) {
     cl_icd_dispatch table = next;
     install_command_hooks(table);
     install_extension_hooks(table);
+    install_memory_hooks(table);
     install_program_hooks(table);
     install_queue_hooks(table);
     install_wait_hooks(table);

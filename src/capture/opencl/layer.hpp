@@ -14,13 +14,14 @@ inline constinit cl_icd_dispatch next{};
 // Each puts its hooks into the table.
 void install_command_hooks(cl_icd_dispatch& table);
 void install_extension_hooks(cl_icd_dispatch& table);
+void install_memory_hooks(cl_icd_dispatch& table);
 void install_program_hooks(cl_icd_dispatch& table);
 void install_queue_hooks(cl_icd_dispatch& table);
 void install_wait_hooks(cl_icd_dispatch& table);
 
 /// Runs the layer's own bookkeeping. Without memory it is given up, and the program runs on.
 template <class Function>
-void quietly(Function function) noexcept {
+[[gnu::always_inline]] inline void quietly(Function function) noexcept {
   try {
     function();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)

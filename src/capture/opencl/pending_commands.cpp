@@ -206,18 +206,19 @@ bool PendingCommands::holds(cl_event event) {
          0;
 }
 
-void PendingCommands::wait_for_all() {
+void PendingCommands::wait_for(std::int64_t from, std::int64_t to) {
   std::vector<cl_event> events;
-  if (!empty() && lock_for(Occasion::wait)) {
+  if (from < to && !empty() && lock_for(Occasion::wait)) {
     const std::lock_guard lock(harvest_lock_, std::adopt_lock);
     quietly([&] {
       take_inbox();
-      events.reserve(unordered_.size() + 1);
+      const auto is_wanted = [&](const Pending& command) { return command.begin >= from && command.begin < to; };
       for (const Pending& command : unordered_) {
-        events.push_back(command.event);
+        events.resize(events.size() + (is_wanted(command) ? 1 : 0), command.event);
       }
-      if (first_ordered_ < ordered_.size()) {
-        events.push_back(ordered_.back().event);
+      const std::span waiting = std::span(ordered_).subspan(first_ordered_);
+      if (const auto last = std::find_if(waiting.rbegin(), waiting.rend(), is_wanted); last != waiting.rend()) {
+        events.push_back(last->event);
       }
     });
     std::ranges::for_each(events, next.clRetainEvent);

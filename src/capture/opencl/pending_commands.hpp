@@ -35,6 +35,7 @@ class SpinLock {
 /// A command whose stamps are still to be read. The layer holds one reference to its event.
 struct Pending {
   cl_event event;
+  std::int64_t begin;  ///< the tick of its enqueue call
   record::Id queue;
   std::uint32_t sequence;
   bool in_order;    ///< it ends after every earlier one that is in order
@@ -56,20 +57,22 @@ class PendingCommands {
   /// Read before the driver's enqueue call, for push().
   [[nodiscard]] std::uint32_t turn() const { return in_order_count_.load(std::memory_order_acquire); }
 
-  /// Numbers the command and calls `commit` with its sequence, before any harvest can see it.
-  /// Returns whether a harvest is due.
-  template <class Commit>
-  bool push(Pending command, std::uint32_t turn, Commit commit) {
+  /// Numbers a new command, and lets `fill` complete it before any harvest can see it. Returns
+  /// whether a harvest is due.
+  template <class Fill>
+  bool push(std::uint32_t turn, bool queue_is_in_order, Fill fill) {
     const std::lock_guard lock(inbox_lock_);
     // Where two threads' calls overlapped, only the driver knows which came first.
     const std::uint32_t in_order_count = in_order_count_.load(std::memory_order_relaxed);
-    command.in_order = command.in_order && turn == in_order_count;
-    command.sequence = pushed_.load(std::memory_order_relaxed);
-    inbox_.push_back(command);
-    commit(command.sequence);
-    pushed_.store(command.sequence + 1, std::memory_order_relaxed);
-    in_order_count_.store(in_order_count + (command.in_order ? 1 : 0), std::memory_order_release);
-    return inbox_.size() % 64 == 0;
+    const bool in_order = queue_is_in_order && turn == in_order_count;
+    const std::uint32_t sequence = pushed_.load(std::memory_order_relaxed);
+    Pending& command = inbox_.emplace_back();
+    command.in_order = in_order;
+    command.sequence = sequence;
+    fill(command);
+    pushed_.store(sequence + 1, std::memory_order_relaxed);
+    in_order_count_.store(in_order_count + (in_order ? 1 : 0), std::memory_order_release);
+    return sequence % 64 == 63;
   }
 
   [[nodiscard]] bool empty() const {
@@ -84,8 +87,8 @@ class PendingCommands {
 
   /// Whether the layer holds a reference to the event.
   bool holds(cl_event event);
-  /// Blocks until every command so far has ended. Only for the user's own request.
-  void wait_for_all();
+  /// Blocks until the commands enqueued between two ticks have ended. Only at the user's request.
+  void wait_for(std::int64_t from, std::int64_t to);
 
  private:
   class Harvest;

@@ -70,11 +70,9 @@ std::int64_t harvest_after_wait(Queue& queue, Occasion occasion, std::span<const
   return observed;
 }
 
-void harvest_every_queue(bool wait) {
+void harvest_every_queue(std::int64_t from, std::int64_t to) {
   for_each_queue([&](PendingCommands& pending) {
-    if (wait) {
-      pending.wait_for_all();
-    }
+    pending.wait_for(from, to);
     pending.harvest(Occasion::finish);
   });
 }
@@ -97,7 +95,7 @@ void stop_polling() {
     std::this_thread::sleep_for(1ms);
   }
   if (!is_in_driver) {
-    harvest_every_queue(false);
+    harvest_every_queue(0, 0);
   }
 }
 

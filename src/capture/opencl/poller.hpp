@@ -24,7 +24,7 @@ inline void keep_polling() {
 std::int64_t harvest_after_wait(Queue& queue, Occasion occasion, std::span<const cl_event> ended = {});
 
 /// A record::Flusher.
-void harvest_every_queue(bool wait);
+void harvest_every_queue(std::int64_t from, std::int64_t to);
 
 /// Call once a driver is loaded: handlers run in reverse, so this one runs before the driver's.
 void drain_at_exit();

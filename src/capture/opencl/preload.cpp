@@ -80,10 +80,8 @@ constinit pthread_mutex_t choosing = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
 template <class Result, class... Parameters>
-Result call(Result (*cl_icd_dispatch::*entry)(Parameters...), Parameters... arguments) {
-  const cl_icd_dispatch* table = chosen.load(std::memory_order_acquire);
-  const auto function = (table != nullptr ? *table : choose()).*entry;
-  if (function != nullptr) [[likely]] {
+Result call_first(Result (*cl_icd_dispatch::*entry)(Parameters...), Parameters... arguments) {
+  if (const auto function = choose().*entry) {
     return function(arguments...);
   }
   if constexpr (std::is_pointer_v<Result>) {
@@ -91,6 +89,19 @@ Result call(Result (*cl_icd_dispatch::*entry)(Parameters...), Parameters... argu
   } else {
     return CL_INVALID_OPERATION;
   }
+}
+
+template <auto Entry, class... Parameters>
+[[gnu::noinline]] auto call_slowly(Parameters... arguments) {
+  return call_first(Entry, arguments...);
+}
+
+/// Both ways are tail calls with the same arguments, so this compiles to a test and a jump.
+template <auto Entry, class... Parameters>
+[[gnu::always_inline]] inline auto call(Parameters... arguments) {
+  const cl_icd_dispatch* table = chosen.load(std::memory_order_acquire);
+  const auto function = table != nullptr ? table->*Entry : nullptr;
+  return (function != nullptr ? function : call_slowly<Entry, Parameters...>)(arguments...);
 }
 
 template <class Function>
@@ -125,7 +136,7 @@ struct Signature<Returned(Parameters...)> {
 #define KERNLAP_DEFINE(name, count)                                                       \
   extern "C" [[gnu::visibility("default")]] Signature<decltype(name)>::Result name(       \
       KERNLAP_LIST_##count(KERNLAP_PARAMETER, name)) {                                    \
-    return call(&cl_icd_dispatch::name, KERNLAP_LIST_##count(KERNLAP_ARGUMENT, name));    \
+    return call<&cl_icd_dispatch::name>(KERNLAP_LIST_##count(KERNLAP_ARGUMENT, name));    \
   }
 KERNLAP_OPENCL_HOOKED(KERNLAP_DEFINE)
 

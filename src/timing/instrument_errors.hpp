@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "kernlap/error.hpp"
+
+namespace kernlap::timing {
+
+inline constexpr const char* nothing_is_captured =
+    "no OpenCL or CUDA call passes through kernlap: there was none, the first came before "
+    "kernlap::capture_kernels(), or the OpenCL loader has no layers (then use kernlap run)";
+
+inline void require_start(bool is_running, const std::string& id) {
+  if (!is_running) {
+    throw Error("the instrument " + id + " was stopped without a start");
+  }
+}
+
+inline void require_iteration(bool has_iteration, const std::string& id) {
+  if (!has_iteration) {
+    throw Error("the instrument " + id + " has measured nothing yet; call start() and stop() first");
+  }
+}
+
+}  // namespace kernlap::timing

@@ -1,0 +1,201 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+#include <map>
+
+#include "kernlap/instrument.hpp"
+#include "timing/instrument_errors.hpp"
+#include "timing/local_collector.hpp"
+#include "trace/selection.hpp"
+
+namespace kernlap {
+namespace {
+
+constexpr std::int64_t still_open = std::numeric_limits<std::int64_t>::max();
+
+std::optional<Duration> stamp_of(std::int64_t ns) {
+  return ns != trace::missing ? std::optional(Duration(ns)) : std::nullopt;
+}
+
+KernelLaunch launch_at(const trace::Catalog& catalog, const trace::Site& site) {
+  return {.name = catalog.names[site.name],
+          .zones = trace::zone_path(catalog, site.zone),
+          .device = catalog.devices[site.device].name,
+          .global_size = {site.global.begin(), site.global.begin() + site.dimensions},
+          .local_size = {site.local.begin(), site.local.begin() + (site.local[0] != 0 ? site.dimensions : 0)}};
+}
+
+/// "conv1/im2col/gemm [1024x64/16x16]".
+std::string label_of(const KernelLaunch& launch) {
+  std::string label = launch.zones.empty() ? launch.name : launch.zones + '/' + launch.name;
+  if (!launch.global_size.empty()) {
+    label += fmt::format(" [{}{}{}]", fmt::join(launch.global_size, "x"), launch.local_size.empty() ? "" : "/", fmt::join(launch.local_size, "x"));
+  }
+  return label;
+}
+
+Measurement time_or_cause(std::string name, std::optional<Duration> time, Scale scale, const std::string& cause) {
+  Measurement measurement = Measurement::of_time(std::move(name), time.value_or(Duration()), scale);
+  if (!time) {
+    measurement.value.reset();
+    measurement.cause = cause;
+  }
+  return measurement;
+}
+
+}  // namespace
+
+class KernelInstrument::State final : public trace::Sink {
+ public:
+  struct Total {
+    std::uint64_t launches = 0;
+    std::uint64_t untimed = 0;
+    Duration time{};
+  };
+
+  explicit State(Report chosen) : report(chosen) {}
+
+  void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
+    for (const trace::Command& command : batch.commands) {
+      const trace::Site& site = batch.sites[command.site];
+      const std::int64_t call_ns = command.call_begin_ns != trace::missing ? command.call_begin_ns : command.start_ns;
+      const auto window = std::ranges::upper_bound(windows, call_ns, {}, [](const Window& it) { return it.to.ns; });
+      if (site.kind != trace::Kind::kernel || window == windows.end() || call_ns < window->from.ns) {
+        continue;
+      }
+      KernelLaunch launch = launch_at(catalog, site);
+      launch.status = trace::to_string(command.status);
+      launch.queued = stamp_of(command.queued_ns);
+      launch.submitted = stamp_of(command.submit_ns);
+      launch.start = stamp_of(command.start_ns);
+      launch.end = stamp_of(command.end_ns);
+      Total& total = totals[label_of(launch)];
+      ++total.launches;
+      total.untimed += launch.duration() ? 0 : 1;
+      total.time += launch.duration().value_or(Duration());
+      if (window + 1 == windows.end()) {
+        latest.emplace(call_ns, std::move(launch));
+      }
+    }
+  }
+
+  void on_progress(const trace::Catalog& /*catalog*/, const trace::Progress& progress) override { dropped = progress.dropped_kernels; }
+
+  /// Waits for the launches of every iteration so far. Returns what is known to be missing.
+  std::vector<Measurement> collect(std::uint64_t dropped_before) {
+    timing::require_iteration(!windows.empty() && windows.back().to.ns != still_open, "kernels");
+    std::uint32_t backends = 0;
+    for (std::size_t index = 0; index < windows.size(); ++index) {
+      backends = subscription.synchronize(windows[index].from, windows[index].to);
+    }
+    std::vector<Measurement> gaps;
+    subscription.exclusively([&] {
+      windows.erase(windows.begin(), windows.end() - 1);
+      if (backends == 0) {
+        gaps.push_back({"kernels", std::nullopt, "", timing::nothing_is_captured});
+      } else if (dropped != dropped_before) {
+        gaps.push_back({"other kernels", std::nullopt, "", fmt::format("{} launches were dropped", dropped - dropped_before)});
+      }
+    });
+    return gaps;
+  }
+
+  struct Window {
+    timing::Moment from;
+    timing::Moment to{still_open, still_open};
+  };
+
+  const Report report;
+  // The collector's thread uses these too.
+  std::deque<Window> windows;  ///< the iterations whose launches may still come
+  std::multimap<std::int64_t, KernelLaunch> latest;
+  std::map<std::string, Total> totals;
+  std::uint64_t dropped = 0;
+  std::uint64_t dropped_before_test = 0;
+  std::uint64_t dropped_before_iteration = 0;
+  timing::Subscription subscription{*this};
+};
+
+KernelInstrument::KernelInstrument(Report report, bool /*unused*/) : state_(std::make_unique<State>(report)) {}
+
+KernelInstrument::~KernelInstrument() = default;
+
+void KernelInstrument::begin_test() {
+  state_->subscription.exclusively([&] {
+    state_->windows.clear();
+    state_->totals.clear();
+    state_->dropped_before_test = state_->dropped;
+  });
+}
+
+void KernelInstrument::start() {
+  State& state = *state_;
+  const timing::Moment now = state.subscription.now();
+  state.subscription.exclusively([&] {
+    if (!state.windows.empty() && state.windows.back().to.ns == still_open) {
+      state.windows.back().to = now;
+    }
+    state.windows.push_back({now});
+    state.latest.clear();
+    state.dropped_before_iteration = state.dropped;
+  });
+}
+
+void KernelInstrument::stop() {
+  const timing::Moment now = state_->subscription.now();
+  state_->subscription.exclusively([&] {
+    timing::require_start(!state_->windows.empty() && state_->windows.back().to.ns == still_open, id());
+    state_->windows.back().to = now;
+  });
+}
+
+std::vector<KernelLaunch> KernelInstrument::launches() {
+  const std::vector<Measurement> gaps = state_->collect(state_->dropped_before_iteration);
+  if (!gaps.empty()) {
+    throw Error("the launches are unavailable: " + gaps[0].cause);
+  }
+  std::vector<KernelLaunch> list;
+  state_->subscription.exclusively([&] {
+    for (const auto& [call_ns, launch] : state_->latest) {
+      list.push_back(launch);
+    }
+  });
+  return list;
+}
+
+std::vector<Measurement> KernelInstrument::iteration_measurements(Scale scale) {
+  std::vector<Measurement> list = state_->collect(state_->dropped_before_iteration);
+  std::map<std::string, std::uint64_t> repeats;
+  state_->subscription.exclusively([&] {
+    for (const auto& [call_ns, launch] : state_->latest) {
+      std::string label = label_of(launch);
+      label += fmt::format(" #{}", ++repeats[label]);
+      const std::string cause = launch.status == "timed" ? "the driver gave no such stamp" : "the launch is " + launch.status;
+      if (state_->report == Report::durations) {
+        list.push_back(time_or_cause(label, launch.duration(), scale, cause));
+        continue;
+      }
+      for (const auto& [stage, time] : {std::pair(" queued", launch.queued), {" submitted", launch.submitted},
+                                        {" start", launch.start}, {" end", launch.end}}) {
+        list.push_back(time_or_cause(label + stage, time, scale, cause));
+      }
+    }
+  });
+  return list;
+}
+
+std::vector<Measurement> KernelInstrument::test_measurements(Scale scale) {
+  std::vector<Measurement> list = state_->collect(state_->dropped_before_test);
+  state_->subscription.exclusively([&] {
+    for (const auto& [label, total] : state_->totals) {
+      list.push_back(time_or_cause(label, total.untimed == 0 ? std::optional(total.time) : std::nullopt, scale,
+                                   fmt::format("{} of its launches have no time", total.untimed)));
+      list.push_back({label + " launches", static_cast<double>(total.launches), "count"});
+    }
+  });
+  return list;
+}
+
+}  // namespace kernlap

@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <typeinfo>
+
+#include "kernlap/error.hpp"
+#include "kernlap/zone.hpp"
+#include "platform/clock.hpp"
+#include "timing/event.hpp"
+#include "timing/tracing.hpp"
+
+namespace kernlap {
+namespace {
+
+class CpuEvent final : public detail::Event {
+ public:
+  void synchronize() const override {}
+  [[nodiscard]] bool ready() const override { return true; }
+  [[nodiscard]] std::string place() const override { return "the CPU"; }
+  [[nodiscard]] bool shares_clock_with(const Event& /*start*/) const override { return true; }
+  [[nodiscard]] Duration since(const Event& start) const override { return Duration(ns_ - static_cast<const CpuEvent&>(start).ns_); }
+
+  void record(const Event& start, std::string_view label, Duration /*time*/) const override {
+    const std::int64_t start_tick = static_cast<const CpuEvent&>(start).tick_;
+    timing::trace_interval(label, std::min(start_tick, tick_), std::max(start_tick, tick_));
+  }
+
+ private:
+  std::int64_t tick_ = timing::trace_tick();
+  std::int64_t ns_ = platform::monotonic_ns();
+};
+
+}  // namespace
+
+void detail::Event::record(const Event& /*start*/, std::string_view label, Duration time) const {
+  counter(std::string(label) + " (ns)", static_cast<double>(time.count()));
+}
+
+Marker::Marker(const Marker& other) noexcept : event_(other.event_) {
+  if (event_ != nullptr) {
+    ++event_->references;
+  }
+}
+
+Marker::~Marker() {
+  if (event_ != nullptr && (event_->references.load(std::memory_order_acquire) == 1 || --event_->references == 0)) {
+    delete event_;
+  }
+}
+
+const detail::Event& Marker::event() const {
+  if (event_ == nullptr) {
+    throw Error("this marker was never placed, or was moved from; get one from mark()");
+  }
+  return *event_;
+}
+
+void Marker::synchronize() const {
+  event().synchronize();
+}
+
+bool Marker::ready() const {
+  return event().ready();
+}
+
+Duration Marker::measure_from(const Marker& start) const {
+  return measure_from(start, "markers");
+}
+
+Duration Marker::measure_from(const Marker& start, std::string_view label) const {
+  const detail::Event& first = start.event();
+  const detail::Event& last = event();
+  if (typeid(first) != typeid(last) || !last.shares_clock_with(first)) {
+    throw Error(fmt::format("cannot measure from a marker on {} to one on {}: their clocks cannot be compared; "
+                            "place both on one device", first.place(), last.place()));
+  }
+  const Duration time = last.since(first);
+  if (detail::is_recording() && !label.empty()) {
+    last.record(first, label, time);
+  }
+  return time;
+}
+
+Marker cpu::mark() {
+  return Marker(new CpuEvent);
+}
+
+}  // namespace kernlap

@@ -1,0 +1,100 @@
+#include "kernlap/scoped_timer.hpp"
+
+#include <cstdio>
+#include <ostream>
+
+#include "analyze/units.hpp"
+#include "kernlap/error.hpp"
+#include "platform/clock.hpp"
+#include "report/text.hpp"
+#include "timing/replaceable.hpp"
+#include "timing/tracing.hpp"
+
+namespace kernlap {
+namespace {
+
+timing::Replaceable<TimerSink>& timer_sink() {
+  static auto& sink = *new timing::Replaceable<TimerSink>;
+  return sink;
+}
+
+std::string timer_line(const std::string& label, Duration time) {
+  return report::printable(label) + ": " + analyze::format_time(std::int64_t{time.count()});
+}
+
+}  // namespace
+
+TimerSink set_timer_sink(TimerSink sink) {
+  return timer_sink().exchange(std::move(sink));
+}
+
+ScopedTimer::ScopedTimer(std::string label) : label_(std::move(label)) {
+  start();
+}
+
+ScopedTimer::ScopedTimer(std::string label, DeferStart /*unused*/) : label_(std::move(label)) {}
+
+ScopedTimer::ScopedTimer(ScopedTimer&& other) noexcept {
+  *this = std::move(other);
+}
+
+ScopedTimer& ScopedTimer::operator=(ScopedTimer&& other) noexcept {
+  if (this != &other) {
+    report();
+    label_ = std::move(other.label_);
+    start_ns_ = std::exchange(other.start_ns_, std::nullopt);
+    stop_ns_ = other.stop_ns_;
+    start_tick_ = other.start_tick_;
+    is_quiet_ = other.is_quiet_;
+  }
+  return *this;
+}
+
+ScopedTimer::~ScopedTimer() {
+  report();
+}
+
+void ScopedTimer::start() {
+  stop_ns_.reset();
+  start_tick_ = timing::trace_tick();
+  start_ns_ = platform::monotonic_ns();
+}
+
+void ScopedTimer::stop() {
+  const Duration time = elapsed();
+  if (!stop_ns_) {
+    stop_ns_ = *start_ns_ + time.count();
+    timing::trace_interval(label_, start_tick_, timing::trace_tick());
+  }
+}
+
+Duration ScopedTimer::elapsed() const {
+  if (!start_ns_) {
+    throw Error("the timer \"" + report::printable(label_) + "\" was never started; call start() first");
+  }
+  return Duration((stop_ns_ ? *stop_ns_ : platform::monotonic_ns()) - *start_ns_);
+}
+
+void ScopedTimer::report() noexcept {
+  if (!start_ns_) {
+    return;
+  }
+  try {
+    stop();
+    if (is_quiet_) {
+      return;
+    }
+    if (const auto sink = timer_sink().get()) {
+      (*sink)(label_, elapsed());
+    } else {
+      std::fputs((timer_line(label_, elapsed()) + '\n').c_str(), stderr);
+    }
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a destructor has nobody to tell
+  }
+}
+
+std::ostream& operator<<(std::ostream& stream, const ScopedTimer& timer) {
+  return stream << (timer.start_ns_ ? timer_line(timer.label_, timer.elapsed()) : report::printable(timer.label_) + ": not started");
+}
+
+}  // namespace kernlap

@@ -1,0 +1,102 @@
+#include "kernlap/zone.hpp"
+
+#include <atomic>
+#include <utility>
+
+#include "record/writer.hpp"
+#include "timing/tracing.hpp"
+
+namespace kernlap {
+namespace {
+
+bool is_on() {
+  return detail::is_recording() && record::is_recording();
+}
+
+const bool flag_is_set_at_load = (timing::update_recording_flag(), true);
+
+}  // namespace
+
+int detail::recording = 0;
+
+void timing::update_recording_flag() noexcept {
+  std::atomic_ref(detail::recording).store(record::connect() && record::is_recording() ? 1 : 0);
+}
+
+std::int64_t timing::trace_tick() noexcept {
+  return is_on() ? record::now() : 0;
+}
+
+void timing::trace_interval(std::string_view name, std::int64_t begin_tick, std::int64_t end_tick) noexcept {
+  if (begin_tick != 0 && end_tick != 0 && is_on()) {
+    record::write(record::Interval{record::header(record::Type::interval, sizeof(record::Interval), record::define_name(name)),
+                                   begin_tick, end_tick});
+  }
+}
+
+// A token is one more than the zone's depth, so that 0 can say that it was not recorded.
+
+std::uint32_t detail::begin_zone(ZoneName& name) noexcept {
+  const std::atomic_ref known(name.id);
+  record::Id id = known.load(std::memory_order_acquire);
+  if (id == 0) [[unlikely]] {
+    known.store(id = record::define_name(name.text), std::memory_order_release);
+  }
+  return record::begin_zone(id) + 1;
+}
+
+std::uint32_t detail::begin_zone(std::string_view name) noexcept {
+  return is_on() ? record::begin_zone(record::define_name(name)) + 1 : 0;
+}
+
+void detail::end_zone(std::uint32_t token) noexcept {
+  record::end_zone(token - 1);
+}
+
+Range::Range(std::string_view name) noexcept : number_(is_on() ? record::begin_range(record::define_name(name)) : 0) {}
+
+Range& Range::operator=(Range&& other) noexcept {
+  if (this != &other) {
+    end();
+    number_ = std::exchange(other.number_, 0);
+  }
+  return *this;
+}
+
+void Range::end() noexcept {
+  if (const std::uint64_t number = std::exchange(number_, 0); number != 0 && is_on()) {
+    record::end_range(number);
+  }
+}
+
+void instant(std::string_view name) noexcept {
+  if (is_on()) {
+    record::write_instant(record::define_name(name));
+  }
+}
+
+void counter(std::string_view name, double value) noexcept {
+  if (is_on()) {
+    record::write_counter(record::define_name(name), value);
+  }
+}
+
+void name_thread(std::string_view name) noexcept {
+  if (record::connect()) {
+    record::name_thread(record::define_name(name));
+  }
+}
+
+void pause() noexcept {
+  if (is_on()) {
+    record::runtime->set_paused(true);
+  }
+}
+
+void resume() noexcept {
+  if (is_on()) {
+    record::runtime->set_paused(false);
+  }
+}
+
+}  // namespace kernlap

@@ -1,0 +1,106 @@
+"""Recording or reading only a part, and reading while a trace is written."""
+
+import json
+from pathlib import Path
+
+import pytest
+from harness import KERNLAP, LAUNCHER, MS, Trace, finish, kernlap, scripted, wait_until
+from test_processes import AWAIT_INPUT, HUNDRED, start_profile
+
+THREE = "for name in ('gemm_a', 'gemm_b', 'copy'): launch(new_kernel(name, 1000), 2)\nfinish()"
+
+
+def names_in(trace, *options):
+    report = json.loads(kernlap("report", trace.path, "--format", "json", *options).stdout)
+    rows = kernlap("export", trace.path, "--format", "csv", "-o", "-", *options).stdout.splitlines()
+    names = {row["name"] for row in report["kernels"]}
+    assert names == {row.split(",")[1] for row in rows if row.startswith("kernel,")}
+    return names
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        (["--include", "gemm*"], {"gemm_a", "gemm_b"}),
+        (["--exclude", "gemm_?"], {"copy"}),
+        (["--include", "gemm*", "--include", "copy", "--exclude", "*_b"], {"gemm_a", "copy"}),
+        (["--include", "gemm"], set()),
+    ],
+)
+def test_name_filters_choose_alike_when_recording_and_reading(script, options, names):
+    recorded = script(THREE, options=options).trace
+    assert set(recorded.counts) == names
+    assert recorded.report["launches"]["seen"] == 2 * len(names)
+    assert recorded.report["partial"]
+    assert names_in(script(THREE).trace, *options) == names
+
+
+def test_a_delay_and_a_duration_bound_the_recording(script):
+    text = "kernel = new_kernel()\nfor _ in range(150): launch(kernel); finish(); time.sleep(0.01)"
+    trace = script(text, options=["--delay", "600ms", "--duration", "0.5"]).trace
+    kernlap("export", trace.path, "-o", "t.json")
+    calls = [it for it in json.loads(Path("t.json").read_text())["traceEvents"] if it.get("cat") == "enqueue"]
+    assert 0 < len(calls) <= 50
+    assert all(599_990 < call["ts"] + call["dur"] < 1_100_010 for call in calls)
+
+
+def test_time_and_process_filters(script):
+    run = script(
+        """
+        launch(new_kernel("early")); finish(); time.sleep(0.3)
+        if os.fork() == 0:
+            launch(new_kernel("late")); finish(); print(os.getpid()); sys.exit()
+        os.wait()"""
+    )
+    kernlap("export", run.trace.path, "-o", "t.json")
+    events = json.loads(Path("t.json").read_text())["traceEvents"]
+    (between,) = (f"{it['ts'] + 1000}us" for it in events if it["name"] == "early")
+    assert names_in(run.trace, "--from", between) == {"late"}
+    assert names_in(run.trace, "--to", between) == {"early"}
+    assert names_in(run.trace, "--pid", run.stdout.strip()) == {"late"}
+
+
+def test_pause_and_resume_from_another_terminal():
+    steps = "".join(f"launch(new_kernel('{name}')); finish()\n{AWAIT_INPUT}" for name in "abc")
+    process, _ = start_profile(steps, "--paused")
+    for command in ("resume", "pause"):
+        kernlap(command, process.pid)
+        print(file=process.stdin, flush=True)
+        process.stdout.readline()
+    finish(process, "\n")
+    assert Trace("t.klap").counts == {"b": 1}
+    assert "is neither" in kernlap("pause", process.pid, status=2).stderr
+
+
+def test_a_script_can_pause_its_own_recording(profile):
+    text = f"{LAUNCHER} count=1; {KERNLAP} pause; {LAUNCHER} count=2; {KERNLAP} resume; {LAUNCHER} count=4"
+    assert profile("sh", "-c", text, env=scripted()).trace.launches == {"timed": 5}
+
+
+def test_summary_only_keeps_exact_totals_in_constant_space(profile):
+    few, many = (
+        profile(LAUNCHER, f"count={count}", "work=150", options=["--summary-only"], env=scripted()).trace
+        for count in (1000, 1_000_000)
+    )
+    row = many.kernel("spin")
+    assert (row["count"], row["total_ns"], row["median_ns"]) == (1_000_000, 150 * MS, 150)
+    assert many.report["complete"]
+    assert many.path.stat().st_size < few.path.stat().st_size + 4096
+    assert "no events" in kernlap("export", many.path, "-o", "x.csv", status=2).stderr
+    assert "no events" in kernlap("report", many.path, "--include", "x", status=2).stderr
+    assert not Path("x.csv").exists()
+
+
+@pytest.mark.parametrize("options", [[], ["--summary-only"]])
+def test_report_and_top_follow_a_trace_that_is_being_written(options):
+    text = HUNDRED + "launch(kernel, on=new_queue(), after=user_event())\n" + AWAIT_INPUT + HUNDRED
+    process, _ = start_profile(text, *options)
+    so_far = {"timed": 100, "unfinished": 1}
+    wait_until(lambda: Path("t.klap").stat().st_size and Trace("t.klap").launches == so_far)
+    assert not Trace("t.klap").report["complete"]
+    view = kernlap("top", "t.klap", "--interval", "10ms", "-n", "2").stdout
+    assert view.count("Recording.") == view.count("101 seen, 100 timed") == 2
+    finish(process, "\n")
+    view = kernlap("top", "t.klap").stdout
+    assert "has ended" in view
+    assert "201 seen, 200 timed" in view
