@@ -25,7 +25,9 @@ int main() {
   std::vector<float> heat(cells, 0);
   heat[cells / 2] = 10;
   const std::size_t bytes = cells * sizeof(float);
-  example::check(clEnqueueWriteBuffer(queue, now, CL_TRUE, 0, bytes, heat.data(), 0, nullptr, nullptr), "writing");
+  example::check(
+      clEnqueueWriteBuffer(queue, now, CL_TRUE, 0, bytes, heat.data(), 0, nullptr, nullptr),
+      "writing");
   for (int step = 0; step < 200; ++step) {
     example::set_arguments(diffuse, now, next);
     example::launch(queue, diffuse, cells);
@@ -35,6 +37,8 @@ int main() {
       example::launch(queue, radiate, cells);
     }
   }
-  example::check(clEnqueueReadBuffer(queue, now, CL_TRUE, 0, bytes, heat.data(), 0, nullptr, nullptr), "reading");
+  example::check(
+      clEnqueueReadBuffer(queue, now, CL_TRUE, 0, bytes, heat.data(), 0, nullptr, nullptr),
+      "reading");
   std::printf("The middle of the rod has cooled from 10 to %.3f.\n", heat[cells / 2]);
 }

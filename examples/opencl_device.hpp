@@ -47,7 +47,8 @@ class Device {
     return made;
   }
 
-  [[nodiscard]] cl_kernel kernel(const char* source, const char* name, const char* options = "") const {
+  [[nodiscard]] cl_kernel kernel(const char* source, const char* name,
+                                 const char* options = "") const {
     cl_int code = CL_SUCCESS;
     cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, &code);
     check(code, "clCreateProgramWithSource");
@@ -61,7 +62,8 @@ class Device {
   [[nodiscard]] cl_mem floats(std::size_t count) const {
     std::vector<float> ones(count, 1);
     cl_int code = CL_SUCCESS;
-    cl_mem made = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, count * sizeof(float), ones.data(), &code);
+    cl_mem made =
+        clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, count * sizeof(float), ones.data(), &code);
     check(code, "clCreateBuffer");
     return made;
   }
@@ -77,8 +79,10 @@ void set_arguments(cl_kernel kernel, const Arguments&... arguments) {
 }
 
 /// A `local` size of 0 leaves it to the driver.
-inline void launch(cl_command_queue queue, cl_kernel kernel, std::size_t global, std::size_t local = 0, cl_event* event = nullptr) {
-  check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, local != 0 ? &local : nullptr, 0, nullptr, event),
+inline void launch(cl_command_queue queue, cl_kernel kernel, std::size_t global,
+                   std::size_t local = 0, cl_event* event = nullptr) {
+  check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, local != 0 ? &local : nullptr, 0,
+                               nullptr, event),
         "clEnqueueNDRangeKernel");
 }
 

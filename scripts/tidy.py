@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy in parallel, and skips each file that has passed before just as it is now.
+"""Runs clang-tidy on the folders of the files named, or on all.
 
 usage: tidy.py BUILD_DIR [FILE...]
 
-A pass is remembered under a hash of the checks, the compile command, and the contents of the
-source and of every header of the project that it includes. A header stands for the smallest
-source that includes it.
+Nearly all of clang-tidy's time goes to the system's headers. So the sources of a folder are checked
+as one unit, and names in their anonymous namespaces must differ. A unit that has passed before, as
+it is now, is skipped.
 """
 
 import hashlib
@@ -15,85 +15,72 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
+# These define functions that their neighbours only declare, or declare otherwise.
+ALONE = {"preload.cpp", "counting_layer.cpp"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Unit:
-    source: Path
-    directory: Path
-    command: tuple[str, ...]
+    sources: set[Path] = field(default_factory=set)
+    flags: dict[str, None] = field(default_factory=dict)
 
-    def inputs(self) -> list[Path]:
-        """The source and its headers, without the system's."""
-        at = self.command.index("-o")
-        command = [*self.command[:at], *self.command[at + 2 :], "-MM", "-MG", "-MT", "unit"]
-        rule = subprocess.run(
-            command, cwd=self.directory, stdout=subprocess.PIPE, text=True, check=True
-        ).stdout
-        paths = shlex.split(rule.replace("\\\n", " "))[1:]
-        return [(self.directory / path).resolve() for path in paths]
+    def text(self) -> str:
+        return "".join(
+            f'#define main main_{number}\n#include "{source}"\n#undef main\n'
+            for number, source in enumerate(sorted(self.sources))
+        )
 
 
-def read_units(build: Path) -> list[Unit]:
-    units = {}
+def read_units(build: Path) -> dict[Path, Unit]:
+    units: dict[Path, Unit] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
-        if source.suffix == ".cpp" and source.is_relative_to(ROOT):
-            command = tuple(shlex.split(entry["command"]))
-            units[source] = Unit(source, Path(entry["directory"]), command)
-    return [unit for unit in units.values() if not unit.source.is_relative_to(build)]
+        if source.suffix == ".cpp" and not source.is_relative_to(build):
+            unit = units.setdefault(source if source.name in ALONE else source.parent, Unit())
+            unit.sources.add(source)
+            words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+            wanted = (word for word in words if word.startswith(("-D", "-I", "-isystem")))
+            unit.flags |= dict.fromkeys(word for word in wanted if word != "-DKERNLAP_DISABLE")
+    return units
 
 
-def select(units: list[Unit], files: set[Path]) -> list[Unit]:
-    """The units that cover `files`."""
-    chosen = [unit for unit in units if unit.source in files]
-    headers = {file for file in files if file.suffix == ".hpp"}
-    others = [unit for unit in units if unit not in chosen]
-    folders = {header.parent for header in headers}
-    others.sort(key=lambda unit: (unit.source.parent not in folders, unit.source.stat().st_size))
-    for unit in [*chosen, *others]:
-        if not headers:
-            break
-        covered = headers.intersection(unit.inputs())
-        headers -= covered
-        if covered and unit not in chosen:
-            chosen.append(unit)
-    return chosen
-
-
-def check(unit: Unit, build: Path, passes: Path, salt: bytes) -> bool:
-    digest = hashlib.sha256(salt + repr(unit.command).encode())
-    for path in unit.inputs():
+def check(name: Path, unit: Unit, work: Path, salt: bytes) -> bool:
+    source = work / ("-".join(name.relative_to(ROOT).parts) + ".cpp")
+    source.write_text(unit.text())
+    flags = ["-std=c++20", "-w", *unit.flags]
+    rule = subprocess.check_output(["c++", *flags, "-MM", "-MG", "-MT", "unit", source], text=True)
+    digest = hashlib.sha256(salt + repr(flags).encode())
+    for path in map(Path, shlex.split(rule.replace("\\\n", " "))[1:]):
         digest.update(path.read_bytes() if path.exists() else b"missing")
-    stamp = passes / digest.hexdigest()
-    if stamp.exists():
-        return True
-    # The compiler's own warnings are the build's to give.
-    command = [TIDY, "--quiet", "-p", str(build), "--extra-arg=-w", str(unit.source)]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        print(result.stdout + result.stderr, end="", flush=True)
-        return False
-    stamp.touch()
+    stamp = work / digest.hexdigest()
+    if not stamp.exists():
+        config = f"--config-file={ROOT / '.clang-tidy'}"
+        command = [TIDY, "--quiet", config, str(source), "--", "-ferror-limit=0", *flags]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            print(result.stdout + result.stderr, end="", flush=True)
+            return False
+        stamp.touch()
     return True
 
 
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     units = read_units(build)
-    if files := {Path(name).resolve() for name in sys.argv[2:]}:
-        units = select(units, files)
-    passes = build / "tidy-passes"
-    passes.mkdir(exist_ok=True)
+    if folders := {Path(name).resolve().parent for name in sys.argv[2:]}:
+        units = {name: unit for name, unit in units.items() if {name, name.parent} & folders}
+    work = build / "tidy"
+    work.mkdir(exist_ok=True)
     salt = subprocess.check_output([TIDY, "--version"]) + (ROOT / ".clang-tidy").read_bytes()
+    largest_first = sorted(units, key=lambda name: -len(units[name].sources))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda unit: check(unit, build, passes, salt), units))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files pass")
+        results = list(pool.map(lambda name: check(name, units[name], work, salt), largest_first))
+    print(f"clang-tidy: {sum(results)} of {len(results)} units pass")
     return 0 if all(results) else 1
 
 

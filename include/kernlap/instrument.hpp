@@ -78,7 +78,8 @@ class KERNLAP_API KernelInstrument final : public Instrument {
   enum class Report { durations, timestamps };
 
   template <class Unused = void>
-  explicit KernelInstrument(Report report = Report::durations) : KernelInstrument(report, detail::captures_kernels<Unused>) {}
+  explicit KernelInstrument(Report report = Report::durations)
+      : KernelInstrument(report, detail::captures_kernels<Unused>) {}
   ~KernelInstrument() override;
 
   [[nodiscard]] std::string id() const override { return "kernels"; }
@@ -89,8 +90,8 @@ class KERNLAP_API KernelInstrument final : public Instrument {
   std::vector<Measurement> iteration_measurements(Scale scale) override;
   std::vector<Measurement> test_measurements(Scale scale) override;
 
-  /// Of the latest iteration, in the order of their calls. Blocks until they have ended. Throws Error
-  /// if some cannot have been seen.
+  /// Of the latest iteration, in the order of their calls. Blocks until they have ended. Throws
+  /// Error if some cannot have been seen.
   std::vector<KernelLaunch> launches();
 
  private:

@@ -1,4 +1,5 @@
-/* Zones, timers and markers for C. <kernlap/kernlap.hpp> tells more of each. Times are nanoseconds. */
+/* Zones, timers and markers for C. <kernlap/kernlap.hpp> tells more of each. Times are nanoseconds.
+ */
 #ifndef KERNLAP_KERNLAP_H
 #define KERNLAP_KERNLAP_H
 
@@ -48,22 +49,27 @@ KERNLAP_API const char* kernlap_last_error(void);
 /* A place in a stream of work. Threads may share one. */
 typedef struct kernlap_marker kernlap_marker;
 KERNLAP_API kernlap_status kernlap_mark_cpu(kernlap_marker** marker);
-KERNLAP_API kernlap_status kernlap_mark_opencl(struct _cl_command_queue* queue, kernlap_marker** marker);
+KERNLAP_API kernlap_status kernlap_mark_opencl(struct _cl_command_queue* queue,
+                                               kernlap_marker** marker);
 KERNLAP_API kernlap_status kernlap_mark_cuda(struct CUstream_st* stream, kernlap_marker** marker);
 KERNLAP_API kernlap_status kernlap_mark_hip(struct ihipStream_t* stream, kernlap_marker** marker);
 /* Blocks until the work before it is done. */
 KERNLAP_API kernlap_status kernlap_marker_synchronize(const kernlap_marker* marker);
 KERNLAP_API kernlap_status kernlap_marker_ready(const kernlap_marker* marker, int* ready);
 /* Blocks for both. Negative if they are reversed. */
-KERNLAP_API kernlap_status kernlap_marker_measure(const kernlap_marker* start, const kernlap_marker* end, int64_t* ns);
+KERNLAP_API kernlap_status kernlap_marker_measure(const kernlap_marker* start,
+                                                  const kernlap_marker* end, int64_t* ns);
 KERNLAP_API void kernlap_marker_destroy(kernlap_marker* marker);
 
 /* For one thread at a time. */
 typedef struct kernlap_timer kernlap_timer;
 KERNLAP_API kernlap_status kernlap_timer_create_cpu(kernlap_timer** timer);
-KERNLAP_API kernlap_status kernlap_timer_create_opencl(struct _cl_command_queue* queue, kernlap_timer** timer);
-KERNLAP_API kernlap_status kernlap_timer_create_cuda(int device, struct CUstream_st* stream, kernlap_timer** timer);
-KERNLAP_API kernlap_status kernlap_timer_create_hip(int device, struct ihipStream_t* stream, kernlap_timer** timer);
+KERNLAP_API kernlap_status kernlap_timer_create_opencl(struct _cl_command_queue* queue,
+                                                       kernlap_timer** timer);
+KERNLAP_API kernlap_status kernlap_timer_create_cuda(int device, struct CUstream_st* stream,
+                                                     kernlap_timer** timer);
+KERNLAP_API kernlap_status kernlap_timer_create_hip(int device, struct ihipStream_t* stream,
+                                                    kernlap_timer** timer);
 KERNLAP_API kernlap_status kernlap_timer_start(kernlap_timer* timer);
 /* Does not block. */
 KERNLAP_API kernlap_status kernlap_timer_stop(kernlap_timer* timer);

@@ -34,7 +34,9 @@ class KERNLAP_API Marker {
   /// Blocks for both, which must be of one device. Negative if `start` was reached later.
   [[nodiscard]] Duration measure_from(const Marker& start) const;
 
-  friend Duration operator-(const Marker& end, const Marker& start) { return end.measure_from(start); }
+  friend Duration operator-(const Marker& end, const Marker& start) {
+    return end.measure_from(start);
+  }
 
  private:
   friend class Timer;

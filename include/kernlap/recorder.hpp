@@ -45,7 +45,8 @@ class KERNLAP_API Recorder {
  public:
   /// Writes a trace to `path`, replacing what is there; or none, if that is empty.
   template <class Unused = void>
-  explicit Recorder(const std::string& path = {}) : Recorder(path, detail::captures_kernels<Unused>) {}
+  explicit Recorder(const std::string& path = {})
+      : Recorder(path, detail::captures_kernels<Unused>) {}
   Recorder(Recorder&& other) noexcept;
   Recorder& operator=(Recorder&& other) noexcept;
   /// Stops, and tells of a failure on the standard error.

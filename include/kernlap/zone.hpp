@@ -36,7 +36,7 @@ inline void resume() {}
 
 /// Marks the rest of the scope, which must end on this thread. The name is a constant.
 #define KERNLAP_ZONE(name) KERNLAP_ZONE_AT(name, __COUNTER__)
-#define KERNLAP_ZONE_AT(name, at)                                                         \
+#define KERNLAP_ZONE_AT(name, at)                                                        \
   static constinit ::kernlap::detail::ZoneName KERNLAP_JOIN(kernlap_name_, at){name, 0}; \
   const ::kernlap::detail::Zone KERNLAP_JOIN(kernlap_zone_, at)(KERNLAP_JOIN(kernlap_name_, at))
 

@@ -7,7 +7,8 @@ std::int64_t scaled(std::int64_t value, std::int64_t numerator, std::int64_t den
   if (numerator == denominator) {
     return value;
   }
-  const long double share = static_cast<long double>(numerator) / static_cast<long double>(denominator);
+  const long double share =
+      static_cast<long double>(numerator) / static_cast<long double>(denominator);
   return static_cast<std::int64_t>(static_cast<long double>(value) * share);
 }
 
@@ -17,7 +18,8 @@ void Coverage::spread(std::int64_t start_ns, std::int64_t end_ns, bool is_late) 
   const std::int64_t end = end_ns - origin_ns_;
   for (; static_cast<std::uint64_t>(end) >> shift_ >= buckets_.size(); ++shift_) {
     for (std::size_t index = 0; index < buckets_.size(); ++index) {
-      buckets_[index] = index < buckets_.size() / 2 ? buckets_[2 * index] + buckets_[(2 * index) + 1] : 0;
+      buckets_[index] =
+          index < buckets_.size() / 2 ? buckets_[2 * index] + buckets_[(2 * index) + 1] : 0;
     }
   }
   const std::int64_t step = std::int64_t{1} << shift_;

@@ -7,8 +7,9 @@ namespace {
 
 /// The sum of the samples' distances from `origin_ns`.
 double sum_around(const Distribution& samples, std::int64_t origin_ns) {
-  return static_cast<double>(static_cast<long double>(samples.total_ns) -
-                             (static_cast<long double>(origin_ns) * static_cast<long double>(samples.count)));
+  return static_cast<double>(
+      static_cast<long double>(samples.total_ns) -
+      (static_cast<long double>(origin_ns) * static_cast<long double>(samples.count)));
 }
 
 }  // namespace

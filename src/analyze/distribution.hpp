@@ -39,7 +39,8 @@ struct Distribution {
       shift_ns = count == 0 ? ns : shift_ns;
       add_page(page);
     }
-    ++bins[((pages[page] - 1) * bins_per_page) + ((value >> (page > 0 ? page - 1 : 0)) % bins_per_page)];
+    ++bins[((pages[page] - 1) * bins_per_page) +
+           ((value >> (page > 0 ? page - 1 : 0)) % bins_per_page)];
     ++count;
     add_to(total_ns, ns);
     least_ns = std::min(least_ns, ns);

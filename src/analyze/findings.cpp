@@ -33,16 +33,21 @@ std::string quoted(const std::string& name) {
 class Findings {
  public:
   explicit Findings(const Summary& of)
-      : summary(of), runs(real(std::max<std::size_t>(1, of.runs.size()))), wall_ns(real(of.split.wall_ns())) {}
+      : summary(of),
+        runs(real(std::max<std::size_t>(1, of.runs.size()))),
+        wall_ns(real(of.split.wall_ns())) {}
 
   /// Below a tenth of the run, a change is hard to even measure.
-  [[nodiscard]] bool matters(double gain_ns) const { return gain_ns >= std::max(wall_ns / 10, 2e6); }
+  [[nodiscard]] bool matters(double gain_ns) const {
+    return gain_ns >= std::max(wall_ns / 10, 2e6);
+  }
 
   void add(const char* code, double gain_ns, std::string evidence, const char* advice) {
     if (!matters(gain_ns)) {
       return;
     }
-    Finding finding{code, std::move(evidence), advice, static_cast<std::int64_t>(std::min({gain_ns, wall_ns, 0x1p62}))};
+    Finding finding{code, std::move(evidence), advice,
+                    static_cast<std::int64_t>(std::min({gain_ns, wall_ns, 0x1p62}))};
     const auto known = std::ranges::find(list, finding.code, &Finding::code);
     if (known == list.end()) {
       list.push_back(std::move(finding));
@@ -63,21 +68,25 @@ void check_idle_device(Findings& findings) {
   const double waits = sum_of(summary.waits, [](const Tally& it) { return it.count(); }) +
                        sum_of(summary.transfers, [](const Tally& it) { return it.blocking; });
   if (launches >= 20 && waits >= 0.8 * real(launches)) {
-    findings.add("wait_per_launch", real(summary.round_trip_ns),
-                 fmt::format("The host waited {} times for {} launches, and the device stood idle for {} "
-                             "in the round trips.", format_count(static_cast<std::uint64_t>(std::min(waits, 0x1p62))),
-                             format_count(launches), format_time(summary.round_trip_ns)),
-                 "Enqueue many launches, and wait once.");
+    findings.add(
+        "wait_per_launch", real(summary.round_trip_ns),
+        fmt::format("The host waited {} times for {} launches, and the device stood idle for {} "
+                    "in the round trips.",
+                    format_count(static_cast<std::uint64_t>(std::min(waits, 0x1p62))),
+                    format_count(launches), format_time(summary.round_trip_ns)),
+        "Enqueue many launches, and wait once.");
   }
   if (launches < 3 || summary.host_late_ns < summary.split.wall_ns() / 4) {
     return;
   }
-  std::string culprit = "Mark the host's work with KERNLAP_ZONE or NVTX to see what fills the gaps.";
+  std::string culprit =
+      "Mark the host's work with KERNLAP_ZONE or NVTX to see what fills the gaps.";
   double most_idle_ns = real(summary.host_late_ns) * findings.runs / 4;
   const auto blame = [&](std::int64_t idle_ns, const char* sort, const auto& name) {
     if (real(idle_ns) > most_idle_ns) {
       most_idle_ns = real(idle_ns);
-      culprit = fmt::format("The {} {} holds {} of idle time.", sort, quoted(name()), format_time(most_idle_ns / findings.runs));
+      culprit = fmt::format("The {} {} holds {} of idle time.", sort, quoted(name()),
+                            format_time(most_idle_ns / findings.runs));
     }
   };
   for (const ZoneRow& zone : summary.zones) {
@@ -88,7 +97,8 @@ void check_idle_device(Findings& findings) {
   }
   findings.add("host_busy", real(summary.host_late_ns),
                fmt::format("Between commands, the device stood idle for {} while the host was busy "
-                           "elsewhere. {}", format_time(summary.host_late_ns), culprit),
+                           "elsewhere. {}",
+                           format_time(summary.host_late_ns), culprit),
                "Shorten that work, or enqueue the next kernels before it so that the two overlap.");
 }
 
@@ -98,21 +108,27 @@ void check_transfers(Findings& findings) {
   const auto mean_sum = [&](auto term) { return sum_of(summary.transfers, term) / findings.runs; };
   const double tiny = mean_sum([](const Tally& it) { return it.tiny; });
   const double tiny_ns = mean_sum([](const Tally& it) {
-    return std::max(real(it.tiny_ns), real(it.lead_ns) * real(it.tiny) / std::max(1.0, real(it.duration.count)));
+    return std::max(real(it.tiny_ns),
+                    real(it.lead_ns) * real(it.tiny) / std::max(1.0, real(it.duration.count)));
   });
   if (tiny >= 100 && findings.matters(tiny_ns)) {
-    findings.add("tiny_transfers", tiny_ns,
-                 fmt::format("{:.0f} transfers move 4 KiB or less each, and cost {} with their calls.", tiny, format_time(tiny_ns)),
-                 "Gather the data, and move it in a few large transfers.");
+    findings.add(
+        "tiny_transfers", tiny_ns,
+        fmt::format("{:.0f} transfers move 4 KiB or less each, and cost {} with their calls.", tiny,
+                    format_time(tiny_ns)),
+        "Gather the data, and move it in a few large transfers.");
   } else if (split.transfers_ns > split.kernels_ns && !summary.kernels.empty()) {
     findings.add("transfers_dominate", real(split.transfers_ns),
-                 fmt::format("Transfers took {} and kernels {}.", format_time(split.transfers_ns), format_time(split.kernels_ns)),
+                 fmt::format("Transfers took {} and kernels {}.", format_time(split.transfers_ns),
+                             format_time(split.kernels_ns)),
                  "Keep data on the device between kernels, and move only what changed.");
   }
   const double pageable_ns = mean_sum([](const Tally& it) { return it.pageable_ns; });
-  findings.add("pageable_memory", pageable_ns,
-               fmt::format("Copies from or to pageable host memory took {}.", format_time(pageable_ns)),
-               "Allocate that memory pinned (cudaMallocHost, or pin_memory in PyTorch), and copy asynchronously.");
+  findings.add(
+      "pageable_memory", pageable_ns,
+      fmt::format("Copies from or to pageable host memory took {}.", format_time(pageable_ns)),
+      "Allocate that memory pinned (cudaMallocHost, or pin_memory in PyTorch), and copy "
+      "asynchronously.");
 }
 
 void check_builds(Findings& findings) {
@@ -123,20 +139,25 @@ void check_builds(Findings& findings) {
     const Distribution& time = build.tally.duration;
     const double runs = real(build.imbalance.runs);
     if (build.program && real(time.count) >= 3 * runs) {
-      repeated_ns += std::max(0.0, real(time.total_ns) - (runs * real(time.most_ns))) / findings.runs;
+      repeated_ns +=
+          std::max(0.0, real(time.total_ns) - (runs * real(time.most_ns))) / findings.runs;
       worst = worst != nullptr ? worst : &build;
     }
   }
   if (worst != nullptr && findings.matters(repeated_ns)) {
-    findings.add("repeated_builds", repeated_ns,
-                 fmt::format("The same source was built {} times with the same options; the repeats took {}.",
-                             format_count(worst->tally.duration.count / worst->imbalance.runs), format_time(repeated_ns)),
-                 "Build each program once, and keep it and its kernels.");
+    findings.add(
+        "repeated_builds", repeated_ns,
+        fmt::format(
+            "The same source was built {} times with the same options; the repeats took {}.",
+            format_count(worst->tally.duration.count / worst->imbalance.runs),
+            format_time(repeated_ns)),
+        "Build each program once, and keep it and its kernels.");
   } else if (real(summary.split.builds_ns) >= std::max(findings.wall_ns / 2, 5e8)) {
-    findings.add("builds_dominate", real(summary.split.builds_ns),
-                 fmt::format("Builds took {}, which is {} of the run.", format_time(summary.split.builds_ns),
-                             format_share(real(summary.split.builds_ns), findings.wall_ns)),
-                 "Build fewer variants, or save the built binaries and load them the next time.");
+    findings.add(
+        "builds_dominate", real(summary.split.builds_ns),
+        fmt::format("Builds took {}, which is {} of the run.", format_time(summary.split.builds_ns),
+                    format_share(real(summary.split.builds_ns), findings.wall_ns)),
+        "Build fewer variants, or save the built binaries and load them the next time.");
   }
 }
 
@@ -148,7 +169,8 @@ void check_launch_cost(Findings& findings) {
   for (const Row& row : findings.summary.kernels) {
     const Tally& tally = row.tally;
     const std::int64_t own_cost_ns = std::max(tally.stages[0].total_ns, tally.lead_ns);
-    if (own_cost_ns > tally.duration.total_ns && tally.duration.mean() < 50'000 && tally.duration.count > 1) {
+    if (own_cost_ns > tally.duration.total_ns && tally.duration.mean() < 50'000 &&
+        tally.duration.count > 1) {
       cost_ns += real(own_cost_ns);
       run_ns += real(tally.duration.total_ns);
       launches += tally.duration.count;
@@ -156,23 +178,27 @@ void check_launch_cost(Findings& findings) {
     }
   }
   if (worst != nullptr && launches >= 100) {
-    findings.add("short_kernels", cost_ns / findings.runs,
-                 fmt::format("{} launches, most often of {}, run for {} each but take {} to launch.", format_count(launches),
-                             quoted(worst->name), format_time(run_ns / real(launches)), format_time(cost_ns / real(launches))),
-                 "Give each launch more work, fuse kernels, or replay them from a graph.");
+    findings.add(
+        "short_kernels", cost_ns / findings.runs,
+        fmt::format("{} launches, most often of {}, run for {} each but take {} to launch.",
+                    format_count(launches), quoted(worst->name),
+                    format_time(run_ns / real(launches)), format_time(cost_ns / real(launches))),
+        "Give each launch more work, fuse kernels, or replay them from a graph.");
   }
 }
 
 void check_first_launch(Findings& findings, const Row& row) {
   const Tally& tally = row.tally;
   const double first_ns = real(tally.first_ns) + real(tally.first_lead_ns);
-  const double usual_ns = real(*tally.duration.median()) + (real(tally.lead_ns) / real(tally.duration.count));
+  const double usual_ns =
+      real(*tally.duration.median()) + (real(tally.lead_ns) / real(tally.duration.count));
   if (tally.duration.count >= 5 && first_ns >= 10 * usual_ns) {
-    findings.add("slow_first_launch", first_ns - usual_ns,
-                 fmt::format("The first launch of {} took {} with the delay before it; later ones take {}.",
-                             quoted(row.name), format_time(first_ns), format_time(usual_ns)),
-                 "It pays for compiling, loading or first touching memory. Keep the driver's cache on, or "
-                 "launch once early, while the host sets up.");
+    findings.add(
+        "slow_first_launch", first_ns - usual_ns,
+        fmt::format("The first launch of {} took {} with the delay before it; later ones take {}.",
+                    quoted(row.name), format_time(first_ns), format_time(usual_ns)),
+        "It pays for compiling, loading or first touching memory. Keep the driver's cache on, or "
+        "launch once early, while the host sets up.");
   }
 }
 
@@ -193,10 +219,12 @@ bool check_slowing(Findings& findings, const Row& row) {
   if (late_ns < 2.5 * early_ns || floor_of(trend.subspan(2 * quarter)) < 1.25 * early_ns) {
     return false;
   }
-  findings.add("slowing_kernel", (real(tally.duration.total_ns) - (early_ns * real(tally.duration.count))) / findings.runs,
-               fmt::format("At one work size, {} slowed from {} to {} over the run.", quoted(row.name),
-                           format_time(early_ns), format_time(late_ns)),
-               "Look for data that grows or turns into denormals or NaNs, and for a device that throttles.");
+  findings.add(
+      "slowing_kernel",
+      (real(tally.duration.total_ns) - (early_ns * real(tally.duration.count))) / findings.runs,
+      fmt::format("At one work size, {} slowed from {} to {} over the run.", quoted(row.name),
+                  format_time(early_ns), format_time(late_ns)),
+      "Look for data that grows or turns into denormals or NaNs, and for a device that throttles.");
   return true;
 }
 
@@ -215,7 +243,8 @@ void check_two_speeds(Findings& findings, const Row& row) {
   double between = 0;
   double slow = 0;
   for (const Distribution::Bin& bin : time.histogram()) {
-    between += real(bin.ns) > fast_ns * third && real(bin.ns) < slow_ns / third ? real(bin.count) : 0;
+    between +=
+        real(bin.ns) > fast_ns * third && real(bin.ns) < slow_ns / third ? real(bin.count) : 0;
     slow += real(bin.ns) >= slow_ns / third ? real(bin.count) : 0;
   }
   // A size whose mean lies between the groups has launches in both.
@@ -224,11 +253,15 @@ void check_two_speeds(Findings& findings, const Row& row) {
     const double share = ((real(size.total_ns) / real(size.count)) - fast_ns) / (slow_ns - fast_ns);
     mixed += real(size.count) * std::max(0.0, std::min(share, 1 - share));
   }
-  if (between <= 0.1 * real(time.count) && slow >= 0.2 * real(time.count) && mixed >= 0.15 * real(time.count)) {
+  if (between <= 0.1 * real(time.count) && slow >= 0.2 * real(time.count) &&
+      mixed >= 0.15 * real(time.count)) {
     findings.add("two_speeds", (real(time.total_ns) - (fast_ns * real(time.count))) / findings.runs,
-                 fmt::format("{} takes either about {} or about {} ({} of launches), and work size does not explain it.",
-                             quoted(row.name), format_time(fast_ns), format_time(slow_ns), format_share(slow, real(time.count))),
-                 "Compare the arguments and data of a slow launch with a fast one's, and look for other work on the device.");
+                 fmt::format("{} takes either about {} or about {} ({} of launches), and work size "
+                             "does not explain it.",
+                             quoted(row.name), format_time(fast_ns), format_time(slow_ns),
+                             format_share(slow, real(time.count))),
+                 "Compare the arguments and data of a slow launch with a fast one's, and look for "
+                 "other work on the device.");
   }
 }
 
@@ -248,17 +281,22 @@ void check_occupancy(Findings& findings, const Row& row) {
   for (const SizeTally& size : row.tally.sizes) {
     const double share = occupancy(size.site, device.device);
     // Where launches overlap, others fill the device.
-    const double alone_ns = std::min(real(size.total_ns) / findings.runs, real(device.busy_ns.value_or(0)));
-    if (share <= 0.5 && real(size.total_ns) >= 50'000 * real(size.count) && alone_ns * findings.runs >= 0.75 * real(size.total_ns)) {
-      findings.add("device_underused", alone_ns * (1 - share),
-                   fmt::format("At size {}, {} has work-groups for {} of the device's {} compute units.",
-                               format_work_size(size.site), quoted(row.name), format_share(share, 1), device.device.compute_units),
-                   "Split the work into more work-groups: smaller ones, or less work for each item.");
+    const double alone_ns =
+        std::min(real(size.total_ns) / findings.runs, real(device.busy_ns.value_or(0)));
+    if (share <= 0.5 && real(size.total_ns) >= 50'000 * real(size.count) &&
+        alone_ns * findings.runs >= 0.75 * real(size.total_ns)) {
+      findings.add(
+          "device_underused", alone_ns * (1 - share),
+          fmt::format("At size {}, {} has work-groups for {} of the device's {} compute units.",
+                      format_work_size(size.site), quoted(row.name), format_share(share, 1),
+                      device.device.compute_units),
+          "Split the work into more work-groups: smaller ones, or less work for each item.");
     }
   }
 }
 
-void check_balance(Findings& findings, const char* code, const std::vector<std::pair<double, std::string>>& loads) {
+void check_balance(Findings& findings, const char* code,
+                   const std::vector<std::pair<double, std::string>>& loads) {
   if (loads.size() < 2) {
     return;
   }
@@ -269,8 +307,8 @@ void check_balance(Findings& findings, const char* code, const std::vector<std::
   }
   if (most_ns >= 1.4 * mean_ns) {
     findings.add(code, most_ns - mean_ns,
-                 fmt::format("The others wait for {}: it worked for {}, against a mean of {}.", slowest,
-                             format_time(most_ns), format_time(mean_ns)),
+                 fmt::format("The others wait for {}: it worked for {}, against a mean of {}.",
+                             slowest, format_time(most_ns), format_time(mean_ns)),
                  "Share the work out evenly, or in proportion to each one's speed.");
   }
 }
@@ -288,7 +326,8 @@ void check_balances(Findings& findings) {
   // Only devices that run the same kernel share a job.
   for (const Row& row : summary.kernels) {
     if (row.name == summary.kernels.front().name && row.device_id && summary.runs.size() == 1) {
-      const std::pair load(real(summary.devices[*row.device_id].busy_ns.value_or(0)), fmt::format("device {}", *row.device_id));
+      const std::pair load(real(summary.devices[*row.device_id].busy_ns.value_or(0)),
+                           fmt::format("device {}", *row.device_id));
       if (std::ranges::count(loads, load) == 0) {
         loads.push_back(load);
       }
@@ -302,7 +341,8 @@ void check_balances(Findings& findings) {
 std::vector<Finding> find_faults(const Summary& summary) {
   Findings findings(summary);
   // Where events were left out, the device only seems idle, and only seems to do little else.
-  if (!summary.partial && summary.launches.dropped + summary.launches.suspect <= summary.launches.timed / 100) {
+  if (!summary.partial &&
+      summary.launches.dropped + summary.launches.suspect <= summary.launches.timed / 100) {
     check_idle_device(findings);
     check_transfers(findings);
     check_launch_cost(findings);

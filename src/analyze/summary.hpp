@@ -32,10 +32,12 @@ struct Row {
 
   /// Of a transfer. Mapping often moves nothing, and would show a speed that no memory has.
   [[nodiscard]] std::optional<double> bytes_per_second() const {
-    if (tally.timed_bytes == 0 || tally.duration.total_ns == 0 || name.find("map") != std::string::npos) {
+    if (tally.timed_bytes == 0 || tally.duration.total_ns == 0 ||
+        name.find("map") != std::string::npos) {
       return std::nullopt;
     }
-    return 1e9 * static_cast<double>(tally.timed_bytes) / static_cast<double>(tally.duration.total_ns);
+    return 1e9 * static_cast<double>(tally.timed_bytes) /
+           static_cast<double>(tally.duration.total_ns);
   }
 };
 
@@ -71,7 +73,9 @@ struct WallSplit {
   std::int64_t builds_ns = 0;
   std::int64_t idle_ns = 0;
 
-  [[nodiscard]] std::int64_t wall_ns() const { return kernels_ns + transfers_ns + builds_ns + idle_ns; }
+  [[nodiscard]] std::int64_t wall_ns() const {
+    return kernels_ns + transfers_ns + builds_ns + idle_ns;
+  }
 };
 
 struct RunRow {
@@ -85,7 +89,9 @@ struct RunRow {
   std::int64_t kernel_total_ns = 0;
 
   /// "rank 3", or else its file.
-  [[nodiscard]] std::string label() const { return run.rank ? "rank " + std::to_string(*run.rank) : path; }
+  [[nodiscard]] std::string label() const {
+    return run.rank ? "rank " + std::to_string(*run.rank) : path;
+  }
 };
 
 struct Launches {
@@ -95,7 +101,9 @@ struct Launches {
   std::uint64_t suspect = 0;
   std::uint64_t dropped = 0;
 
-  [[nodiscard]] std::uint64_t seen() const { return timed + unfinished + failed + suspect + dropped; }
+  [[nodiscard]] std::uint64_t seen() const {
+    return timed + unfinished + failed + suspect + dropped;
+  }
 };
 
 struct Finding {

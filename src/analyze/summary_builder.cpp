@@ -20,9 +20,11 @@ std::string group_label(const trace::Catalog& catalog, const trace::Site& site, 
     return site.kind == Kind::kernel ? format_work_size(site) : fmt::format("{} B", site.bytes);
   }
   const trace::Queue& queue = catalog.queues[site.queue];
-  const trace::Process& process = catalog.processes[grouping == Grouping::queue ? queue.process : site.call];
+  const trace::Process& process =
+      catalog.processes[grouping == Grouping::queue ? queue.process : site.call];
   const std::optional<std::int64_t> rank = catalog.runs[1].rank;
-  const std::string owner = fmt::format("{}pid {}", rank ? fmt::format("rank {} ", *rank) : "", process.pid);
+  const std::string owner =
+      fmt::format("{}pid {}", rank ? fmt::format("rank {} ", *rank) : "", process.pid);
   return grouping == Grouping::queue ? fmt::format("queue {} of {}", queue.number, owner)
                                      : fmt::format("{} {}", process.name, owner);
 }
@@ -67,9 +69,11 @@ void SummaryBuilder::on_batch(const trace::Catalog& catalog, const trace::Batch&
 
 void SummaryBuilder::end_run(const trace::Catalog& catalog, RunFacts& facts) {
   if (tallier_ && facts.totals && summary_.grouping != Grouping::none) {
-    throw Error(fmt::format("{}: a trace made with --summary-only cannot be regrouped", facts.path));
+    throw Error(
+        fmt::format("{}: a trace made with --summary-only cannot be regrouped", facts.path));
   }
-  Totals totals = facts.totals ? std::move(*facts.totals) : tallier_->take_totals(catalog, facts.progress.in_flight);
+  Totals totals = facts.totals ? std::move(*facts.totals)
+                               : tallier_->take_totals(catalog, facts.progress.in_flight);
   add_facts(catalog, totals.activity, facts);
   add_devices(catalog, totals, facts);
   add_zones(catalog, totals);
@@ -80,16 +84,19 @@ void SummaryBuilder::end_run(const trace::Catalog& catalog, RunFacts& facts) {
   }
 }
 
-void SummaryBuilder::add_facts(const trace::Catalog& catalog, const Activity& activity, const RunFacts& facts) {
+void SummaryBuilder::add_facts(const trace::Catalog& catalog, const Activity& activity,
+                               const RunFacts& facts) {
   const trace::Progress& progress = facts.progress;
   RunRow run{facts.path, catalog.runs[1], {}, progress.exit_status, facts.complete, facts.start_ns};
   for (trace::Id id = 1; id < catalog.processes.end_id(); ++id) {
     run.processes.push_back(catalog.processes[id]);
   }
-  const std::int64_t end_ns = std::max({facts.end_ns.value_or(facts.start_ns), activity.last_ns, facts.start_ns});
-  run.split = {activity.kernels_ns, activity.commands_ns - activity.kernels_ns,
-               activity.commands_and_builds_ns - activity.commands_ns,
-               std::max<std::int64_t>(0, end_ns - facts.start_ns - activity.commands_and_builds_ns)};
+  const std::int64_t end_ns =
+      std::max({facts.end_ns.value_or(facts.start_ns), activity.last_ns, facts.start_ns});
+  run.split = {
+      activity.kernels_ns, activity.commands_ns - activity.kernels_ns,
+      activity.commands_and_builds_ns - activity.commands_ns,
+      std::max<std::int64_t>(0, end_ns - facts.start_ns - activity.commands_and_builds_ns)};
   summary_.runs.push_back(std::move(run));
   summary_.complete = summary_.complete && facts.complete;
   summary_.partial = summary_.partial || progress.partial;
@@ -105,15 +112,21 @@ void SummaryBuilder::add_facts(const trace::Catalog& catalog, const Activity& ac
     add_notice(summary_, notice);
   }
   if (facts.damaged_chunks != 0) {
-    add_notice(summary_, {"damaged", fmt::format("{}: {} damaged or missing, and left out. Counts are too low.",
-                                                 facts.path, counted(facts.damaged_chunks, "chunk is", "chunks are"))});
+    add_notice(summary_,
+               {"damaged",
+                fmt::format("{}: {} damaged or missing, and left out. Counts are too low.",
+                            facts.path, counted(facts.damaged_chunks, "chunk is", "chunks are"))});
   } else if (!facts.complete) {
-    add_notice(summary_, {"incomplete", fmt::format("{} is incomplete: it is still being written, was cut short, or "
-                                                    "kernlap was killed. This is what it holds so far.", facts.path)});
+    add_notice(
+        summary_,
+        {"incomplete", fmt::format("{} is incomplete: it is still being written, was cut short, or "
+                                   "kernlap was killed. This is what it holds so far.",
+                                   facts.path)});
   }
 }
 
-void SummaryBuilder::add_devices(const trace::Catalog& catalog, const Totals& totals, const RunFacts& facts) {
+void SummaryBuilder::add_devices(const trace::Catalog& catalog, const Totals& totals,
+                                 const RunFacts& facts) {
   for (trace::Id id = 1; id < catalog.devices.end_id(); ++id) {
     const std::uint32_t number = *device_numbers_.of(catalog, id);
     if (number == summary_.devices.size()) {
@@ -127,7 +140,8 @@ void SummaryBuilder::add_devices(const trace::Catalog& catalog, const Totals& to
       add_to(row.busy_ns.emplace(row.busy_ns.value_or(0)), usage.total_ns());
     }
     const auto fit = std::ranges::find(facts.progress.clocks, id, &trace::ClockFit::device);
-    if (fit != facts.progress.clocks.end() && (!row.clock || fit->uncertainty_ns > row.clock->uncertainty_ns)) {
+    if (fit != facts.progress.clocks.end() &&
+        (!row.clock || fit->uncertainty_ns > row.clock->uncertainty_ns)) {
       row.clock = *fit;
     }
   }
@@ -137,7 +151,8 @@ void SummaryBuilder::add_row(const trace::Catalog& catalog, Tally& tally) {
   const trace::Site site = tally.site;
   const trace::Program& program = catalog.programs[site.program];
   Row row{.name = site.name != 0 ? catalog.names[site.name] : "(unknown)",
-          .device_id = device_numbers_.of(catalog, site.device < catalog.devices.end_id() ? site.device : 0),
+          .device_id =
+              device_numbers_.of(catalog, site.device < catalog.devices.end_id() ? site.device : 0),
           .program = site.program != 0 ? std::optional(program) : std::nullopt,
           .group = group_label(catalog, site, summary_.grouping)};
   const std::int64_t total_ns = tally.duration.total_ns;
@@ -148,9 +163,10 @@ void SummaryBuilder::add_row(const trace::Catalog& catalog, Tally& tally) {
     summary_.launches.failed += tally.failed + tally.refused;
     summary_.launches.suspect += tally.suspect;
   }
-  const auto [place, is_new] = places_.try_emplace(
-      {site.kind, site.direction, row.name, row.device_id, program.source_hash, program.options, row.group},
-      rows_.size());
+  const auto [place, is_new] =
+      places_.try_emplace({site.kind, site.direction, row.name, row.device_id, program.source_hash,
+                           program.options, row.group},
+                          rows_.size());
   if (is_new) {
     row.tally = std::move(tally);
     rows_.push_back(std::move(row));
@@ -183,7 +199,8 @@ void SummaryBuilder::add_zones(const trace::Catalog& catalog, const Totals& tota
     if (tally.site.kind == Kind::range && tally.site.zone != 0) {
       ZoneNode& node = zones_[nodes[tally.site.zone]];
       node.row.tally.merge(tally);
-      add_to(node.nested_ns, (tally.site.flags & trace::Site::unnested) == 0 ? tally.duration.total_ns : 0);
+      add_to(node.nested_ns,
+             (tally.site.flags & trace::Site::unnested) == 0 ? tally.duration.total_ns : 0);
     }
   }
 }
@@ -207,14 +224,17 @@ void SummaryBuilder::list_zones() {
       is_used[index] = is_used[*row.parent] = 1;
     }
   }
-  const auto walk = [&](const auto& self, std::size_t node, std::optional<std::size_t> listed, std::size_t depth) -> void {
+  const auto walk = [&](const auto& self, std::size_t node, std::optional<std::size_t> listed,
+                        std::size_t depth) -> void {
     std::vector<std::size_t> children;
     for (const auto& [name, child] : zones_[node].children) {
       if (is_used[child] != 0) {
         children.push_back(child);
       }
     }
-    std::ranges::stable_sort(children, std::greater(), [&](std::size_t child) { return zones_[child].row.tally.duration.total_ns; });
+    std::ranges::stable_sort(children, std::greater(), [&](std::size_t child) {
+      return zones_[child].row.tally.duration.total_ns;
+    });
     for (const std::size_t child : children) {
       ZoneRow& row = summary_.zones.emplace_back(std::move(zones_[child].row));
       row.parent = listed;
@@ -232,14 +252,16 @@ Summary SummaryBuilder::finish() {
   for (const auto& [key, place] : places_) {
     order.push_back(place);
   }
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t place) { return rows_[place].tally.duration.total_ns; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t place) { return rows_[place].tally.duration.total_ns; });
   for (const std::size_t place : order) {
     Row& row = rows_[place];
     row.imbalance.least_ns = row.imbalance.runs < summary_.runs.size() ? 0 : row.imbalance.least_ns;
     list_for(summary_, row.tally.site.kind).push_back(std::move(row));
   }
   list_zones();
-  for (const auto part : {&WallSplit::kernels_ns, &WallSplit::transfers_ns, &WallSplit::builds_ns, &WallSplit::idle_ns}) {
+  for (const auto part : {&WallSplit::kernels_ns, &WallSplit::transfers_ns, &WallSplit::builds_ns,
+                          &WallSplit::idle_ns}) {
     for (const RunRow& run : summary_.runs) {
       summary_.split.*part += run.split.*part / runs;
     }

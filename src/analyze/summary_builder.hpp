@@ -25,8 +25,8 @@ class SummaryBuilder final : public RunVisitor {
   Summary finish();
 
  private:
-  using RowKey = std::tuple<trace::Kind, trace::Direction, std::string, std::optional<std::uint32_t>,
-                            std::uint64_t, std::string, std::string>;
+  using RowKey = std::tuple<trace::Kind, trace::Direction, std::string,
+                            std::optional<std::uint32_t>, std::uint64_t, std::string, std::string>;
   struct ZoneNode {
     ZoneRow row;
     std::int64_t nested_ns = 0;  ///< of its time, what lies inside its parent's
@@ -44,7 +44,8 @@ class SummaryBuilder final : public RunVisitor {
   DeviceNumbers device_numbers_;
   std::map<RowKey, std::size_t> places_;
   std::vector<Row> rows_;
-  std::vector<ZoneNode> zones_ = std::vector<ZoneNode>(1);  ///< parents first; the first is the root
+  std::vector<ZoneNode> zones_ =
+      std::vector<ZoneNode>(1);  ///< parents first; the first is the root
 };
 
 /// Of the traces at these paths. Throws Error.

@@ -37,7 +37,8 @@ Sweep::Sweep(std::int64_t origin_ns)
   horizon_ns_ = std::max(horizon_ns_, entry.start_ns);
   if (entry.sort >= Sort::span_begin) {
     // Wrapping: the sum is right once both ends of every span are in it.
-    const auto idle = static_cast<std::uint64_t>(entry.start_ns - origin_ns_ - everything_.before(entry.start_ns, is_late));
+    const auto idle = static_cast<std::uint64_t>(entry.start_ns - origin_ns_ -
+                                                 everything_.before(entry.start_ns, is_late));
     tally.idle_ns = static_cast<std::int64_t>(static_cast<std::uint64_t>(tally.idle_ns) +
                                               (entry.sort == Sort::span_end ? idle : 0 - idle));
     return;
@@ -89,7 +90,8 @@ void Sweep::advance(std::vector<Tally>& tallies, bool all) {
       }
     };
     const auto is_over = [&](std::size_t leaving) {
-      return ordered_count_ + static_cast<std::size_t>(strays_.cend() - stray) >= kept_entries + leaving;
+      return ordered_count_ + static_cast<std::size_t>(strays_.cend() - stray) >=
+             kept_entries + leaving;
     };
     for (; !ordered_.empty() && is_over(ordered_.front().size()); ordered_.pop_front()) {
       spare = std::move(ordered_.front());

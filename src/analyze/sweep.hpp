@@ -25,7 +25,8 @@ class Sweep {
   /// Nothing before `origin_ns` counts.
   explicit Sweep(std::int64_t origin_ns);
 
-  void add(Sort sort, std::uint32_t tally, std::int64_t start_ns, std::int64_t end_ns, std::int64_t call_ns) {
+  void add(Sort sort, std::uint32_t tally, std::int64_t start_ns, std::int64_t end_ns,
+           std::int64_t call_ns) {
     const bool is_in_order = start_ns >= latest_ns_;
     latest_ns_ = std::max(latest_ns_, start_ns);
     (is_in_order ? ordered_.back() : strays_).emplace_back(start_ns, end_ns, call_ns, tally, sort);

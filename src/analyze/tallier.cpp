@@ -39,7 +39,8 @@ std::uint32_t Tallier::tally_of(const trace::Catalog& catalog, const trace::Site
       key.queue = site.queue;
     } else if (grouping_ == Grouping::process) {
       // The key has no field for a process, and no use for the call's.
-      key.call = site.thread != 0 ? catalog.threads[site.thread].process : catalog.queues[site.queue].process;
+      key.call = site.thread != 0 ? catalog.threads[site.thread].process
+                                  : catalog.queues[site.queue].process;
     } else if (grouping_ == Grouping::size) {
       trace::Site sized = key;
       sized.dimensions = site.dimensions;
@@ -85,7 +86,8 @@ inline void Tallier::add(const trace::Command& command) {
   ++slice.count;
   add_to(slice.total_ns, ns);
   slice.least_ns = std::min(slice.least_ns, ns);
-  sweep_->add(tally.site.kind == Kind::kernel ? Sweep::Sort::kernel : Sweep::Sort::transfer, target.tally, command.start_ns, command.end_ns, command.call_begin_ns);
+  sweep_->add(tally.site.kind == Kind::kernel ? Sweep::Sort::kernel : Sweep::Sort::transfer,
+              target.tally, command.start_ns, command.end_ns, command.call_begin_ns);
 }
 
 inline void Tallier::add(const trace::Span& span) {
@@ -128,11 +130,13 @@ void Tallier::add_sums(const trace::Site& site, const Target& target) {
     if (site.bytes != 0 && site.bytes <= tiny_bytes) {
       tally.tiny += target.timed;
       // A blocking call also waits for the work before it, which is not the transfer's cost.
-      add_to(tally.tiny_ns, (site.flags & trace::Site::blocking) != 0 ? target.total_ns
-                                                                      : std::max(target.total_ns, target.call_ns));
+      add_to(tally.tiny_ns, (site.flags & trace::Site::blocking) != 0
+                                ? target.total_ns
+                                : std::max(target.total_ns, target.call_ns));
     }
     add_to(tally.pageable_ns, (site.flags & trace::Site::pageable) != 0 ? target.total_ns : 0);
-  } else if (SizeTally* size = target.timed != 0 && site.dimensions != 0 ? tally.size_tally(site) : nullptr) {
+  } else if (SizeTally* size =
+                 target.timed != 0 && site.dimensions != 0 ? tally.size_tally(site) : nullptr) {
     size->count += target.timed;
     add_to(size->total_ns, target.total_ns);
   }
@@ -165,7 +169,8 @@ void Tallier::on_batch(const trace::Catalog& catalog, const trace::Batch& batch)
   sweep_->advance(totals_.tallies, false);
 }
 
-Totals Tallier::take_totals(const trace::Catalog& catalog, const std::vector<trace::InFlight>& in_flight) {
+Totals Tallier::take_totals(const trace::Catalog& catalog,
+                            const std::vector<trace::InFlight>& in_flight) {
   for (const trace::InFlight& commands : in_flight) {
     const std::uint32_t index = tally_of(catalog, commands.site);
     totals_.tallies[index].unfinished += commands.count;
@@ -180,7 +185,8 @@ Totals Tallier::take_totals(const trace::Catalog& catalog, const std::vector<tra
   return std::move(totals_);
 }
 
-Totals Tallier::totals(const trace::Catalog& catalog, const std::vector<trace::InFlight>& in_flight) const {
+Totals Tallier::totals(const trace::Catalog& catalog,
+                       const std::vector<trace::InFlight>& in_flight) const {
   Tallier copy(grouping_, from_ns_);
   copy.totals_ = totals_;
   copy.places_ = places_;

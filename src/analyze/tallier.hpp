@@ -27,7 +27,8 @@ class Tallier final : public trace::Sink {
   }
 
   /// So far. What `in_flight` lists counts as unfinished.
-  [[nodiscard]] Totals totals(const trace::Catalog& catalog, const std::vector<trace::InFlight>& in_flight) const;
+  [[nodiscard]] Totals totals(const trace::Catalog& catalog,
+                              const std::vector<trace::InFlight>& in_flight) const;
   /// The same, for the last time.
   Totals take_totals(const trace::Catalog& catalog, const std::vector<trace::InFlight>& in_flight);
   [[nodiscard]] const trace::Progress& progress() const { return progress_; }

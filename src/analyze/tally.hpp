@@ -12,7 +12,8 @@
 namespace kernlap::analyze {
 
 /// The stages of a command: the host's call, then from each of the device's stamps to the next.
-inline constexpr std::array<const char*, 4> stage_names{"enqueue", "queued", "submitted", "running"};
+inline constexpr std::array<const char*, 4> stage_names{"enqueue", "queued", "submitted",
+                                                        "running"};
 
 struct StageTally {
   std::uint64_t count = 0;  ///< commands that have both ends of this stage
@@ -50,7 +51,7 @@ struct Tally {
   std::uint64_t blocking = 0;
   std::uint64_t bytes = 0;
   std::uint64_t timed_bytes = 0;
-  std::uint64_t tiny = 0;  ///< transfers of a few kibibytes at most
+  std::uint64_t tiny = 0;    ///< transfers of a few kibibytes at most
   std::int64_t tiny_ns = 0;  ///< what those took, on the host and the device
   std::int64_t pageable_ns = 0;
   std::uint32_t registers = 0;
@@ -73,7 +74,9 @@ struct Tally {
   double last_value = 0;
 
   /// Events, without the calls that the driver refused.
-  [[nodiscard]] std::uint64_t count() const { return duration.count + unfinished + failed + suspect; }
+  [[nodiscard]] std::uint64_t count() const {
+    return duration.count + unfinished + failed + suspect;
+  }
 
   /// The entry for these sizes; null if there are too many others.
   SizeTally* size_tally(const trace::Site& of);

@@ -7,7 +7,8 @@ namespace kernlap::trace::message {
 template <>
 struct Fields<analyze::Distribution> {
   static void list(auto& it, auto field) {
-    in_order(field, it.count, it.total_ns, it.least_ns, it.most_ns, it.shift_ns, it.squares, it.pages, it.bins);
+    in_order(field, it.count, it.total_ns, it.least_ns, it.most_ns, it.shift_ns, it.squares,
+             it.pages, it.bins);
   }
 };
 template <>
@@ -20,16 +21,18 @@ struct Fields<analyze::SizeTally> {
 };
 template <>
 struct Fields<analyze::TrendSlice> {
-  static void list(auto& it, auto field) { in_order(field, it.start_ns, it.count, it.total_ns, it.least_ns); }
+  static void list(auto& it, auto field) {
+    in_order(field, it.start_ns, it.count, it.total_ns, it.least_ns);
+  }
 };
 template <>
 struct Fields<analyze::Tally> {
   static void list(auto& it, auto field) {
-    in_order(field, it.site, it.duration, it.unfinished, it.failed, it.refused, it.suspect, it.blocking,
-             it.bytes, it.timed_bytes, it.tiny, it.tiny_ns, it.pageable_ns, it.registers, it.shared_bytes,
-             it.stages[0], it.stages[1], it.stages[2], it.stages[3], it.sizes, it.trend, it.trend_step,
-             it.first_start_ns, it.first_ns, it.first_lead_ns, it.lead_ns, it.idle_ns, it.least_value,
-             it.most_value, it.last_value);
+    in_order(field, it.site, it.duration, it.unfinished, it.failed, it.refused, it.suspect,
+             it.blocking, it.bytes, it.timed_bytes, it.tiny, it.tiny_ns, it.pageable_ns,
+             it.registers, it.shared_bytes, it.stages[0], it.stages[1], it.stages[2], it.stages[3],
+             it.sizes, it.trend, it.trend_step, it.first_start_ns, it.first_ns, it.first_lead_ns,
+             it.lead_ns, it.idle_ns, it.least_value, it.most_value, it.last_value);
   }
 };
 template <>
@@ -43,8 +46,8 @@ struct Fields<analyze::Usage> {
 template <>
 struct Fields<analyze::Activity> {
   static void list(auto& it, auto field) {
-    in_order(field, it.devices, it.kernels_ns, it.commands_ns, it.commands_and_builds_ns, it.round_trip_ns,
-             it.host_late_ns, it.first_ns, it.last_ns, it.is_exact);
+    in_order(field, it.devices, it.kernels_ns, it.commands_ns, it.commands_and_builds_ns,
+             it.round_trip_ns, it.host_late_ns, it.first_ns, it.last_ns, it.is_exact);
   }
 };
 
@@ -70,10 +73,12 @@ bool is_sound(const Tally& tally, const trace::Catalog& catalog) {
   return site.kind <= trace::Kind::counter && site.backend <= trace::Backend::hip &&
          site.direction <= trace::Direction::on_host && site.dimensions <= 3 &&
          site.zone < catalog.zones.end_id() && tally.duration.is_consistent() &&
-         std::ranges::all_of(tally.sizes, has_sizes) && std::ranges::all_of(tally.trend, is_slice) &&
-         std::ranges::all_of(tally.stages, [](const StageTally& stage) { return stage.total_ns >= 0; }) &&
-         std::min({tally.tiny_ns, tally.pageable_ns, tally.first_ns, tally.first_lead_ns, tally.lead_ns,
-                   tally.idle_ns}) >= 0;
+         std::ranges::all_of(tally.sizes, has_sizes) &&
+         std::ranges::all_of(tally.trend, is_slice) &&
+         std::ranges::all_of(
+             tally.stages, [](const StageTally& stage) { return stage.total_ns >= 0; }) &&
+         std::min({tally.tiny_ns, tally.pageable_ns, tally.first_ns, tally.first_lead_ns,
+                   tally.lead_ns, tally.idle_ns}) >= 0;
 }
 
 bool is_sound(const Activity& activity) {
@@ -83,7 +88,8 @@ bool is_sound(const Activity& activity) {
   };
   return is_time(activity.first_ns) && is_time(activity.last_ns) &&
          std::min({activity.kernels_ns, activity.round_trip_ns, activity.host_late_ns}) >= 0 &&
-         activity.kernels_ns <= activity.commands_ns && activity.commands_ns <= activity.commands_and_builds_ns &&
+         activity.kernels_ns <= activity.commands_ns &&
+         activity.commands_ns <= activity.commands_and_builds_ns &&
          std::ranges::all_of(activity.devices, is_usage);
 }
 
@@ -120,7 +126,8 @@ Totals decode_totals(const std::vector<std::string>& parts, const trace::Catalog
           sound = totals.tallies.size() <= max_tallies && is_sound(totals.tallies.back(), catalog);
         } else if (reader.tag() == zone_field) {
           trace::message::get(reader, totals.zones.emplace_back());
-          sound = totals.zones.size() <= catalog.zones.end_id() && totals.zones.back().device_ns >= 0;
+          sound =
+              totals.zones.size() <= catalog.zones.end_id() && totals.zones.back().device_ns >= 0;
         } else if (reader.tag() == activity_field) {
           trace::message::get(reader, totals.activity);
           sound = is_sound(totals.activity);

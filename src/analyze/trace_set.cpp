@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 using trace::missing;
 
 std::int64_t shifted(std::int64_t ns, std::int64_t shift_ns) {
-  return ns == missing ? ns : std::clamp(ns + shift_ns, -trace::time_limit_ns, trace::time_limit_ns);
+  return ns == missing ? ns
+                       : std::clamp(ns + shift_ns, -trace::time_limit_ns, trace::time_limit_ns);
 }
 
 /// The common time axis: the monotonic clock of the first file's host.
@@ -68,9 +69,11 @@ struct Cut {
       return admitted[site] == 0 || ns < from_ns || ns >= to_ns;
     };
     std::erase_if(batch.commands, [&](const trace::Command& command) {
-      return is_out(command.site, command.start_ns != missing ? command.start_ns : command.call_begin_ns);
+      return is_out(command.site,
+                    command.start_ns != missing ? command.start_ns : command.call_begin_ns);
     });
-    std::erase_if(batch.spans, [&](const trace::Span& span) { return is_out(span.site, span.begin_ns); });
+    std::erase_if(batch.spans,
+                  [&](const trace::Span& span) { return is_out(span.site, span.begin_ns); });
   }
 };
 
@@ -89,7 +92,8 @@ void describe_end(const trace::Reader& reader, const Filter& filter, Cut& cut, R
     return;
   }
   if (filter.cuts_events()) {
-    throw Error(fmt::format("{}: a trace made with --summary-only has no events to filter", facts.path));
+    throw Error(
+        fmt::format("{}: a trace made with --summary-only has no events to filter", facts.path));
   }
   try {
     facts.totals = decode_totals(reader.totals(), reader.catalog());
@@ -156,15 +160,19 @@ std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
     }
     std::vector<std::string> inside;
     for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-      if (entry.path().extension() == ".klap" && !entry.path().filename().string().starts_with('.')) {
+      if (entry.path().extension() == ".klap" &&
+          !entry.path().filename().string().starts_with('.')) {
         inside.push_back(entry.path().string());
       }
     }
     if (inside.empty()) {
-      throw Error(fmt::format("{}: {}", path, error ? error.message() : "the folder holds no .klap file"));
+      throw Error(
+          fmt::format("{}: {}", path, error ? error.message() : "the folder holds no .klap file"));
     }
     // Shorter first, so that rank 2 comes before rank 10.
-    std::ranges::sort(inside, {}, [](const std::string& name) { return std::pair(name.size(), std::string_view(name)); });
+    std::ranges::sort(inside, {}, [](const std::string& name) {
+      return std::pair(name.size(), std::string_view(name));
+    });
     std::ranges::for_each(inside, add);
   }
   return files;
@@ -188,7 +196,8 @@ void read_traces(const std::vector<std::string>& files, const Filter& filter, Ru
   for (const std::string& path : files) {
     const bool taken = read_trace(path, filter, axis, visitor, [&](std::uint64_t bytes) {
       if (on_progress && total_bytes != 0) {
-        on_progress(std::min(1.0, static_cast<double>(done_bytes + bytes) / static_cast<double>(total_bytes)));
+        on_progress(std::min(
+            1.0, static_cast<double>(done_bytes + bytes) / static_cast<double>(total_bytes)));
       }
     });
     any = any || taken;

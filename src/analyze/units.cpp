@@ -9,7 +9,8 @@
 namespace kernlap::analyze {
 namespace {
 
-std::string scaled(double value, double step, std::span<const std::string_view> units, bool is_whole) {
+std::string scaled(double value, double step, std::span<const std::string_view> units,
+                   bool is_whole) {
   std::size_t unit = 0;
   for (; std::abs(value) >= 999.5 && unit + 1 < units.size(); ++unit) {
     value /= step;
@@ -32,7 +33,8 @@ std::string joined(const Sizes& sizes, std::size_t count) {
 
 std::string format_time(std::optional<double> ns) {
   constexpr std::array<std::string_view, 4> units{"ns", "µs", "ms", "s"};
-  return ns && std::isfinite(*ns) ? scaled(*ns, 1000, units, *ns == std::floor(*ns)) : std::string(no_figure);
+  return ns && std::isfinite(*ns) ? scaled(*ns, 1000, units, *ns == std::floor(*ns))
+                                  : std::string(no_figure);
 }
 
 std::string format_bytes(std::uint64_t bytes) {
@@ -42,8 +44,9 @@ std::string format_bytes(std::uint64_t bytes) {
 
 std::string format_rate(std::optional<double> per_second, std::string_view unit) {
   constexpr std::array<std::string_view, 6> prefixes{"", "k", "M", "G", "T", "P"};
-  return per_second && std::isfinite(*per_second) ? scaled(*per_second, 1000, prefixes, false).append(unit)
-                                                  : std::string(no_figure);
+  return per_second && std::isfinite(*per_second)
+             ? scaled(*per_second, 1000, prefixes, false).append(unit)
+             : std::string(no_figure);
 }
 
 std::string format_share(double part, double whole) {
@@ -55,7 +58,8 @@ std::string format_share(double part, double whole) {
 }
 
 std::string format_count(std::uint64_t count) {
-  return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", format_count(count / 1000), count % 1000);
+  return count < 1000 ? std::to_string(count)
+                      : fmt::format("{},{:03}", format_count(count / 1000), count % 1000);
 }
 
 std::string counted(std::uint64_t count, std::string_view one, std::string_view several) {

@@ -9,7 +9,7 @@
 namespace kernlap::analyze {
 namespace {
 
-std::uint64_t sum_over_commands(const Summary& summary, std::uint64_t Tally::*counter) {
+std::uint64_t sum_over_commands(const Summary& summary, std::uint64_t Tally::* counter) {
   std::uint64_t sum = 0;
   for (const std::vector<Row>* rows : {&summary.kernels, &summary.transfers}) {
     for (const Row& row : *rows) {
@@ -44,31 +44,38 @@ void add_warnings(Summary& summary) {
     warn("no_kernels", summary.zones.empty() ? why_no_kernels(summary) : "No kernel was launched.");
   }
   if (summary.launches.dropped + summary.dropped_others != 0) {
-    warn("dropped", fmt::format("{} and {} were dropped, and are in no row. The size cap was reached, "
-                                "or the collector could not keep up.",
-                                counted(summary.launches.dropped, "launch", "launches"),
-                                counted(summary.dropped_others, "other event", "other events")));
+    warn("dropped",
+         fmt::format("{} and {} were dropped, and are in no row. The size cap was reached, "
+                     "or the collector could not keep up.",
+                     counted(summary.launches.dropped, "launch", "launches"),
+                     counted(summary.dropped_others, "other event", "other events")));
   }
   if (const std::uint64_t count = sum_over_commands(summary, &Tally::suspect)) {
     warn("suspect", fmt::format("{} no time: the driver's stamps were missing or cannot be true.",
                                 counted(count, "command has", "commands have")));
   }
   if (const std::uint64_t count = sum_over_commands(summary, &Tally::unfinished)) {
-    warn("unfinished", fmt::format("{} no time, not having ended when the program or the trace did.",
-                                   counted(count, "command has", "commands have")));
+    warn("unfinished",
+         fmt::format("{} no time, not having ended when the program or the trace did.",
+                     counted(count, "command has", "commands have")));
   }
   const std::uint64_t refused = sum_over_commands(summary, &Tally::refused);
-  if (const std::uint64_t failed = sum_over_commands(summary, &Tally::failed); failed + refused != 0) {
-    warn("failed", fmt::format("The driver refused {}, and {} ended in an error. Check the program's "
-                               "error codes.", counted(refused, "call", "calls"), counted(failed, "command", "commands")));
+  if (const std::uint64_t failed = sum_over_commands(summary, &Tally::failed);
+      failed + refused != 0) {
+    warn("failed",
+         fmt::format("The driver refused {}, and {} ended in an error. Check the program's "
+                     "error codes.",
+                     counted(refused, "call", "calls"), counted(failed, "command", "commands")));
   }
   std::set<std::string> clocks;
   for (const RunRow& run : summary.runs) {
     clocks.insert(run.run.boot_id + run.run.host);
   }
   if (clocks.size() > 1) {
-    warn("hosts_aligned", fmt::format("The times of {} hosts are aligned by their wall clocks, and are off by "
-                                      "as much as those are. Durations are not affected.", clocks.size()));
+    warn("hosts_aligned",
+         fmt::format("The times of {} hosts are aligned by their wall clocks, and are off by "
+                     "as much as those are. Durations are not affected.",
+                     clocks.size()));
   }
 }
 

@@ -42,7 +42,8 @@ platform::Variables agent_variables(const std::string& session, bool preload) {
   const auto agent = [&](const std::string& name) {
     const std::string path = find_agent(name);
     if (path.empty()) {
-      throw Error("libkernlap_" + name + ".so is not in the lib folder beside " + platform::executable_path() + "; reinstall kernlap");
+      throw Error("libkernlap_" + name + ".so is not in the lib folder beside " +
+                  platform::executable_path() + "; reinstall kernlap");
     }
     return listable(path, session);
   };
@@ -52,7 +53,9 @@ platform::Variables agent_variables(const std::string& session, bool preload) {
   };
   // The first layer is the one nearest the driver, so the user's own see what the program does.
   const std::string layers = in_front(agent("opencl"), "OPENCL_LAYERS");
-  platform::Variables variables{{record::session_variable, session}, {"OPENCL_LAYERS", layers}, {"KERNLAP_OPENCL_LAYERS", layers}};
+  platform::Variables variables{{record::session_variable, session},
+                                {"OPENCL_LAYERS", layers},
+                                {"KERNLAP_OPENCL_LAYERS", layers}};
   if (preload) {
     variables.emplace_back("LD_PRELOAD", in_front(agent("preload"), "LD_PRELOAD"));
     // AddressSanitizer refuses to start unless its own library comes first.

@@ -26,17 +26,25 @@ void add_option(CLI::App& app, const Option& option) {
     added = app.add_flag(option.names, **flag, option.help);
   } else if (auto* const* list = std::get_if<std::vector<std::string>*>(&option.target)) {
     // The parser's own handling of lists would split "[a,b]", which may be a file or a pattern.
-    added = app.add_option(option.names, option.help)->each([values = *list](const std::string& value) { values->push_back(value); });
+    added =
+        app.add_option(option.names, option.help)->each([values = *list](const std::string& value) {
+          values->push_back(value);
+        });
     const bool is_positional = !option.names.starts_with('-');
-    added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->expected(1, is_positional ? CLI::detail::expected_max_vector_size : 1)->allow_extra_args(is_positional);
+    added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->expected(1, is_positional ? CLI::detail::expected_max_vector_size : 1)
+        ->allow_extra_args(is_positional);
   } else {
-    added = app.add_option_function<std::string>(option.names, [target = option.target](const std::string& value) {
-      if (auto* const* text = std::get_if<std::string*>(&target)) {
-        **text = value;
-      } else {
-        *std::get<std::optional<std::string>*>(target) = value;
-      }
-    }, option.help);
+    added = app.add_option_function<std::string>(
+        option.names,
+        [target = option.target](const std::string& value) {
+          if (auto* const* text = std::get_if<std::string*>(&target)) {
+            **text = value;
+          } else {
+            *std::get<std::optional<std::string>*>(target) = value;
+          }
+        },
+        option.help);
     added->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   }
   added->type_name(option.value_name)->required(option.required);
@@ -47,7 +55,8 @@ void add_option(CLI::App& app, const Option& option) {
 
 bool takes_value(const Command& command, const std::string& word) {
   return std::ranges::any_of(command.options, [&](const Option& option) {
-    return !std::holds_alternative<bool*>(option.target) && (',' + option.names + ',').find(',' + word + ',') != std::string::npos;
+    return !std::holds_alternative<bool*>(option.target) &&
+           (',' + option.names + ',').find(',' + word + ',') != std::string::npos;
   });
 }
 
@@ -57,11 +66,13 @@ void take_program(const Command& command, std::vector<std::string>& arguments) {
   while (word != arguments.end() && word->starts_with('-') && *word != "--") {
     word += takes_value(command, *word) && word + 1 != arguments.end() ? 2 : 1;
   }
-  command.program->assign(word != arguments.end() && *word == "--" ? word + 1 : word, arguments.end());
+  command.program->assign(word != arguments.end() && *word == "--" ? word + 1 : word,
+                          arguments.end());
   arguments.erase(word, arguments.end());
 }
 
-int parse_and_run(const std::string& name, const Command& command, std::vector<std::string> arguments) {
+int parse_and_run(const std::string& name, const Command& command,
+                  std::vector<std::string> arguments) {
   CLI::App app(command.help, name);
   app.get_formatter()->column_width(28);
   if (command.program != nullptr) {
@@ -91,9 +102,12 @@ int parse_and_run(const std::string& name, const Command& command, std::vector<s
 }
 
 std::string overview(const std::vector<Command>& commands) {
-  std::string text = "kernlap: a timing profiler for compute kernels\n\nUsage: kernlap COMMAND [OPTIONS]\n\nCommands:\n";
+  std::string text =
+      "kernlap: a timing profiler for compute kernels\n\nUsage: kernlap COMMAND "
+      "[OPTIONS]\n\nCommands:\n";
   for (const Command& command : commands) {
-    text += "  " + command.name + std::string(13 - command.name.size(), ' ') + command.help.substr(0, command.help.find('\n')) + '\n';
+    text += "  " + command.name + std::string(13 - command.name.size(), ' ') +
+            command.help.substr(0, command.help.find('\n')) + '\n';
   }
   return text +
          "\nOptions:\n"

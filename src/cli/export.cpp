@@ -21,11 +21,12 @@ struct ExportFormat {
   std::uint64_t viewer_limit;  ///< events that a browser's 2 GiB can open; 0 for no viewer
 };
 
-const std::map<std::string, ExportFormat> export_formats{{"perfetto", {report::perfetto_exporter, 5'000'000}},
-                                                         {"chrome", {report::chrome_exporter, 1'000'000}},
-                                                         {"csv", {report::csv_exporter, 0}},
-                                                         {"sqlite", {report::sqlite_exporter, 0}},
-                                                         {"folded", {report::folded_exporter, 0}}};
+const std::map<std::string, ExportFormat> export_formats{
+    {"perfetto", {report::perfetto_exporter, 5'000'000}},
+    {"chrome", {report::chrome_exporter, 1'000'000}},
+    {"csv", {report::csv_exporter, 0}},
+    {"sqlite", {report::sqlite_exporter, 0}},
+    {"folded", {report::folded_exporter, 0}}};
 
 void print_warning(const std::string& message) {
   std::fputs(("kernlap: warning: " + report::printable(message) + '\n').c_str(), stderr);
@@ -56,7 +57,9 @@ class Inspector final : public analyze::RunVisitor {
     }
     exporter_->end_run(catalog, facts);
     if (!facts.complete || facts.progress.dropped_kernels + facts.progress.dropped_others != 0) {
-      warnings.push_back(facts.path + (facts.complete ? " lacks events that were dropped" : " is incomplete") + "; `kernlap report` tells more");
+      warnings.push_back(facts.path +
+                         (facts.complete ? " lacks events that were dropped" : " is incomplete") +
+                         "; `kernlap report` tells more");
     }
   }
 
@@ -67,7 +70,8 @@ class Inspector final : public analyze::RunVisitor {
   report::Exporter* exporter_;
 };
 
-void warn_if_too_large(const std::vector<std::string>& files, const analyze::Filter& filter, std::uint64_t limit) {
+void warn_if_too_large(const std::vector<std::string>& files, const analyze::Filter& filter,
+                       std::uint64_t limit) {
   for (const std::string& file : files) {
     if (std::error_code error; !std::filesystem::is_regular_file(file, error)) {
       return;  // a pipe can be read only once
@@ -78,8 +82,10 @@ void warn_if_too_large(const std::vector<std::string>& files, const analyze::Fil
   analyze::read_traces(files, filter, counter, [&](double share) { progress.update(share); });
   progress.wipe();
   if (counter.events > limit) {
-    print_warning(fmt::format("this timeline has {} events, and its viewer may not open more than about {}; "
-                              "cut it with --from and --to", analyze::format_count(counter.events), analyze::format_count(limit)));
+    print_warning(
+        fmt::format("this timeline has {} events, and its viewer may not open more than about {}; "
+                    "cut it with --from and --to",
+                    analyze::format_count(counter.events), analyze::format_count(limit)));
   }
 }
 
@@ -115,22 +121,36 @@ Command export_command() {
   const auto options = std::make_shared<ExportOptions>();
   const auto execute = [options] {
     const std::string format = choose_format(options->format, options->output,
-        {{".pftrace", "perfetto"}, {".json", "chrome"}, {".csv", "csv"}, {".sqlite", "sqlite"}, {".db", "sqlite"}, {".folded", "folded"}}, "");
+                                             {{".pftrace", "perfetto"},
+                                              {".json", "chrome"},
+                                              {".csv", "csv"},
+                                              {".sqlite", "sqlite"},
+                                              {".db", "sqlite"},
+                                              {".folded", "folded"}},
+                                             "");
     if (format.empty()) {
       throw Error("give --format: perfetto, chrome, csv, sqlite or folded");
     }
     export_traces(options->input, format, options->output);
     return 0;
   };
-  Command command{
-      .name = "export",
-      .help = "Write every event, for a timeline viewer or another tool",
-      .examples = "  kernlap export app.klap --format perfetto -o app.pftrace\n"
-                  "  kernlap export app.klap --format csv --from 1s --to 2s -o second.csv",
-      .options = {{"--format", &options->format, "FORMAT", "Needed unless the extension of -o names one",
-                   {"perfetto", "chrome", "csv", "sqlite", "folded"}},
-                  {"-o,--output", &options->output, "FILE", "Where to write; - is the standard output", {}, true}},
-      .execute = execute};
+  Command command{.name = "export",
+                  .help = "Write every event, for a timeline viewer or another tool",
+                  .examples =
+                      "  kernlap export app.klap --format perfetto -o app.pftrace\n"
+                      "  kernlap export app.klap --format csv --from 1s --to 2s -o second.csv",
+                  .options = {{"--format",
+                               &options->format,
+                               "FORMAT",
+                               "Needed unless the extension of -o names one",
+                               {"perfetto", "chrome", "csv", "sqlite", "folded"}},
+                              {"-o,--output",
+                               &options->output,
+                               "FILE",
+                               "Where to write; - is the standard output",
+                               {},
+                               true}},
+                  .execute = execute};
   options->input.add_to(command);
   return command;
 }

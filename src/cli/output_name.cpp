@@ -21,7 +21,8 @@ std::string with_tag(const std::string& path, const std::string& tag) {
 
 /// Alone in its job, a process needs no rank in its name: so is the script of a batch job.
 bool shares_job(const trace::Run& run) {
-  for (const char* size : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"}) {
+  for (const char* size :
+       {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"}) {
     if (const std::string value = platform::variable(size); !value.empty()) {
       return run.rank > 0 || (run.rank && value != "1");
     }
@@ -40,12 +41,16 @@ std::string expand(const std::string& pattern, const trace::Run& run) {
     }
     ++at;
     path += key == 'r' ? std::to_string(run.rank.value_or(0))
-                       : (key == 'p' ? std::to_string(platform::process_id()) : (key == 'h' ? run.host : "%"));
-    tells_ranks_apart = tells_ranks_apart || key == 'r' || (key == 'p' && pattern.find("%h") != std::string::npos);
+                       : (key == 'p' ? std::to_string(platform::process_id())
+                                     : (key == 'h' ? run.host : "%"));
+    tells_ranks_apart =
+        tells_ranks_apart || key == 'r' || (key == 'p' && pattern.find("%h") != std::string::npos);
   }
   std::error_code error;
   const bool is_device = fs::exists(path, error) && !fs::is_regular_file(path, error);
-  return !tells_ranks_apart && !is_device && shares_job(run) ? with_tag(path, fmt::format(".rank{}", *run.rank)) : path;
+  return !tells_ranks_apart && !is_device && shares_job(run)
+             ? with_tag(path, fmt::format(".rank{}", *run.rank))
+             : path;
 }
 
 [[noreturn]] void refuse(const std::string& path, const std::string& cause) {
@@ -69,7 +74,8 @@ TraceOutput open_trace_output(const std::optional<std::string>& pattern, const t
   }
   std::string name = fs::path(run.command[0]).filename().string().substr(0, 200);
   name.erase(0, name.find_first_not_of(".-"));
-  name = (name.empty() ? "trace" : name) + (shares_job(run) ? fmt::format(".rank{}", *run.rank) : "") + ".klap";
+  name = (name.empty() ? "trace" : name) +
+         (shares_job(run) ? fmt::format(".rank{}", *run.rank) : "") + ".klap";
   for (int number = 0;; ++number) {
     const std::string path = number == 0 ? name : with_tag(name, fmt::format(".{}", number));
     if (File file(path, File::Mode::create); file) {

@@ -21,16 +21,21 @@ int switch_recording(const std::optional<std::string>& pid_text, bool paused) {
   const std::string own = platform::variable(record::session_variable);
   std::vector<platform::Mapping> found;
   std::string pids;
-  for (const std::string& session : pid == 0 && !own.empty() ? std::vector{own} : collect::live_sessions()) {
+  for (const std::string& session :
+       pid == 0 && !own.empty() ? std::vector{own} : collect::live_sessions()) {
     platform::Mapping mapping = record::map_control(session);
-    if (mapping && (pid == 0 || pid == control_in(mapping).collector_pid || pid == control_in(mapping).program_pid)) {
+    if (mapping && (pid == 0 || pid == control_in(mapping).collector_pid ||
+                    pid == control_in(mapping).program_pid)) {
       pids += fmt::format(" {}", control_in(mapping).program_pid.load());
       found.push_back(std::move(mapping));
     }
   }
   if (found.empty()) {
-    throw Error(pid == 0 ? "you have no `kernlap run` running"
-                         : fmt::format("process {} is neither a `kernlap run` of yours nor the program of one", pid));
+    throw Error(
+        pid == 0
+            ? "you have no `kernlap run` running"
+            : fmt::format("process {} is neither a `kernlap run` of yours nor the program of one",
+                          pid));
   }
   if (found.size() > 1) {
     throw Error("several programs are being profiled; name one of these pids:" + pids);
@@ -44,7 +49,8 @@ Command switch_command(const std::string& name, const char* help, bool paused) {
   return {.name = name,
           .help = help,
           .examples = fmt::format("  kernlap {0}\n  kernlap {0} 4711", name),
-          .options = {{"pid", pid.get(), "PID", "Of kernlap or of its program; needed only if several run"}},
+          .options = {{"pid", pid.get(), "PID",
+                       "Of kernlap or of its program; needed only if several run"}},
           .execute = [pid, paused] { return switch_recording(*pid, paused); }};
 }
 

@@ -9,22 +9,27 @@
 namespace kernlap::cli {
 
 void SelectionOptions::add_to(Command& command) {
-  command.options.push_back({"--include", &selection.kernels.include, "PATTERN", "Only kernels that fit; * and ? are wildcards"});
-  command.options.push_back({"--exclude", &selection.kernels.exclude, "PATTERN", "No kernels that fit"});
-  command.options.push_back({"--zone", &selection.zones, "PATTERN", "Only what is inside a zone whose name or path fits"});
+  command.options.push_back({"--include", &selection.kernels.include, "PATTERN",
+                             "Only kernels that fit; * and ? are wildcards"});
+  command.options.push_back(
+      {"--exclude", &selection.kernels.exclude, "PATTERN", "No kernels that fit"});
+  command.options.push_back({"--zone", &selection.zones, "PATTERN",
+                             "Only what is inside a zone whose name or path fits"});
 }
 
 void InputOptions::add_to(Command& command) {
   command.options.push_back({"files", &paths, "FILE", "Traces, or folders of them", {}, true});
   names.add_to(command);
-  command.options.push_back({"--from", &from, "TIME", "Only what begins this long after the start, or later"});
+  command.options.push_back(
+      {"--from", &from, "TIME", "Only what begins this long after the start, or later"});
   command.options.push_back({"--to", &to, "TIME", "Only what begins before this time"});
   command.options.push_back({"--pid", &pids, "PID", "Only these processes"});
   command.options.push_back({"--rank", &ranks, "RANK", "Only these ranks"});
 }
 
 analyze::Filter InputOptions::filter() const {
-  analyze::Filter filter{names.selection, parse_duration_ns("--from", from), parse_duration_ns("--to", to)};
+  analyze::Filter filter{names.selection, parse_duration_ns("--from", from),
+                         parse_duration_ns("--to", to)};
   if (filter.to_ns && filter.from_ns >= filter.to_ns) {
     throw Error("--to must be later than --from");
   }
@@ -47,13 +52,17 @@ void InputOptions::protect_from(const std::string& output) const {
 
 void TableOptions::add_to(Command& command) {
   command.options.push_back({"--sort", &sort, "KEY", "The order of kernels", report::sort_keys()});
-  command.options.push_back({"--top", &top, "N", "The most rows of a table: 20 unless given, 0 for all"});
-  command.options.push_back({"--by", &by, "KEY", "Split each kernel's row", {"size", "queue", "process"}});
+  command.options.push_back(
+      {"--top", &top, "N", "The most rows of a table: 20 unless given, 0 for all"});
+  command.options.push_back(
+      {"--by", &by, "KEY", "Split each kernel's row", {"size", "queue", "process"}});
 }
 
 analyze::Grouping TableOptions::grouping() const {
   using analyze::Grouping;
-  return by.empty() ? Grouping::none : (by == "size" ? Grouping::size : (by == "queue" ? Grouping::queue : Grouping::process));
+  return by.empty() ? Grouping::none
+                    : (by == "size" ? Grouping::size
+                                    : (by == "queue" ? Grouping::queue : Grouping::process));
 }
 
 std::optional<std::size_t> TableOptions::row_limit() const {
@@ -67,7 +76,8 @@ report::Document TableOptions::document(analyze::Summary& summary, std::size_t w
 }
 
 std::string choose_format(const std::string& asked, const std::string& output,
-                          const std::vector<std::pair<std::string, std::string>>& extensions, const std::string& usual) {
+                          const std::vector<std::pair<std::string, std::string>>& extensions,
+                          const std::string& usual) {
   for (const auto& [extension, format] : extensions) {
     if (asked.empty() && output.ends_with(extension)) {
       return format;

@@ -49,6 +49,7 @@ struct TableOptions {
 
 /// The format that was asked for; else the one that the output's extension names; else `usual`.
 std::string choose_format(const std::string& asked, const std::string& output,
-                          const std::vector<std::pair<std::string, std::string>>& extensions, const std::string& usual);
+                          const std::vector<std::pair<std::string, std::string>>& extensions,
+                          const std::string& usual);
 
 }  // namespace kernlap::cli

@@ -21,9 +21,11 @@ struct ReportOptions {
   bool stages = false;
 };
 
-std::string render(const ReportOptions& options, const std::string& format, analyze::Summary& summary, std::FILE* stream) {
+std::string render(const ReportOptions& options, const std::string& format,
+                   analyze::Summary& summary, std::FILE* stream) {
   if (format == "table" || format == "markdown") {
-    const report::TextStyle style = format == "table" ? report::style_for(stream) : report::TextStyle{120};
+    const report::TextStyle style =
+        format == "table" ? report::style_for(stream) : report::TextStyle{120};
     report::Document document = options.table.document(summary, style.width);
     if (options.stages) {
       document = report::stage_tables(summary);
@@ -31,17 +33,20 @@ std::string render(const ReportOptions& options, const std::string& format, anal
     return format == "table" ? report::to_text(document, style) : report::to_markdown(document);
   }
   report::sort_rows(summary.kernels, options.table.sort);
-  if (const std::size_t limit = options.table.row_limit().value_or(0); limit != 0 && limit < summary.kernels.size()) {
+  if (const std::size_t limit = options.table.row_limit().value_or(0);
+      limit != 0 && limit < summary.kernels.size()) {
     summary.kernels.resize(limit);
   }
   return format == "json" ? report::summary_json(summary) : report::summary_csv(summary);
 }
 
 int report_traces(const ReportOptions& options) {
-  const std::string format = choose_format(options.format, options.output,
+  const std::string format = choose_format(
+      options.format, options.output,
       {{".json", "json"}, {".csv", "csv"}, {".md", "markdown"}, {".html", "html"}}, "table");
   if (options.stages && format == "csv") {
-    throw Error("--stages gives tables, so use --format table or markdown; JSON always holds the stages");
+    throw Error(
+        "--stages gives tables, so use --format table or markdown; JSON always holds the stages");
   }
   const analyze::Filter filter = options.input.filter();
   static_cast<void>(options.table.row_limit());
@@ -49,8 +54,9 @@ int report_traces(const ReportOptions& options) {
   report::Output output(options.output);
   platform::remove_on_signal(output.draft_path());
   ProgressLine progress("Reading");
-  analyze::Summary summary = analyze::summarize(options.input.paths, filter, options.table.grouping(),
-                                                [&](double share) { progress.update(share); });
+  analyze::Summary summary =
+      analyze::summarize(options.input.paths, filter, options.table.grouping(),
+                         [&](double share) { progress.update(share); });
   progress.wipe();
   output.write(render(options, format, summary, output.stream()));
   output.commit();
@@ -64,13 +70,19 @@ Command report_command() {
   Command command{
       .name = "report",
       .help = "Summarise traces: where the time went, and what to fix",
-      .examples = "  kernlap report app.klap --by size --top 10\n"
-                  "  kernlap report app.klap --format html -o app.html\n"
-                  "  kernlap report traces/ --include 'gemm*' --from 2s --format json",
-      .options = {{"--format", &options->format, "FORMAT", "A table, unless the extension of -o names another",
+      .examples =
+          "  kernlap report app.klap --by size --top 10\n"
+          "  kernlap report app.klap --format html -o app.html\n"
+          "  kernlap report traces/ --include 'gemm*' --from 2s --format json",
+      .options = {{"--format",
+                   &options->format,
+                   "FORMAT",
+                   "A table, unless the extension of -o names another",
                    {"table", "json", "csv", "markdown", "html"}},
-                  {"-o,--output", &options->output, "FILE", "Where to write, in place of the standard output"},
-                  {"--stages", &options->stages, "", "Show each kernel's time enqueueing, queued, submitted and running"}},
+                  {"-o,--output", &options->output, "FILE",
+                   "Where to write, in place of the standard output"},
+                  {"--stages", &options->stages, "",
+                   "Show each kernel's time enqueueing, queued, submitted and running"}},
       .execute = [options] { return report_traces(*options); }};
   options->table.add_to(command);
   options->input.add_to(command);

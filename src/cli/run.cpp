@@ -113,7 +113,8 @@ std::vector<std::string> wait_for_children(const RunOptions& options) {
   std::vector<std::string> left = platform::Child::wait_for_orphans(1s);
   if (options.wait_all && !left.empty()) {
     if (!options.quiet) {
-      say(fmt::format("waiting for {}; Ctrl-C ends the wait", left.size() == 1 ? left[0] : fmt::format("{} processes", left.size())));
+      say(fmt::format("waiting for {}; Ctrl-C ends the wait",
+                      left.size() == 1 ? left[0] : fmt::format("{} processes", left.size())));
     }
     left = platform::Child::wait_for_orphans(std::nullopt);
   }
@@ -125,11 +126,14 @@ std::string describe_children(const std::vector<std::string>& children) {
   for (std::size_t index = 0; index < children.size() && index < 8; ++index) {
     names.append(index == 0 ? "" : ", ").append(children[index]);
   }
-  return fmt::format("The program left processes running: {}{}. What they do from now on is not recorded; "
-                     "--wait-all waits for them.", names, children.size() > 8 ? " and more" : "");
+  return fmt::format(
+      "The program left processes running: {}{}. What they do from now on is not recorded; "
+      "--wait-all waits for them.",
+      names, children.size() > 8 ? " and more" : "");
 }
 
-void print_summary(const RunOptions& options, const collect::Collector& collector, analyze::Tallier& tallier, const std::string& path) {
+void print_summary(const RunOptions& options, const collect::Collector& collector,
+                   analyze::Tallier& tallier, const std::string& path) {
   const trace::Catalog& catalog = collector.catalog();
   const trace::Progress& progress = tallier.progress();
   const std::optional<std::int64_t> rank = catalog.runs[1].rank;
@@ -141,11 +145,13 @@ void print_summary(const RunOptions& options, const collect::Collector& collecto
     }
     return;
   }
-  analyze::Summary summary = analyze::summarize(catalog, tallier.take_totals(catalog, {}), progress, options.table.grouping(), path);
+  analyze::Summary summary = analyze::summarize(catalog, tallier.take_totals(catalog, {}), progress,
+                                                options.table.grouping(), path);
   const report::TextStyle style = report::style_for(stderr);
   report::Document document = options.table.document(summary, style.width);
   document.emplace_back(report::Paragraph{
-      path + (rank ? " (rank 0; `kernlap report` on the traces of all ranks gives one table)" : ""), "Trace:"});
+      path + (rank ? " (rank 0; `kernlap report` on the traces of all ranks gives one table)" : ""),
+      "Trace:"});
   std::fputs(('\n' + report::to_text(document, style)).c_str(), stderr);
 }
 
@@ -181,7 +187,8 @@ int profile(const RunOptions& options) {
   analyze::Tallier tallier(options.table.grouping());
   SummaryFile totals(output.path, tallier);
   collect::TraceFile events(std::move(output.file), max_bytes, tallier);
-  collect::Collector collector(session, run, scope, options.summary_only ? static_cast<trace::Sink&>(totals) : events);
+  collect::Collector collector(session, run, scope,
+                               options.summary_only ? static_cast<trace::Sink&>(totals) : events);
   CollectorThread thread(collector, session.control());
   const int status = child.wait();
   std::int64_t end_ns = platform::monotonic_ns();
@@ -197,7 +204,8 @@ int profile(const RunOptions& options) {
     collector.finish(status, end_ns);
     print_summary(options, collector, tallier, output.path);
   } catch (const std::exception& error) {
-    say(fmt::format("{}: recording failed, and the trace is incomplete: {}", output.path, error.what()));
+    say(fmt::format("{}: recording failed, and the trace is incomplete: {}", output.path,
+                    error.what()));
   }
   return status;
 }
@@ -208,21 +216,31 @@ Command run_command() {
   const auto options = std::make_shared<RunOptions>();
   Command command{
       .name = "run",
-      .help = "Run a program, and time every kernel that it launches\n"
-              "The table goes to the standard error. kernlap ends with the program's status.",
-      .examples = "  kernlap run -- ./app input.dat\n"
-                  "  kernlap run -o train.klap --delay 30s --duration 10s -- python train.py\n"
-                  "  mpirun -np 4 kernlap run -o job.%r.klap -- ./app",
-      .options = {{"-o,--output", &options->output, "FILE", "The trace, else a new PROGRAM.klap; %r is the rank, %h the host, %p the pid"},
+      .help =
+          "Run a program, and time every kernel that it launches\n"
+          "The table goes to the standard error. kernlap ends with the program's status.",
+      .examples =
+          "  kernlap run -- ./app input.dat\n"
+          "  kernlap run -o train.klap --delay 30s --duration 10s -- python train.py\n"
+          "  mpirun -np 4 kernlap run -o job.%r.klap -- ./app",
+      .options = {{"-o,--output", &options->output, "FILE",
+                   "The trace, else a new PROGRAM.klap; %r is the rank, %h the host, %p the pid"},
                   {"-q,--quiet", &options->quiet, "", "Print no table"},
                   {"--delay", &options->delay, "TIME", "Start recording after this time"},
-                  {"--duration", &options->duration, "TIME", "Record for this long; the program runs on"},
-                  {"--paused", &options->paused, "", "Start paused, until `kernlap resume` or the program resumes"},
-                  {"--max-size", &options->max_size, "SIZE", "Only count events once the trace is this large"},
-                  {"--summary-only", &options->summary_only, "", "Keep exact totals in constant space, and no events"},
-                  {"--wait-all", &options->wait_all, "", "Also wait for the processes that outlive the program"},
-                  {"--env-file", &options->env_file, "FILE", "Write the variables that a container or a cleared environment needs"},
-                  {"--no-preload", &options->no_preload, "", "Leave LD_PRELOAD alone; the OpenCL loader must then support layers"}},
+                  {"--duration", &options->duration, "TIME",
+                   "Record for this long; the program runs on"},
+                  {"--paused", &options->paused, "",
+                   "Start paused, until `kernlap resume` or the program resumes"},
+                  {"--max-size", &options->max_size, "SIZE",
+                   "Only count events once the trace is this large"},
+                  {"--summary-only", &options->summary_only, "",
+                   "Keep exact totals in constant space, and no events"},
+                  {"--wait-all", &options->wait_all, "",
+                   "Also wait for the processes that outlive the program"},
+                  {"--env-file", &options->env_file, "FILE",
+                   "Write the variables that a container or a cleared environment needs"},
+                  {"--no-preload", &options->no_preload, "",
+                   "Leave LD_PRELOAD alone; the OpenCL loader must then support layers"}},
       .execute = [options] { return profile(*options); },
       .error_status = 125,
       .program = &options->program};

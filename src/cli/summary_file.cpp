@@ -13,7 +13,8 @@ void SummaryFile::on_progress(const trace::Catalog& catalog, const trace::Progre
     try {
       report::Output output(path_);
       trace::Writer writer([&](std::string_view bytes) { output.write(bytes); });
-      for (const std::string& part : analyze::encode_totals(tallier_.totals(catalog, progress.in_flight))) {
+      for (const std::string& part :
+           analyze::encode_totals(tallier_.totals(catalog, progress.in_flight))) {
         writer.write_totals(catalog, part);
       }
       writer.on_progress(catalog, progress);
@@ -25,7 +26,8 @@ void SummaryFile::on_progress(const trace::Catalog& catalog, const trace::Progre
   }
   trace::Progress told = progress;
   if (!error_.empty()) {
-    told.notices.push_back({"write_failed", error_ + ". This summary is whole, but the file is out of date."});
+    told.notices.push_back(
+        {"write_failed", error_ + ". This summary is whole, but the file is out of date."});
   }
   tallier_.on_progress(catalog, told);
 }

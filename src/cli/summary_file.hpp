@@ -12,9 +12,12 @@ namespace kernlap::cli {
 /// small and always opens.
 class SummaryFile final : public trace::Sink {
  public:
-  SummaryFile(std::string path, analyze::Tallier& tallier) : path_(std::move(path)), tallier_(tallier) {}
+  SummaryFile(std::string path, analyze::Tallier& tallier)
+      : path_(std::move(path)), tallier_(tallier) {}
 
-  void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override { tallier_.on_batch(catalog, batch); }
+  void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
+    tallier_.on_batch(catalog, batch);
+  }
   void on_progress(const trace::Catalog& catalog, const trace::Progress& progress) override;
 
  private:

@@ -26,7 +26,8 @@ struct TopOptions {
 /// A trace that is still being written. Each byte is read once.
 class Follower {
  public:
-  Follower(std::string path, analyze::Grouping grouping) : path_(std::move(path)), reader_(path_), tallier_(grouping) {}
+  Follower(std::string path, analyze::Grouping grouping)
+      : path_(std::move(path)), reader_(path_), tallier_(grouping) {}
 
   /// Returns whether more may come.
   bool add_to(analyze::SummaryBuilder& builder) {
@@ -45,16 +46,20 @@ class Follower {
     }
     // A file that is replaced holds no lock, and locks may not reach across hosts.
     constexpr std::int64_t silence_ns = 7'000'000'000;
-    const bool may_be_written = !reader_.totals().empty() || catalog.runs[1].boot_id != platform::boot_id();
-    const bool goes_on = !progress.ended && (is_written || (may_be_written && platform::monotonic_ns() - changed_at_ns_ < silence_ns));
+    const bool may_be_written =
+        !reader_.totals().empty() || catalog.runs[1].boot_id != platform::boot_id();
+    const bool goes_on =
+        !progress.ended &&
+        (is_written || (may_be_written && platform::monotonic_ns() - changed_at_ns_ < silence_ns));
     analyze::RunFacts facts{.path = path_,
                             .start_ns = catalog.runs[1].start_ns,
                             .end_ns = std::max(progress.now_ns, catalog.runs[1].start_ns),
                             .progress = progress,
                             .complete = goes_on || reader_.complete(),
                             .damaged_chunks = reader_.damaged_chunks(),
-                            .totals = reader_.totals().empty() ? tallier_.totals(catalog, progress.in_flight)
-                                                               : analyze::decode_totals(reader_.totals(), catalog)};
+                            .totals = reader_.totals().empty()
+                                          ? tallier_.totals(catalog, progress.in_flight)
+                                          : analyze::decode_totals(reader_.totals(), catalog)};
     builder.end_run(catalog, facts);
     return goes_on;
   }
@@ -71,7 +76,8 @@ class Follower {
 void show(std::string text, bool is_last) {
   if (platform::is_terminal(stdout)) {
     std::size_t end = 0;
-    for (std::size_t row = 1; row < platform::terminal_size(stdout).rows && end < text.size(); ++row) {
+    for (std::size_t row = 1; row < platform::terminal_size(stdout).rows && end < text.size();
+         ++row) {
       end = text.find('\n', end) + 1;
     }
     text = "\x1b[H\x1b[J" + (is_last ? text : text.substr(0, end));
@@ -83,7 +89,8 @@ void show(std::string text, bool is_last) {
 }
 
 int follow(const TopOptions& options) {
-  const std::chrono::nanoseconds interval(std::max<std::int64_t>(parse_duration_ns("--interval", options.interval), 10'000'000));
+  const std::chrono::nanoseconds interval(
+      std::max<std::int64_t>(parse_duration_ns("--interval", options.interval), 10'000'000));
   const std::int64_t count = options.count ? parse_count("--count", *options.count) : 0;
   std::vector<std::unique_ptr<Follower>> followers;
   for (const std::string& path : analyze::find_traces(options.paths)) {
@@ -102,7 +109,8 @@ int follow(const TopOptions& options) {
     const report::TextStyle style = report::style_for(stdout);
     const bool is_last = !goes_on || shown == count;
     show((goes_on ? "Recording. Ctrl-C ends this view only.\n" : "The recording has ended.\n") +
-             report::to_text(options.table.document(summary, style.width), style), is_last);
+             report::to_text(options.table.document(summary, style.width), style),
+         is_last);
     if (is_last) {
       return 0;
     }
@@ -114,13 +122,19 @@ int follow(const TopOptions& options) {
 
 Command top_command() {
   const auto options = std::make_shared<TopOptions>();
-  Command command{.name = "top",
-                  .help = "Watch the table of a running program, until it ends",
-                  .examples = "  kernlap top app.klap --sort count",
-                  .options = {{"files", &options->paths, "FILE", "Traces that are being written, or folders of them", {}, true},
-                              {"--interval", &options->interval, "TIME", "Between two views; 1s unless given"},
-                              {"-n,--count", &options->count, "N", "End after this many views"}},
-                  .execute = [options] { return follow(*options); }};
+  Command command{
+      .name = "top",
+      .help = "Watch the table of a running program, until it ends",
+      .examples = "  kernlap top app.klap --sort count",
+      .options = {{"files",
+                   &options->paths,
+                   "FILE",
+                   "Traces that are being written, or folders of them",
+                   {},
+                   true},
+                  {"--interval", &options->interval, "TIME", "Between two views; 1s unless given"},
+                  {"-n,--count", &options->count, "N", "End after this many views"}},
+      .execute = [options] { return follow(*options); }};
   options->table.add_to(command);
   return command;
 }

@@ -15,16 +15,19 @@ namespace {
 
 using Units = std::map<std::string, double, std::less<>>;
 
-double parse_with_unit(std::string_view option, const std::string& text, const Units& units, std::string_view expected) {
+double parse_with_unit(std::string_view option, const std::string& text, const Units& units,
+                       std::string_view expected) {
   const std::size_t first = std::min(text.find_first_not_of(' '), text.size());
   double number = -1;
   const auto [end, error] = std::from_chars(text.data() + first, text.data() + text.size(), number);
   std::string unit;
   for (const char* at = end; *at != '\0'; ++at) {
-    unit.append(*at != ' ' ? 1 : 0, static_cast<char>(std::tolower(static_cast<unsigned char>(*at))));
+    unit.append(*at != ' ' ? 1 : 0,
+                static_cast<char>(std::tolower(static_cast<unsigned char>(*at))));
   }
   const auto scale = units.find(unit);
-  if (error != std::errc() || scale == units.end() || !(number >= 0 && number * scale->second < 0x1p60)) {
+  if (error != std::errc() || scale == units.end() ||
+      !(number >= 0 && number * scale->second < 0x1p60)) {
     throw Error(fmt::format("{}: '{}' is not {}", option, text, expected));
   }
   return number * scale->second;
@@ -33,11 +36,13 @@ double parse_with_unit(std::string_view option, const std::string& text, const U
 }  // namespace
 
 std::int64_t parse_duration_ns(std::string_view option, const std::string& text) {
-  const Units units{{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"", 1e9}, {"s", 1e9}, {"m", 6e10}, {"min", 6e10}, {"h", 3.6e12}, {"d", 8.64e13}};
+  const Units units{{"ns", 1},  {"us", 1e3}, {"µs", 1e3},   {"ms", 1e6},   {"", 1e9},
+                    {"s", 1e9}, {"m", 6e10}, {"min", 6e10}, {"h", 3.6e12}, {"d", 8.64e13}};
   return std::llround(parse_with_unit(option, text, units, "a time such as 500ms, 2s or 1.5min"));
 }
 
-std::optional<std::int64_t> parse_duration_ns(std::string_view option, const std::optional<std::string>& text) {
+std::optional<std::int64_t> parse_duration_ns(std::string_view option,
+                                              const std::optional<std::string>& text) {
   return text ? std::optional(parse_duration_ns(option, *text)) : std::nullopt;
 }
 
@@ -48,7 +53,8 @@ std::uint64_t parse_size(std::string_view option, const std::string& text) {
     scale *= 1024;
     units[prefix] = units[prefix + "b"] = units[prefix + "ib"] = scale;
   }
-  return static_cast<std::uint64_t>(parse_with_unit(option, text, units, "a size such as 4096, 64K or 1.5G"));
+  return static_cast<std::uint64_t>(
+      parse_with_unit(option, text, units, "a size such as 4096, 64K or 1.5G"));
 }
 
 std::int64_t parse_count(std::string_view option, const std::string& text) {
@@ -61,7 +67,8 @@ std::int64_t parse_count(std::string_view option, const std::string& text) {
 }
 
 double parse_share(std::string_view option, const std::string& text) {
-  const double share = parse_with_unit(option, text, {{"", 1}, {"%", 0.01}}, "a share such as 5% or 0.05");
+  const double share =
+      parse_with_unit(option, text, {{"", 1}, {"%", 0.01}}, "a share such as 5% or 0.05");
   // Nobody means 500% by a bare 5.
   return share >= 1 && text.find('%') == std::string::npos ? share / 100 : share;
 }

@@ -11,7 +11,8 @@ namespace kernlap::cli {
 
 /// "1.5s", "200ms", "2min"; a bare number is seconds.
 std::int64_t parse_duration_ns(std::string_view option, const std::string& text);
-std::optional<std::int64_t> parse_duration_ns(std::string_view option, const std::optional<std::string>& text);
+std::optional<std::int64_t> parse_duration_ns(std::string_view option,
+                                              const std::optional<std::string>& text);
 /// "4096", "64K", "1.5GiB": K, M, G and T are powers of 1,024, with or without "B" or "iB".
 std::uint64_t parse_size(std::string_view option, const std::string& text);
 /// A whole number from 0 up.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <limits>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -48,8 +48,9 @@ class Assembler {
   void add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
                    std::int64_t call_end);
   /// Takes over the hold on the site.
-  void add_ended(const std::shared_ptr<ClockedDevice>& device, SitePool::Index site, std::int64_t call_begin,
-                 std::int64_t call_end, std::int64_t observed, const record::Stamps& stamps) {
+  void add_ended(const std::shared_ptr<ClockedDevice>& device, SitePool::Index site,
+                 std::int64_t call_begin, std::int64_t call_end, std::int64_t observed,
+                 const record::Stamps& stamps) {
     if (device->ended.empty()) {
       busy_devices_.push_back(device);
     }

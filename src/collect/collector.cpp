@@ -42,7 +42,8 @@ void Collector::pass(bool look_for_ended) {
   control_.doorbell = 0;
   ++control_.heartbeat;
   // A process may be killed between making its segment and counting it, so look now and then too.
-  if (const std::uint32_t count = control_.segment_count; count != segments_seen_ || look_for_ended) {
+  if (const std::uint32_t count = control_.segment_count;
+      count != segments_seen_ || look_for_ended) {
     segments_seen_ = count;
     look_for_ended = true;  // short processes must not pile up
     for (std::unique_ptr<SegmentSource>& segment : source_.new_segments()) {

@@ -2,7 +2,8 @@
 
 namespace kernlap::collect {
 
-CommandJoin::Queue& CommandJoin::queue(record::Id id, const std::shared_ptr<ClockedDevice>& device) {
+CommandJoin::Queue& CommandJoin::queue(record::Id id,
+                                       const std::shared_ptr<ClockedDevice>& device) {
   Queue& queue = queues_[id];
   queue.device = device;
   return queue;
@@ -50,7 +51,8 @@ bool CommandJoin::try_complete(const record::Completion& completion, bool failed
   if (failed) {
     give_up(command, trace::Status::failed);
   } else if (command.site != unwanted) {
-    assembler_.add_ended(queue.device, command.site, command.call_begin, command.call_end, observed, completion.stamps);
+    assembler_.add_ended(queue.device, command.site, command.call_begin, command.call_end, observed,
+                         completion.stamps);
   }
   return true;
 }

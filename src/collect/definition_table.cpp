@@ -49,8 +49,9 @@ bool DefinitionTable::read(std::span<const std::byte> log) {
       return false;
     }
     std::memcpy(&header, log.data(), sizeof header);
-    const std::size_t bytes = sizeof header + ((std::size_t{header.bytes} + record::word_bytes - 1) /
-                                               record::word_bytes * record::word_bytes);
+    const std::size_t bytes =
+        sizeof header + ((std::size_t{header.bytes} + record::word_bytes - 1) / record::word_bytes *
+                         record::word_bytes);
     constexpr std::size_t max_entries = std::size_t{1} << 21;
     if (header.bytes > record::max_name_bytes || bytes > log.size() ||
         entries_.size() > max_entries) {
@@ -96,13 +97,15 @@ void DefinitionTable::add(record::DefinitionType type, std::string_view content)
 
 template <class Content>
 Content DefinitionTable::get(record::Id id) const {
-  const Content* content = id < entries_.size() ? std::get_if<Content>(&entries_[id].content) : nullptr;
+  const Content* content =
+      id < entries_.size() ? std::get_if<Content>(&entries_[id].content) : nullptr;
   return content != nullptr ? *content : Content{};
 }
 
 const std::string& DefinitionTable::text(record::Id id) const {
   static const std::string none;
-  const auto* text = id < entries_.size() ? std::get_if<std::string>(&entries_[id].content) : nullptr;
+  const auto* text =
+      id < entries_.size() ? std::get_if<std::string>(&entries_[id].content) : nullptr;
   return text != nullptr ? *text : none;
 }
 
@@ -125,13 +128,13 @@ trace::Id DefinitionTable::name(record::Id id) {
 
 trace::Site DefinitionTable::site_of(record::Id operation) {
   const auto defined = get<record::Operation>(operation);
-  trace::Site site{.kind = twin_of<trace::Kind>(defined.kind, record::Kind::wait),
-                   .backend = twin_of<trace::Backend>(defined.backend, record::Backend::hip),
-                   .direction =
-                       twin_of<trace::Direction>(defined.direction, record::Direction::on_host),
-                   .call = name(defined.call),
-                   .registers = defined.registers,
-                   .shared_bytes = defined.shared_bytes};
+  trace::Site site{
+      .kind = twin_of<trace::Kind>(defined.kind, record::Kind::wait),
+      .backend = twin_of<trace::Backend>(defined.backend, record::Backend::hip),
+      .direction = twin_of<trace::Direction>(defined.direction, record::Direction::on_host),
+      .call = name(defined.call),
+      .registers = defined.registers,
+      .shared_bytes = defined.shared_bytes};
   site.flags = ((defined.flags & record::Operation::pageable) != 0 ? trace::Site::pageable : 0) |
                ((defined.flags & record::Operation::pinned) != 0 ? trace::Site::pinned : 0) |
                ((defined.flags & record::Operation::replay) != 0 ? trace::Site::replay : 0);

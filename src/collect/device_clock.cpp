@@ -50,9 +50,11 @@ bool is_possible(const Sighting& sighting) {
     return false;
   }
   const std::int64_t window = window_ns(sighting);
-  const bool starts_before_queued = is_stamp(stamps.queued_ns) && stamps.start_ns < stamps.queued_ns;
+  const bool starts_before_queued =
+      is_stamp(stamps.queued_ns) && stamps.start_ns < stamps.queued_ns;
   // A simulator's clock runs faster than the host's, but only a broken stamp gains many seconds.
-  const std::int64_t limit = window + allowance(window) + (starts_before_queued ? 0 : 10 * second_ns);
+  const std::int64_t limit =
+      window + allowance(window) + (starts_before_queued ? 0 : 10 * second_ns);
   return stamps.end_ns - stamps.start_ns <= static_cast<std::uint64_t>(limit);
 }
 
@@ -115,7 +117,8 @@ void DeviceClock::judge(std::span<Sighting> sightings, ClockNews& news) {
   }
 }
 
-inline std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack_ns, ClockNews& news) {
+inline std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack_ns,
+                                             ClockNews& news) {
   // Commands end out of order, so some from before a jump may come after it.
   for (std::size_t index = epochs_.size(); index-- > 0 && index + 4 >= epochs_.size();) {
     Epoch& epoch = epochs_[index];
@@ -170,7 +173,8 @@ inline void DeviceClock::add_bounds(Sighting& sighting, ClockNews& news) {
   ++news.fitted;
 }
 
-inline void DeviceClock::place_one(const Sighting& sighting, trace::Command& command, ClockNews& news) {
+inline void DeviceClock::place_one(const Sighting& sighting, trace::Command& command,
+                                   ClockNews& news) {
   command.site = sighting.site;
   command.call_begin_ns = sighting.call_begin_ns;
   command.call_end_ns = sighting.call_end_ns;
@@ -203,7 +207,8 @@ inline void DeviceClock::place_one(const Sighting& sighting, trace::Command& com
     }
     // Over a short time, drift does not show.
     const std::int64_t before = difference(stamps.start_ns, stamp);
-    const std::int64_t placed = epoch != nullptr && before > tolerance_ns ? epoch->to_host_ns(stamp) : start - before;
+    const std::int64_t placed =
+        epoch != nullptr && before > tolerance_ns ? epoch->to_host_ns(stamp) : start - before;
     return std::clamp(placed, earliest, start);
   };
   command.queued_ns = place_before_start(stamps.queued_ns, sighting.call_begin_ns);

@@ -55,7 +55,7 @@ class DeviceClock {
   /// A time during which the device's clock ran without a jump. Its line is relative to `origin`.
   struct Epoch {
     Reading origin;
-    Reading latest;           ///< a recent stamp, and the middle of when it can have been
+    Reading latest;                ///< a recent stamp, and the middle of when it can have been
     std::int64_t latest_slack_ns;  ///< half the length of that interval
     ClockLine line;
     std::uint32_t stretch_commands = 0;

@@ -36,7 +36,8 @@ void Gate::update(record::Control& control, TickConverter& ticks) {
   const auto settle = [&](std::int64_t& tick, std::int64_t limit_ns) {
     if (tick == std::numeric_limits<std::int64_t>::max() && limit_ns <= now_ns) {
       ticks.calibrate();
-      const double ago = std::min(static_cast<double>(now_ns - limit_ns) / ticks.ns_per_tick(), 0x1p60);
+      const double ago =
+          std::min(static_cast<double>(now_ns - limit_ns) / ticks.ns_per_tick(), 0x1p60);
       tick = now_tick - static_cast<std::int64_t>(ago);
     }
   };

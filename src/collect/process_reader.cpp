@@ -41,7 +41,8 @@ void ProcessReader::map_new_blocks() {
     const std::size_t bytes = last_block_->next_bytes;
     const bool is_possible = bytes > sizeof(record::Block) && bytes <= record::max_block_bytes &&
                              bytes % alignof(record::Block) == 0;
-    const std::span<std::byte> mapped = is_possible ? source_->next_block(bytes) : std::span<std::byte>();
+    const std::span<std::byte> mapped =
+        is_possible ? source_->next_block(bytes) : std::span<std::byte>();
     if (mapped.empty()) {
       last_block_ = nullptr;
       warn_of_damage();

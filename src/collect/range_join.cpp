@@ -33,7 +33,8 @@ void RangeJoin::end_pass() {
   std::erase_if(ends_, [&](End& end) {
     if (const auto node = open_.extract(end.number)) {
       const Open& range = node.mapped();
-      if (const auto site = range.wanted ? assembler_.site(range.site) : unwanted; site != unwanted) {
+      if (const auto site = range.wanted ? assembler_.site(range.site) : unwanted;
+          site != unwanted) {
         assembler_.add_span(site, trace::Status::timed, range.begin, end.tick);
       }
       return true;

@@ -107,8 +107,9 @@ void RingDecoder::learn(KnownCommand& known, const record::Enqueue& enqueue,
   site.queue = queue.queue;
   site.device = queue.device->device;
   site.zone = zone();
-  site.flags |= ((enqueue.header.detail & record::Enqueue::refused) != 0 ? trace::Site::refused : 0) |
-                ((enqueue.header.detail & record::Enqueue::blocking) != 0 ? trace::Site::blocking : 0);
+  site.flags |=
+      ((enqueue.header.detail & record::Enqueue::refused) != 0 ? trace::Site::refused : 0) |
+      ((enqueue.header.detail & record::Enqueue::blocking) != 0 ? trace::Site::blocking : 0);
   set_sizes(site, std::span(enqueue.sizes).first(size_count));
   known = {std::bit_cast<std::uint64_t>(enqueue.header),
            enqueue.queue,
@@ -162,17 +163,20 @@ bool RingDecoder::read_completions(record::Header header, std::span<const std::b
     return false;
   }
   const auto observed = load<std::int64_t>(&record[offsetof(Completions, observed)]);
-  assembler_.spent_ticks += static_cast<double>(load<std::int64_t>(&record[offsetof(Completions, spent)]));
+  assembler_.spent_ticks +=
+      static_cast<double>(load<std::int64_t>(&record[offsetof(Completions, spent)]));
   std::uint32_t failures = header.id;
   for (std::size_t at = fixed_bytes; at < record.size(); at += sizeof(record::Completion)) {
-    process_.commands.complete(load<record::Completion>(&record[at]), (failures & 1) != 0, observed);
+    process_.commands.complete(load<record::Completion>(&record[at]), (failures & 1) != 0,
+                               observed);
     failures >>= 1;
   }
   return true;
 }
 
 trace::Site RingDecoder::named_site(trace::Kind kind, record::Id name) {
-  return {.kind = kind, .name = process_.definitions.name(name), .thread = thread(), .zone = zone()};
+  return {
+      .kind = kind, .name = process_.definitions.name(name), .thread = thread(), .zone = zone()};
 }
 
 trace::Site RingDecoder::zone_site(trace::Id zone) {

@@ -19,8 +19,8 @@ std::int64_t process_cpu_ns() {
 }
 
 HardwareCounter::HardwareCounter(Event event) {
-  constexpr std::array configs{PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CACHE_MISSES,
-                               PERF_COUNT_HW_BRANCH_MISSES};
+  constexpr std::array configs{PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS,
+                               PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_BRANCH_MISSES};
   perf_event_attr attributes{};
   attributes.type = PERF_TYPE_HARDWARE;
   attributes.size = sizeof attributes;
@@ -29,10 +29,12 @@ HardwareCounter::HardwareCounter(Event event) {
   attributes.pinned = 1;  // it counts all the time or gives nothing, never a share
   attributes.exclude_kernel = 1;
   attributes.exclude_hv = 1;
-  descriptor_ = static_cast<int>(syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+  descriptor_ =
+      static_cast<int>(syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
   if (descriptor_ < 0) {
-    cause_ = errno == EACCES || errno == EPERM ? "not permitted; lower kernel.perf_event_paranoid to 2"
-                                               : "this machine has no such counter (" + last_error() + ')';
+    cause_ = errno == EACCES || errno == EPERM
+                 ? "not permitted; lower kernel.perf_event_paranoid to 2"
+                 : "this machine has no such counter (" + last_error() + ')';
   }
 }
 
@@ -44,7 +46,9 @@ HardwareCounter::~HardwareCounter() {
 
 std::optional<std::int64_t> HardwareCounter::read() const {
   std::int64_t count = 0;
-  return descriptor_ >= 0 && ::read(descriptor_, &count, sizeof count) == sizeof count ? std::optional(count) : std::nullopt;
+  return descriptor_ >= 0 && ::read(descriptor_, &count, sizeof count) == sizeof count
+             ? std::optional(count)
+             : std::nullopt;
 }
 
 }  // namespace kernlap::platform

@@ -61,8 +61,8 @@ Mapping Mapping::anonymous(std::size_t bytes) {
 }
 
 File::File(const std::string& path, Mode mode)
-    : descriptor_(
-          open(path.c_str(), flags_of(mode) | O_CLOEXEC, mode == Mode::create_private ? 0600 : 0666)) {
+    : descriptor_(open(path.c_str(), flags_of(mode) | O_CLOEXEC,
+                       mode == Mode::create_private ? 0600 : 0666)) {
   // Where a standard stream is closed, what is printed to it must not land in this file.
   if (descriptor_ >= 0 && descriptor_ <= STDERR_FILENO) {
     close(std::exchange(descriptor_, fcntl(descriptor_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));

@@ -14,7 +14,8 @@ inline constexpr std::array hip_runtime_names{"amdhip64_7.dll", "amdhip64_6.dll"
 #else
 inline constexpr const char* opencl_loader_name = "libOpenCL.so.1";
 inline constexpr const char* cuda_driver_name = "libcuda.so.1";
-inline constexpr std::array hip_runtime_names{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"};
+inline constexpr std::array hip_runtime_names{"libamdhip64.so.7", "libamdhip64.so.6",
+                                              "libamdhip64.so.5", "libamdhip64.so"};
 #endif
 
 /// A library that stays loaded until the process ends.

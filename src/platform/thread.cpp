@@ -40,7 +40,9 @@ bool start_background_thread(const char* name, void (*run)()) {
   };
   pthread_t thread{};
   bool started = false;
-  const auto create = [&] { started = pthread_create(&thread, nullptr, enter, reinterpret_cast<void*>(run)) == 0; };
+  const auto create = [&] {
+    started = pthread_create(&thread, nullptr, enter, reinterpret_cast<void*>(run)) == 0;
+  };
   with_signals_blocked(std::ref(create));
   if (started) {
     pthread_setname_np(thread, name);

@@ -231,7 +231,9 @@ bool begin_thread(ThreadState& thread) {
     return false;
   }
   const std::string name = platform::thread_name();
-  const Id name_id = thread.writer.name != 0 ? thread.writer.name : define(DefinitionType::name, name.data(), name.size());
+  const Id name_id = thread.writer.name != 0
+                         ? thread.writer.name
+                         : define(DefinitionType::name, name.data(), name.size());
   if (!open_window(thread, sizeof(Mark))) {
     give_ring_back(thread);
     return false;

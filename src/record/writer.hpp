@@ -106,7 +106,8 @@ inline std::uint32_t begin_zone(Id name) {
     runtime->count_dropped(0, 1);
     return depth;
   }
-  put_mark(writer, header(Type::zone_begin, sizeof(Mark), name, depth), platform::read_ticks(writer.tick_source));
+  put_mark(writer, header(Type::zone_begin, sizeof(Mark), name, depth),
+           platform::read_ticks(writer.tick_source));
   return depth;
 }
 

@@ -28,10 +28,12 @@ class ChromeTimeline final : public Timeline {
   /// As microseconds. Readers multiply by 1,000 and cut, which must give the nanoseconds back.
   void put_time(std::int64_t ns) {
     const std::int64_t size = std::abs(ns);
-    const std::array digits{'.', static_cast<char>('0' + (size / 100 % 10)), static_cast<char>('0' + (size / 10 % 10)),
+    const std::array digits{'.', static_cast<char>('0' + (size / 100 % 10)),
+                            static_cast<char>('0' + (size / 10 % 10)),
                             static_cast<char>('0' + (size % 10))};
     const bool falls_short = static_cast<double>(size) / 1000 * 1000 < static_cast<double>(size);
-    out_ << (ns < 0 ? "-" : "") << size / 1000 << std::string_view(digits.data(), digits.size()) << (falls_short ? "01" : "");
+    out_ << (ns < 0 ? "-" : "") << size / 1000 << std::string_view(digits.data(), digits.size())
+         << (falls_short ? "01" : "");
   }
 
   void write_track(std::size_t index, const Track& track) override {
@@ -41,18 +43,21 @@ class ChromeTimeline final : public Timeline {
       places_[index].insert(0, R"("name":)" + json_string(track.name) + ',');
       return;
     }
-    next_event() << R"({"ph":"M","name":")" << (track.type == Track::Type::process ? "process" : "thread") << R"(_name",)"
+    next_event() << R"({"ph":"M","name":")"
+                 << (track.type == Track::Type::process ? "process" : "thread") << R"(_name",)"
                  << places_[index] << R"(0,"args":{"name":)" << json_string(track.name) << "}}";
   }
 
   void set_looks(const std::vector<Look>& looks) override {
     looks_.clear();
     for (const Look& look : looks) {
-      std::string text = fmt::format(R"(,"name":{},"cat":"{}","args":{{)", json_string(look.name), look.category);
+      std::string text =
+          fmt::format(R"(,"name":{},"cat":"{}","args":{{)", json_string(look.name), look.category);
       for (const auto& [name, cell] : look.arguments) {
         const auto* number = std::get_if<std::int64_t>(&cell);
-        text += fmt::format(R"({}"{}":{})", text.back() == '{' ? "" : ",", name,
-                            number != nullptr ? std::to_string(*number) : json_string(std::get<std::string>(cell)));
+        text += fmt::format(
+            R"({}"{}":{})", text.back() == '{' ? "" : ",", name,
+            number != nullptr ? std::to_string(*number) : json_string(std::get<std::string>(cell)));
       }
       looks_.push_back(std::move(text));
     }
@@ -62,7 +67,8 @@ class ChromeTimeline final : public Timeline {
     const std::string& look = looks_[slice.look];
     out_ << look;
     if (slice.status != trace::Status::timed) {
-      out_ << (look.back() == '{' ? "" : ",") << R"("status":")" << trace::to_string(slice.status) << "\"";
+      out_ << (look.back() == '{' ? "" : ",") << R"("status":")" << trace::to_string(slice.status)
+           << "\"";
     }
     out_ << "}}";
   }
@@ -74,7 +80,8 @@ class ChromeTimeline final : public Timeline {
     put_time(slice.end_ns - slice.begin_ns);
     put_look(slice);
     if (slice.flow != 0) {
-      next_event() << (slice.flow > 0 ? R"({"ph":"s",)" : R"({"ph":"f","bp":"e",)") << places_[slice.track];
+      next_event() << (slice.flow > 0 ? R"({"ph":"s",)" : R"({"ph":"f","bp":"e",)")
+                   << places_[slice.track];
       put_time(slice.begin_ns);
       out_ << R"(,"name":"launch","cat":"flow","id":)" << std::abs(slice.flow) << "}";
     }

@@ -10,11 +10,14 @@ namespace kernlap::report {
 namespace {
 
 std::string painted(const std::string& text, const char* code, const TextStyle& style) {
-  return style.colour && !text.empty() ? std::string("\x1b[").append(code).append("m").append(text).append("\x1b[0m") : text;
+  return style.colour && !text.empty()
+             ? std::string("\x1b[").append(code).append("m").append(text).append("\x1b[0m")
+             : text;
 }
 
 /// Breaks at spaces. A word that is too long, such as a path, stays whole so that it can be copied.
-std::string wrapped(std::string_view text, std::size_t indent, std::size_t column, std::size_t width) {
+std::string wrapped(std::string_view text, std::size_t indent, std::size_t column,
+                    std::size_t width) {
   std::string out;
   for (bool is_first = true; !text.empty(); is_first = false) {
     const std::string_view word = text.substr(0, text.find(' '));
@@ -37,8 +40,10 @@ std::string text_of(const Heading& heading, const TextStyle& style) {
 
 std::string text_of(const Paragraph& paragraph, const TextStyle& style) {
   const std::size_t column = paragraph.label.empty() ? 0 : display_width(paragraph.label) + 1;
-  return painted(paragraph.label, paragraph.is_alert ? "1;33" : "1", style) + (column != 0 ? " " : "") +
-         wrapped(printable(paragraph.text), std::min<std::size_t>(column, 3), column, style.width) + '\n';
+  return painted(paragraph.label, paragraph.is_alert ? "1;33" : "1", style) +
+         (column != 0 ? " " : "") +
+         wrapped(printable(paragraph.text), std::min<std::size_t>(column, 3), column, style.width) +
+         '\n';
 }
 
 using Cells = std::vector<std::vector<std::string>>;
@@ -63,16 +68,20 @@ std::string text_of(const Table& table, const TextStyle& style) {
   }
   const std::size_t others = std::accumulate(widths.begin() + 1, widths.end(), std::size_t{0});
   const std::size_t gap = widths[0] + others + (2 * (widths.size() - 1)) <= style.width ? 2 : 1;
-  widths[0] = std::min(widths[0], style.width - std::min(style.width, others + (gap * (widths.size() - 1))));
+  widths[0] = std::min(widths[0],
+                       style.width - std::min(style.width, others + (gap * (widths.size() - 1))));
   std::string out;
   for (const std::vector<std::string>& row : cells) {
     std::string line = fit_to_width(row[0], style.width);
     const std::size_t used = display_width(line);
-    line += used > widths[0] ? '\n' + std::string(widths[0], ' ') : std::string(widths[0] - used, ' ');
+    line +=
+        used > widths[0] ? '\n' + std::string(widths[0], ' ') : std::string(widths[0] - used, ' ');
     for (std::size_t column = 1; column < row.size(); ++column) {
       const std::size_t padding = widths[column] - display_width(row[column]);
       const bool is_text = column < table.text_columns;
-      line.append(gap + (is_text ? 0 : padding), ' ').append(row[column]).append(is_text ? padding : 0, ' ');
+      line.append(gap + (is_text ? 0 : padding), ' ')
+          .append(row[column])
+          .append(is_text ? padding : 0, ' ');
     }
     line.erase(line.find_last_not_of(" \n") + 1);
     out += (out.empty() ? painted(line, "2", style) : line) + '\n';
@@ -85,7 +94,8 @@ std::string markdown_of(const Heading& heading) {
 }
 
 std::string markdown_of(const Paragraph& paragraph) {
-  return (paragraph.label.empty() ? "" : "**" + paragraph.label + "** ") + markdown_text(printable(paragraph.text)) + '\n';
+  return (paragraph.label.empty() ? "" : "**" + paragraph.label + "** ") +
+         markdown_text(printable(paragraph.text)) + '\n';
 }
 
 std::string markdown_of(const Table& table) {
@@ -102,7 +112,8 @@ std::string markdown_of(const Table& table) {
     }
     out += "|\n";
     for (std::size_t column = 0; is_header && column < row.size(); ++column) {
-      out.append(column < table.text_columns ? "|:--" : "|--:").append(column + 1 == row.size() ? "|\n" : "");
+      out.append(column < table.text_columns ? "|:--" : "|--:")
+          .append(column + 1 == row.size() ? "|\n" : "");
     }
   }
   return out;
@@ -111,7 +122,8 @@ std::string markdown_of(const Table& table) {
 }  // namespace
 
 TextStyle style_for(std::FILE* stream) {
-  return {std::clamp<std::size_t>(platform::terminal_size(stream).columns, 72, 160), platform::takes_colour(stream)};
+  return {std::clamp<std::size_t>(platform::terminal_size(stream).columns, 72, 160),
+          platform::takes_colour(stream)};
 }
 
 std::string to_text(const Document& document, const TextStyle& style) {
@@ -119,8 +131,10 @@ std::string to_text(const Document& document, const TextStyle& style) {
   for (std::size_t index = 0; index < document.size(); ++index) {
     const auto& block = document[index];
     const bool stands_apart = index > 0 && !std::holds_alternative<Heading>(document[index - 1]) &&
-                              !(std::holds_alternative<Paragraph>(block) && std::holds_alternative<Paragraph>(document[index - 1]));
-    out.append(stands_apart ? "\n" : "").append(std::visit([&](const auto& it) { return text_of(it, style); }, block));
+                              !(std::holds_alternative<Paragraph>(block) &&
+                                std::holds_alternative<Paragraph>(document[index - 1]));
+    out.append(stands_apart ? "\n" : "")
+        .append(std::visit([&](const auto& it) { return text_of(it, style); }, block));
   }
   return out;
 }
@@ -128,7 +142,8 @@ std::string to_text(const Document& document, const TextStyle& style) {
 std::string to_markdown(const Document& document) {
   std::string out;
   for (const auto& block : document) {
-    out.append(out.empty() ? "" : "\n").append(std::visit([](const auto& it) { return markdown_of(it); }, block));
+    out.append(out.empty() ? "" : "\n")
+        .append(std::visit([](const auto& it) { return markdown_of(it); }, block));
   }
   return out;
 }

@@ -1,5 +1,5 @@
-// Headings, tables and paragraphs, written once and shown on a terminal or as Markdown. Text goes in
-// as it is, and is made safe here.
+// Headings, tables and paragraphs, written once and shown on a terminal or as Markdown. Text goes
+// in as it is, and is made safe here.
 #pragma once
 
 #include <cstddef>

@@ -20,24 +20,26 @@ SiteCells SiteDescriber::describe(const trace::Catalog& catalog, const trace::Si
   const trace::Thread& thread = catalog.threads[site.thread];
   const trace::Id process = site.thread != 0 ? thread.process : catalog.queues[site.queue].process;
   const trace::Run& run = catalog.runs[1];
-  const trace::Id enclosing = site.kind == trace::Kind::range ? catalog.zones[site.zone].parent : site.zone;
-  return {text_cell(trace::to_string(site.kind)),
-          text_cell(catalog.names[site.name]),
-          text_cell(site.backend != trace::Backend::none ? trace::to_string(site.backend) : ""),
-          text_cell(run.host),
-          number_if(run.rank.has_value(), run.rank.value_or(0)),
-          number_if(process != 0, catalog.processes[process].pid),
-          number_if(site.thread != 0, thread.tid),
-          number_if(site.device != 0, device_id(catalog, site.device).value_or(0)),
-          number_if(site.queue != 0, queue_id(site.queue)),
-          text_cell(trace::zone_path(catalog, enclosing)),
-          text_cell(catalog.names[site.call]),
-          number_if(site.bytes != 0, site.bytes),
-          text_cell(site.direction != trace::Direction::none ? trace::to_string(site.direction) : ""),
-          text_cell(analyze::format_global_size(site)),
-          text_cell(analyze::format_local_size(site)),
-          number_if(site.registers != 0, site.registers),
-          number_if(site.registers != 0, site.shared_bytes)};
+  const trace::Id enclosing =
+      site.kind == trace::Kind::range ? catalog.zones[site.zone].parent : site.zone;
+  return {
+      text_cell(trace::to_string(site.kind)),
+      text_cell(catalog.names[site.name]),
+      text_cell(site.backend != trace::Backend::none ? trace::to_string(site.backend) : ""),
+      text_cell(run.host),
+      number_if(run.rank.has_value(), run.rank.value_or(0)),
+      number_if(process != 0, catalog.processes[process].pid),
+      number_if(site.thread != 0, thread.tid),
+      number_if(site.device != 0, device_id(catalog, site.device).value_or(0)),
+      number_if(site.queue != 0, queue_id(site.queue)),
+      text_cell(trace::zone_path(catalog, enclosing)),
+      text_cell(catalog.names[site.call]),
+      number_if(site.bytes != 0, site.bytes),
+      text_cell(site.direction != trace::Direction::none ? trace::to_string(site.direction) : ""),
+      text_cell(analyze::format_global_size(site)),
+      text_cell(analyze::format_local_size(site)),
+      number_if(site.registers != 0, site.registers),
+      number_if(site.registers != 0, site.shared_bytes)};
 }
 
 void SiteDescriber::end_run(const trace::Catalog& catalog) {

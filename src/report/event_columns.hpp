@@ -18,27 +18,51 @@ struct Column {
   bool is_text;
 };
 /// The columns that all events of a site share.
-inline constexpr std::array<Column, 17> site_columns{{{"kind", true}, {"name", true}, {"backend", true}, {"host", true},
-    {"rank", false}, {"pid", false}, {"tid", false}, {"device_id", false}, {"queue_id", false}, {"range", true},
-    {"call", true}, {"bytes", false}, {"direction", true}, {"global_size", true}, {"local_size", true},
-    {"registers", false}, {"shared_bytes", false}}};
+inline constexpr std::array<Column, 17> site_columns{{{"kind", true},
+                                                      {"name", true},
+                                                      {"backend", true},
+                                                      {"host", true},
+                                                      {"rank", false},
+                                                      {"pid", false},
+                                                      {"tid", false},
+                                                      {"device_id", false},
+                                                      {"queue_id", false},
+                                                      {"range", true},
+                                                      {"call", true},
+                                                      {"bytes", false},
+                                                      {"direction", true},
+                                                      {"global_size", true},
+                                                      {"local_size", true},
+                                                      {"registers", false},
+                                                      {"shared_bytes", false}}};
 using SiteCells = std::array<Cell, site_columns.size()>;
 
-inline constexpr std::array time_columns{"call_begin_ns", "call_end_ns", "queued_ns", "submit_ns", "start_ns", "end_ns", "duration_ns"};
+inline constexpr std::array time_columns{"call_begin_ns", "call_end_ns", "queued_ns",  "submit_ns",
+                                         "start_ns",      "end_ns",      "duration_ns"};
 /// trace::missing where there is none.
 using TimeCells = std::array<std::int64_t, time_columns.size()>;
 
 inline TimeCells time_cells(const trace::Command& command) {
   const bool is_timed = command.status == trace::Status::timed;
-  return {command.call_begin_ns, command.call_end_ns, command.queued_ns, command.submit_ns, command.start_ns, command.end_ns,
+  return {command.call_begin_ns,
+          command.call_end_ns,
+          command.queued_ns,
+          command.submit_ns,
+          command.start_ns,
+          command.end_ns,
           is_timed ? command.end_ns - command.start_ns : trace::missing};
 }
 
 /// What happens on the host starts and ends with its call.
 inline TimeCells time_cells(const trace::Span& span) {
   const bool is_timed = span.status == trace::Status::timed;
-  return {span.begin_ns, span.end_ns, trace::missing, trace::missing, is_timed ? span.begin_ns : trace::missing,
-          is_timed ? span.end_ns : trace::missing, is_timed ? span.end_ns - span.begin_ns : trace::missing};
+  return {span.begin_ns,
+          span.end_ns,
+          trace::missing,
+          trace::missing,
+          is_timed ? span.begin_ns : trace::missing,
+          is_timed ? span.end_ns : trace::missing,
+          is_timed ? span.end_ns - span.begin_ns : trace::missing};
 }
 
 /// Numbers devices as the summary does, and queues so that no two of any run share a number.
@@ -47,7 +71,9 @@ class SiteDescriber {
   SiteCells describe(const trace::Catalog& catalog, const trace::Site& site);
   void end_run(const trace::Catalog& catalog);
 
-  std::optional<std::uint32_t> device_id(const trace::Catalog& catalog, trace::Id device) { return devices_.of(catalog, device); }
+  std::optional<std::uint32_t> device_id(const trace::Catalog& catalog, trace::Id device) {
+    return devices_.of(catalog, device);
+  }
   [[nodiscard]] std::int64_t queue_id(trace::Id queue) const { return earlier_queues_ + queue - 1; }
 
  private:

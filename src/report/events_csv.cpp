@@ -35,7 +35,8 @@ class CsvExporter final : public Exporter {
         start += ',';
       }
     }
-    for_each_event(batch, [&](std::uint32_t site, trace::Status status, const TimeCells& times, double value) {
+    for_each_event(batch, [&](std::uint32_t site, trace::Status status, const TimeCells& times,
+                              double value) {
       out_ << starts[site];
       for (const std::int64_t time : times) {
         (time != trace::missing ? out_ << time : out_) << ",";
@@ -45,7 +46,9 @@ class CsvExporter final : public Exporter {
     });
   }
 
-  void end_run(const trace::Catalog& catalog, analyze::RunFacts& /*facts*/) override { describer_.end_run(catalog); }
+  void end_run(const trace::Catalog& catalog, analyze::RunFacts& /*facts*/) override {
+    describer_.end_run(catalog);
+  }
   void finish() override { out_.flush(); }
 
  private:

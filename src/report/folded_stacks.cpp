@@ -17,7 +17,9 @@ std::string frame(std::string_view name) {
 }
 
 std::string stack_of(const trace::Catalog& catalog, trace::Id zone) {
-  return zone == 0 ? "" : stack_of(catalog, catalog.zones[zone].parent) + ';' + frame(catalog.names[catalog.zones[zone].name]);
+  return zone == 0 ? ""
+                   : stack_of(catalog, catalog.zones[zone].parent) + ';' +
+                         frame(catalog.names[catalog.zones[zone].name]);
 }
 
 class FoldedExporter final : public Exporter {
@@ -29,10 +31,13 @@ class FoldedExporter final : public Exporter {
   void on_batch(const trace::Catalog& /*catalog*/, const trace::Batch& batch) override {
     std::vector<std::int64_t> sums(batch.sites.size());
     for (const trace::Command& command : batch.commands) {
-      analyze::add_to(sums[command.site], command.status == trace::Status::timed ? command.end_ns - command.start_ns : 0);
+      analyze::add_to(sums[command.site], command.status == trace::Status::timed
+                                              ? command.end_ns - command.start_ns
+                                              : 0);
     }
     for (const trace::Span& span : batch.spans) {
-      analyze::add_to(sums[span.site], span.status == trace::Status::timed ? span.end_ns - span.begin_ns : 0);
+      analyze::add_to(sums[span.site],
+                      span.status == trace::Status::timed ? span.end_ns - span.begin_ns : 0);
     }
     for (std::size_t index = 0; index < sums.size(); ++index) {
       const trace::Site& site = batch.sites[index];
@@ -46,7 +51,9 @@ class FoldedExporter final : public Exporter {
 
   void end_run(const trace::Catalog& catalog, analyze::RunFacts& /*facts*/) override {
     for (const auto& [key, ns] : std::exchange(device_ns_, {})) {
-      analyze::add_to(stacks_["device" + stack_of(catalog, key.first) + ';' + frame(catalog.names[key.second])], ns);
+      analyze::add_to(
+          stacks_["device" + stack_of(catalog, key.first) + ';' + frame(catalog.names[key.second])],
+          ns);
     }
     std::map<trace::Id, std::int64_t> self_ns = host_ns_;
     for (const auto& [zone, ns] : std::exchange(host_ns_, {})) {

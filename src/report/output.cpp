@@ -30,7 +30,8 @@ Output::Output(const std::string& path) : path_(path) {
     }
     const fs::path target = fs::exists(status) ? fs::canonical(path, error) : fs::path(path);
     target_ = target.string();
-    draft_ = (target.parent_path() / fmt::format(".kernlap-{:x}.part", platform::monotonic_ns())).string();
+    draft_ = (target.parent_path() / fmt::format(".kernlap-{:x}.part", platform::monotonic_ns()))
+                 .string();
     stream_ = std::fopen(draft_.c_str(), "wbx");
     if (stream_ != nullptr && fs::exists(status)) {
       fs::permissions(draft_, status.permissions(), error);
@@ -61,7 +62,8 @@ void Output::write(std::string_view bytes) {
 }
 
 void Output::commit() {
-  if ((stream_ == stdout ? std::fflush(stream_) : std::fclose(std::exchange(stream_, nullptr))) != 0 ||
+  if ((stream_ == stdout ? std::fflush(stream_) : std::fclose(std::exchange(stream_, nullptr))) !=
+          0 ||
       (!draft_.empty() && !platform::rename_file(draft_, target_))) {
     fail();
   }

@@ -17,12 +17,28 @@ using protozero::pbf_writer;
 
 // Field numbers, from Perfetto's .proto files.
 namespace packet {
-enum : std::uint32_t { timestamp = 8, sequence_id = 10, track_event = 11, interned_data = 12, sequence_flags = 13, track_descriptor = 60 };
+enum : std::uint32_t {
+  timestamp = 8,
+  sequence_id = 10,
+  track_event = 11,
+  interned_data = 12,
+  sequence_flags = 13,
+  track_descriptor = 60
+};
 }
 namespace event {
-enum : std::uint32_t { category_iids = 3, annotations = 4, type = 9, name_iid = 10, track_uuid = 11, counter_value = 44, flow_ids = 47, terminating_flow_ids = 48 };
+enum : std::uint32_t {
+  category_iids = 3,
+  annotations = 4,
+  type = 9,
+  name_iid = 10,
+  track_uuid = 11,
+  counter_value = 44,
+  flow_ids = 47,
+  terminating_flow_ids = 48
+};
 enum Type : std::uint8_t { begin = 1, end = 2, instant = 3, counter = 4 };
-}
+}  // namespace event
 namespace descriptor {
 enum : std::uint32_t { uuid = 1, name = 2, process = 3, thread = 4, parent_uuid = 5, counter = 8 };
 }
@@ -58,7 +74,8 @@ class PerfettoTimeline final : public Timeline {
  public:
   explicit PerfettoTimeline(Output& output) : out_(output) {
     write_packet(state_cleared, [](pbf_writer& /*packet*/) {});
-    for (const trace::Status status : {trace::Status::unfinished, trace::Status::failed, trace::Status::suspect}) {
+    for (const trace::Status status :
+         {trace::Status::unfinished, trace::Status::failed, trace::Status::suspect}) {
       pbf_writer writer(statuses_[static_cast<std::size_t>(status)]);
       annotate(writer, "status", std::string(trace::to_string(status)));
     }
@@ -139,23 +156,27 @@ class PerfettoTimeline final : public Timeline {
     }
   }
 
-  void write_event(std::int64_t time_ns, const Fields& own, std::string_view look = {}, std::string_view status = {}) {
+  void write_event(std::int64_t time_ns, const Fields& own, std::string_view look = {},
+                   std::string_view status = {}) {
     const std::size_t event_bytes = own.bytes().size() + look.size() + status.size();
     Fields head;
     head.number(packet::timestamp, static_cast<std::uint64_t>(std::max<std::int64_t>(time_ns, 0)))
         .number(packet::sequence_id, 1)
         .length(packet::track_event, event_bytes);
     Fields frame;
-    out_ << frame.length(1, head.bytes().size() + event_bytes).bytes() << head.bytes() << own.bytes() << look << status;
+    out_ << frame.length(1, head.bytes().size() + event_bytes).bytes() << head.bytes()
+         << own.bytes() << look << status;
   }
 
   void write_slice(event::Type type, const Slice& slice) {
     Fields own;
     own.number(event::type, type).number(event::track_uuid, slice.track + 1);
     if (slice.flow != 0) {
-      own.fixed(slice.flow > 0 ? event::flow_ids : event::terminating_flow_ids, static_cast<std::uint64_t>(std::abs(slice.flow)));
+      own.fixed(slice.flow > 0 ? event::flow_ids : event::terminating_flow_ids,
+                static_cast<std::uint64_t>(std::abs(slice.flow)));
     }
-    write_event(slice.begin_ns, own, looks_[slice.look], statuses_[static_cast<std::size_t>(slice.status)]);
+    write_event(slice.begin_ns, own, looks_[slice.look],
+                statuses_[static_cast<std::size_t>(slice.status)]);
   }
 
   void begin_slice(const Slice& slice) override { write_slice(event::begin, slice); }
@@ -163,12 +184,14 @@ class PerfettoTimeline final : public Timeline {
 
   void end_slice(const Slice& slice) override {
     Fields own;
-    write_event(slice.end_ns, own.number(event::type, event::end).number(event::track_uuid, slice.track + 1));
+    write_event(slice.end_ns,
+                own.number(event::type, event::end).number(event::track_uuid, slice.track + 1));
   }
 
   void write_counter(std::size_t track, std::int64_t time_ns, double value) override {
     Fields own;
-    write_event(time_ns, own.number(event::type, event::counter).number(event::track_uuid, track + 1)
+    write_event(time_ns, own.number(event::type, event::counter)
+                             .number(event::track_uuid, track + 1)
                              .fixed(event::counter_value, std::bit_cast<std::uint64_t>(value)));
   }
 

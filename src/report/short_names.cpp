@@ -48,7 +48,8 @@ std::vector<std::string> telling_words(const std::vector<std::string>& group) {
     std::vector<std::string> picked;
     std::string hint;
     for (const std::string& word : words_of(name)) {
-      if (picked.size() < 3 && !word.empty() && owners[word] < group.size() && std::ranges::count(picked, word) == 0) {
+      if (picked.size() < 3 && !word.empty() && owners[word] < group.size() &&
+          std::ranges::count(picked, word) == 0) {
         hint.append(picked.empty() ? "" : "…").append(word);
         picked.push_back(word);
       }
@@ -73,7 +74,8 @@ std::vector<std::string> shorten_names(const std::vector<std::string>& names, st
         longer.push_back(printable(depth != 0 ? trace::simplify_name(name, depth) : name));
       }
       const bool helps = std::set(longer.begin(), longer.end()).size() > 1;
-      for (std::size_t at = 0; helps && at < group.size() && std::ranges::all_of(longer, fits); ++at) {
+      for (std::size_t at = 0; helps && at < group.size() && std::ranges::all_of(longer, fits);
+           ++at) {
         brief[group[at]] = longer[at];
       }
     }
@@ -83,7 +85,8 @@ std::vector<std::string> shorten_names(const std::vector<std::string>& names, st
     for (std::size_t at = 0; at < group.size(); ++at) {
       const std::string bare = printable(trace::bare_name(group[at]));
       if (!hints[at].empty() && bare != printable(group[at])) {
-        brief[group[at]] = fit_to_width(fit_to_width(bare, width / 2) + "<…" + hints[at] + "…>", width);
+        brief[group[at]] =
+            fit_to_width(fit_to_width(bare, width / 2) + "<…" + hints[at] + "…>", width);
       }
     }
   }

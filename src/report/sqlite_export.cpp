@@ -25,9 +25,12 @@ std::string schema() {
   // The file is a draft until it is whole, so it needs no journal.
   return fmt::format(
       "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA user_version = 1; BEGIN;"
-      "CREATE TABLE runs (run_id INTEGER PRIMARY KEY, file TEXT, command TEXT, host TEXT, rank INTEGER,"
-      " start_ns INTEGER, end_ns INTEGER, exit_status INTEGER, complete INTEGER, dropped_launches INTEGER);"
-      "CREATE TABLE devices (device_id INTEGER PRIMARY KEY, name TEXT, backend TEXT, platform TEXT, driver TEXT);"
+      "CREATE TABLE runs (run_id INTEGER PRIMARY KEY, file TEXT, command TEXT, host TEXT, rank "
+      "INTEGER,"
+      " start_ns INTEGER, end_ns INTEGER, exit_status INTEGER, complete INTEGER, dropped_launches "
+      "INTEGER);"
+      "CREATE TABLE devices (device_id INTEGER PRIMARY KEY, name TEXT, backend TEXT, platform "
+      "TEXT, driver TEXT);"
       "CREATE TABLE warnings (run_id INTEGER REFERENCES runs, code TEXT, message TEXT);"
       "CREATE TABLE sites (site_id INTEGER PRIMARY KEY, run_id INTEGER REFERENCES runs{});"
       "CREATE TABLE times (site_id INTEGER REFERENCES sites{}, value REAL, status TEXT);"
@@ -48,8 +51,8 @@ class SqliteExporter final : public Exporter {
     // "./" keeps a name that starts with "file:" from being read as a URI.
     const std::string& draft = output.draft_path();
     sqlite3* opened = nullptr;
-    const int code = sqlite3_open_v2((draft.starts_with("file:") ? "./" + draft : draft).c_str(), &opened,
-                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    const int code = sqlite3_open_v2((draft.starts_with("file:") ? "./" + draft : draft).c_str(),
+                                     &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     database_.reset(opened);
     check(code);
     check(sqlite3_exec(opened, schema().c_str(), nullptr, nullptr, nullptr));
@@ -77,16 +80,20 @@ class SqliteExporter final : public Exporter {
       }
     }
     sqlite3_stmt* statement = add_times_.get();
-    for_each_event(batch, [&](std::uint32_t site, trace::Status status, const TimeCells& times, double value) {
+    for_each_event(batch, [&](std::uint32_t site, trace::Status status, const TimeCells& times,
+                              double value) {
       int column = 0;
       sqlite3_bind_int64(statement, ++column, ids[site]);
       for (const std::int64_t time : times) {
-        time != trace::missing ? sqlite3_bind_int64(statement, ++column, time) : sqlite3_bind_null(statement, ++column);
+        time != trace::missing ? sqlite3_bind_int64(statement, ++column, time)
+                               : sqlite3_bind_null(statement, ++column);
       }
       const bool has_value = batch.sites[site].kind == trace::Kind::counter && std::isfinite(value);
-      has_value ? sqlite3_bind_double(statement, ++column, value) : sqlite3_bind_null(statement, ++column);
+      has_value ? sqlite3_bind_double(statement, ++column, value)
+                : sqlite3_bind_null(statement, ++column);
       const std::string_view word = trace::to_string(status);
-      sqlite3_bind_text(statement, ++column, word.data(), static_cast<int>(word.size()), SQLITE_STATIC);
+      sqlite3_bind_text(statement, ++column, word.data(), static_cast<int>(word.size()),
+                        SQLITE_STATIC);
       step(statement);
     });
   }
@@ -98,13 +105,15 @@ class SqliteExporter final : public Exporter {
       command.append(command.empty() ? "" : " ").append(word);
     }
     insert(prepare("runs", 10),
-           {run_id_, facts.path, command, run.host, cell_of(run.rank), facts.start_ns, cell_of(facts.end_ns),
-            cell_of(facts.progress.exit_status), std::int64_t{facts.complete ? 1 : 0},
+           {run_id_, facts.path, command, run.host, cell_of(run.rank), facts.start_ns,
+            cell_of(facts.end_ns), cell_of(facts.progress.exit_status),
+            std::int64_t{facts.complete ? 1 : 0},
             static_cast<std::int64_t>(facts.progress.dropped_kernels)});
     for (trace::Id id = 1; id < catalog.devices.end_id(); ++id) {
       const trace::Device& device = catalog.devices[id];
-      insert(prepare("devices", 5), {std::int64_t{*describer_.device_id(catalog, id)}, device.name,
-                                     std::string(trace::to_string(device.backend)), device.platform, device.driver});
+      insert(prepare("devices", 5),
+             {std::int64_t{*describer_.device_id(catalog, id)}, device.name,
+              std::string(trace::to_string(device.backend)), device.platform, device.driver});
     }
     for (const trace::Notice& notice : facts.progress.notices) {
       insert(prepare("warnings", 3), {run_id_, notice.code, notice.message});
@@ -124,7 +133,8 @@ class SqliteExporter final : public Exporter {
 
   void check(int code) const {
     if (code != SQLITE_OK && code != SQLITE_DONE) {
-      throw Error(fmt::format("{}: cannot write: {}", output_.path(), sqlite3_errmsg(database_.get())));
+      throw Error(
+          fmt::format("{}: cannot write: {}", output_.path(), sqlite3_errmsg(database_.get())));
     }
   }
 
@@ -148,7 +158,8 @@ class SqliteExporter final : public Exporter {
     for (const Cell& cell : cells) {
       if (const auto* raw = std::get_if<std::string>(&cell)) {
         const std::string text = valid_utf8(*raw);
-        check(sqlite3_bind_text64(statement.get(), ++column, text.data(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
+        check(sqlite3_bind_text64(statement.get(), ++column, text.data(), text.size(),
+                                  SQLITE_TRANSIENT, SQLITE_UTF8));
       } else if (const auto* number = std::get_if<std::int64_t>(&cell)) {
         sqlite3_bind_int64(statement.get(), ++column, *number);
       } else {

@@ -10,12 +10,13 @@ namespace {
 
 template <class Time>
 std::string milliseconds(std::optional<Time> ns) {
-  return ns ? fmt::format("{:.3f}", static_cast<double>(*ns) / 1e6) : std::string(analyze::no_figure);
+  return ns ? fmt::format("{:.3f}", static_cast<double>(*ns) / 1e6)
+            : std::string(analyze::no_figure);
 }
 
 template <class Time>
-Table table_of(std::optional<Time> StageTimes::*figure, const std::vector<std::string>& stage_names,
-               const std::vector<StageRow>& rows) {
+Table table_of(std::optional<Time> StageTimes::* figure,
+               const std::vector<std::string>& stage_names, const std::vector<StageRow>& rows) {
   Table table{.header = {"kernel", "device", "count"}, .text_columns = 2};
   table.header.insert(table.header.end(), stage_names.begin(), stage_names.end());
   table.header.emplace_back("total");
@@ -24,7 +25,9 @@ Table table_of(std::optional<Time> StageTimes::*figure, const std::vector<std::s
     std::optional<double> total_ns = 0;
     for (const StageTimes& stage : row.stages) {
       cells.push_back(milliseconds(stage.*figure));
-      total_ns = total_ns && stage.*figure ? std::optional(*total_ns + static_cast<double>(*(stage.*figure))) : std::nullopt;
+      total_ns = total_ns && stage.*figure
+                     ? std::optional(*total_ns + static_cast<double>(*(stage.*figure)))
+                     : std::nullopt;
     }
     cells.push_back(milliseconds(total_ns));
     table.rows.push_back(std::move(cells));
@@ -34,7 +37,8 @@ Table table_of(std::optional<Time> StageTimes::*figure, const std::vector<std::s
 
 }  // namespace
 
-Document stage_tables(const std::vector<std::string>& stage_names, const std::vector<StageRow>& rows) {
+Document stage_tables(const std::vector<std::string>& stage_names,
+                      const std::vector<StageRow>& rows) {
   return {Heading{"Last times (ms)"},       table_of(&StageTimes::last_ns, stage_names, rows),
           Heading{"Cumulative times (ms)"}, table_of(&StageTimes::cumulative_ns, stage_names, rows),
           Heading{"Average times (ms)"},    table_of(&StageTimes::average_ns, stage_names, rows)};
@@ -44,18 +48,21 @@ Document stage_tables(const analyze::Summary& summary) {
   const std::vector<std::string> labels = row_labels(summary.kernels, 72);
   std::vector<StageRow> rows;
   for (const analyze::Row& kernel : summary.kernels) {
-    StageRow row{labels[rows.size()], kernel.device_id ? std::to_string(*kernel.device_id) : "?", kernel.tally.count()};
+    StageRow row{labels[rows.size()], kernel.device_id ? std::to_string(*kernel.device_id) : "?",
+                 kernel.tally.count()};
     for (const analyze::StageTally& stage : kernel.tally.stages) {
       StageTimes& times = row.stages.emplace_back();
       if (stage.count != 0) {
-        times.last_ns = stage.last_ns != trace::missing ? std::optional(stage.last_ns) : std::nullopt;
+        times.last_ns =
+            stage.last_ns != trace::missing ? std::optional(stage.last_ns) : std::nullopt;
         times.cumulative_ns = stage.total_ns;
         times.average_ns = static_cast<double>(stage.total_ns) / static_cast<double>(stage.count);
       }
     }
     rows.push_back(std::move(row));
   }
-  Document document = stage_tables({analyze::stage_names.begin(), analyze::stage_names.end()}, rows);
+  Document document =
+      stage_tables({analyze::stage_names.begin(), analyze::stage_names.end()}, rows);
   for (std::uint32_t id = 0; id < summary.devices.size(); ++id) {
     document.emplace_back(Paragraph{device_title(summary, id)});
   }

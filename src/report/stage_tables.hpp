@@ -25,7 +25,8 @@ struct StageRow {
 };
 
 /// Last, cumulative and average times in milliseconds. A total is missing where a part of it is.
-Document stage_tables(const std::vector<std::string>& stage_names, const std::vector<StageRow>& rows);
+Document stage_tables(const std::vector<std::string>& stage_names,
+                      const std::vector<StageRow>& rows);
 Document stage_tables(const analyze::Summary& summary);
 
 }  // namespace kernlap::report

@@ -15,10 +15,12 @@ std::string line_of(const analyze::Summary& summary, const analyze::Row& row) {
   const analyze::Tally& tally = row.tally;
   const analyze::Distribution& time = tally.duration;
   const trace::Site& site = tally.site;
-  return fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", trace::to_string(site.kind), csv_field(row.name),
+  return fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
+                     trace::to_string(site.kind), csv_field(row.name),
                      site.backend != trace::Backend::none ? trace::to_string(site.backend) : "",
-                     row.device_id ? csv_field(summary.devices[*row.device_id].device.name) : "", cell(row.device_id),
-                     tally.count(), time.count, cell(time.total()), cell(time.min()), cell(time.median()), cell(time.mean()),
+                     row.device_id ? csv_field(summary.devices[*row.device_id].device.name) : "",
+                     cell(row.device_id), tally.count(), time.count, cell(time.total()),
+                     cell(time.min()), cell(time.median()), cell(time.mean()),
                      cell(time.percentile(0.99)), cell(time.max()), cell(time.stddev()),
                      tally.bytes != 0 ? std::to_string(tally.bytes) : "", csv_field(row.group),
                      row.program ? fmt::format("h{:016x}", row.program->source_hash) : "",
@@ -29,7 +31,8 @@ std::string line_of(const analyze::Summary& summary, const analyze::Row& row) {
 
 std::string summary_csv(const analyze::Summary& summary) {
   std::string out =
-      "kind,name,backend,device,device_id,count,timed,total_ns,min_ns,median_ns,mean_ns,p99_ns,max_ns,"
+      "kind,name,backend,device,device_id,count,timed,total_ns,min_ns,median_ns,mean_ns,p99_ns,max_"
+      "ns,"
       "stddev_ns,bytes,group,source_hash,options\n";
   for (const auto* rows : {&summary.kernels, &summary.transfers, &summary.builds, &summary.waits}) {
     for (const analyze::Row& row : *rows) {

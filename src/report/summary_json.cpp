@@ -37,8 +37,11 @@ void add_times(Json& json, const Tally& tally) {
 }
 
 Json split_json(const analyze::WallSplit& split) {
-  return {{"wall_ns", split.wall_ns()}, {"kernels_ns", split.kernels_ns}, {"transfers_ns", split.transfers_ns},
-          {"builds_ns", split.builds_ns}, {"idle_ns", split.idle_ns}};
+  return {{"wall_ns", split.wall_ns()},
+          {"kernels_ns", split.kernels_ns},
+          {"transfers_ns", split.transfers_ns},
+          {"builds_ns", split.builds_ns},
+          {"idle_ns", split.idle_ns}};
 }
 
 void add_kernel_details(Json& json, const Summary& summary, const Row& row) {
@@ -50,23 +53,29 @@ void add_kernel_details(Json& json, const Summary& summary, const Row& row) {
   }
   for (std::size_t stage = 0; stage < tally.stages.size(); ++stage) {
     const analyze::StageTally& it = tally.stages[stage];
-    json["stage_total_ns"][analyze::stage_names[stage]] = it.count != 0 ? Json(it.total_ns) : Json();
+    json["stage_total_ns"][analyze::stage_names[stage]] =
+        it.count != 0 ? Json(it.total_ns) : Json();
   }
   json["sizes"] = list_of(tally.sizes, [](const analyze::SizeTally& size) {
     const trace::Site& site = size.site;
-    return Json{{"global", std::vector(site.global.begin(), site.global.begin() + site.dimensions)},
-                {"local", site.local[0] != 0 ? Json(std::vector(site.local.begin(), site.local.begin() + site.dimensions)) : Json()},
-                {"timed", size.count},
-                {"total_ns", size.total_ns}};
+    return Json{
+        {"global", std::vector(site.global.begin(), site.global.begin() + site.dimensions)},
+        {"local", site.local[0] != 0
+                      ? Json(std::vector(site.local.begin(), site.local.begin() + site.dimensions))
+                      : Json()},
+        {"timed", size.count},
+        {"total_ns", size.total_ns}};
   });
   if (summary.runs.size() > 1 && tally.duration.total_ns > 0) {
-    const double mean_ns = static_cast<double>(tally.duration.total_ns) / static_cast<double>(summary.runs.size());
-    json["imbalance"] = {{"min_ns", row.imbalance.least_ns},
-                         {"mean_ns", mean_ns},
-                         {"max_ns", row.imbalance.most_ns},
-                         {"ratio", static_cast<double>(row.imbalance.most_ns) / mean_ns},
-                         {"slowest_run", row.imbalance.slowest_run},
-                         {"slowest_rank", or_null(summary.runs[row.imbalance.slowest_run].run.rank)}};
+    const double mean_ns =
+        static_cast<double>(tally.duration.total_ns) / static_cast<double>(summary.runs.size());
+    json["imbalance"] = {
+        {"min_ns", row.imbalance.least_ns},
+        {"mean_ns", mean_ns},
+        {"max_ns", row.imbalance.most_ns},
+        {"ratio", static_cast<double>(row.imbalance.most_ns) / mean_ns},
+        {"slowest_run", row.imbalance.slowest_run},
+        {"slowest_rank", or_null(summary.runs[row.imbalance.slowest_run].run.rank)}};
   }
 }
 
@@ -87,17 +96,21 @@ Json run_json(const analyze::RunRow& row) {
 Json device_json(const Summary& summary, const analyze::DeviceRow& row) {
   Json clock;
   if (row.clock) {
-    clock = {{"offset_ns", row.clock->offset_ns}, {"drift_ppm", row.clock->drift_ppm},
-             {"uncertainty_ns", row.clock->uncertainty_ns}, {"jumps", row.clock->jumps}, {"moved", row.clock->moved}};
+    clock = {{"offset_ns", row.clock->offset_ns},
+             {"drift_ppm", row.clock->drift_ppm},
+             {"uncertainty_ns", row.clock->uncertainty_ns},
+             {"jumps", row.clock->jumps},
+             {"moved", row.clock->moved}};
   }
-  return {{"device_id", &row - summary.devices.data()},
-          {"name", text_json(row.device.name)},
-          {"backend", trace::to_string(row.device.backend)},
-          {"platform", text_json(row.device.platform)},
-          {"driver", text_json(row.device.driver)},
-          {"compute_units", row.device.compute_units != 0 ? Json(row.device.compute_units) : Json()},
-          {"busy_ns", or_null(row.busy_ns)},
-          {"clock", clock}};
+  return {
+      {"device_id", &row - summary.devices.data()},
+      {"name", text_json(row.device.name)},
+      {"backend", trace::to_string(row.device.backend)},
+      {"platform", text_json(row.device.platform)},
+      {"driver", text_json(row.device.driver)},
+      {"compute_units", row.device.compute_units != 0 ? Json(row.device.compute_units) : Json()},
+      {"busy_ns", or_null(row.busy_ns)},
+      {"clock", clock}};
 }
 
 }  // namespace
@@ -118,7 +131,8 @@ Json row_json(const Summary& summary, const Row& row) {
   }
   json["backend"] = trace::to_string(tally.site.backend);
   if (kind == trace::Kind::kernel || kind == trace::Kind::transfer) {
-    json["device"] = row.device_id ? text_json(summary.devices[*row.device_id].device.name) : Json();
+    json["device"] =
+        row.device_id ? text_json(summary.devices[*row.device_id].device.name) : Json();
     json["device_id"] = or_null(row.device_id);
   }
   if (summary.grouping != analyze::Grouping::none && !row.group.empty()) {
@@ -126,13 +140,16 @@ Json row_json(const Summary& summary, const Row& row) {
   }
   add_times(json, tally);
   if (kind == trace::Kind::kernel || kind == trace::Kind::build) {
-    json["source_hash"] = row.program ? Json(fmt::format("{:016x}", row.program->source_hash)) : Json();
+    json["source_hash"] =
+        row.program ? Json(fmt::format("{:016x}", row.program->source_hash)) : Json();
     json["options"] = row.program ? text_json(row.program->options) : Json();
   }
   if (kind == trace::Kind::kernel) {
     add_kernel_details(json, summary, row);
   } else if (kind == trace::Kind::transfer) {
-    json["direction"] = tally.site.direction != trace::Direction::none ? Json(trace::to_string(tally.site.direction)) : Json();
+    json["direction"] = tally.site.direction != trace::Direction::none
+                            ? Json(trace::to_string(tally.site.direction))
+                            : Json();
     json["bytes"] = tally.bytes != 0 ? Json(tally.bytes) : Json();
     json["bytes_per_second"] = or_null(row.bytes_per_second());
   }
@@ -140,7 +157,9 @@ Json row_json(const Summary& summary, const Row& row) {
 }
 
 Json zone_json(const Summary& summary, const analyze::ZoneRow& zone) {
-  Json json{{"name", text_json(zone.name)}, {"path", text_json(summary.path_of(zone))}, {"depth", zone.depth}};
+  Json json{{"name", text_json(zone.name)},
+            {"path", text_json(summary.path_of(zone))},
+            {"depth", zone.depth}};
   add_times(json, zone.tally);
   json["self_ns"] = or_null(zone.self_ns);
   json["device_ns"] = or_null(zone.device_time());
@@ -153,28 +172,47 @@ Json overview_json(const Summary& summary) {
   return {{"schema", 1},
           {"complete", summary.complete},
           {"partial", summary.partial},
-          {"launches", {{"seen", launches.seen()}, {"timed", launches.timed}, {"unfinished", launches.unfinished},
-                        {"failed", launches.failed}, {"suspect", launches.suspect}, {"dropped", launches.dropped}}},
+          {"launches",
+           {{"seen", launches.seen()},
+            {"timed", launches.timed},
+            {"unfinished", launches.unfinished},
+            {"failed", launches.failed},
+            {"suspect", launches.suspect},
+            {"dropped", launches.dropped}}},
           {"time", split_json(summary.split)},
           {"cost_ns", or_null(summary.cost_ns)},
-          {"findings", list_of(summary.findings, [](const analyze::Finding& finding) {
-             return Json{{"code", finding.code}, {"message", text_json(finding.evidence + ' ' + finding.advice)},
-                         {"evidence", text_json(finding.evidence)}, {"advice", finding.advice}, {"gain_ns", finding.gain_ns}};
-           })},
-          {"warnings", list_of(summary.warnings, [](const trace::Notice& warning) {
-             return Json{{"code", text_json(warning.code)}, {"message", text_json(warning.message)}};
-           })},
-          {"devices", list_of(summary.devices, [&](const analyze::DeviceRow& row) { return device_json(summary, row); })},
+          {"findings", list_of(summary.findings,
+                               [](const analyze::Finding& finding) {
+                                 return Json{{"code", finding.code},
+                                             {"message",
+                                              text_json(finding.evidence + ' ' + finding.advice)},
+                                             {"evidence", text_json(finding.evidence)},
+                                             {"advice", finding.advice},
+                                             {"gain_ns", finding.gain_ns}};
+                               })},
+          {"warnings", list_of(summary.warnings,
+                               [](const trace::Notice& warning) {
+                                 return Json{{"code", text_json(warning.code)},
+                                             {"message", text_json(warning.message)}};
+                               })},
+          {"devices",
+           list_of(summary.devices,
+                   [&](const analyze::DeviceRow& row) { return device_json(summary, row); })},
           {"runs", list_of(summary.runs, run_json)}};
 }
 
 std::string summary_json(const Summary& summary) {
   Json json = overview_json(summary);
-  for (const auto& [key, rows] : {std::pair("kernels", &summary.kernels), {"transfers", &summary.transfers}, {"builds", &summary.builds},
-                                  {"waits", &summary.waits}, {"counters", &summary.counters}, {"instants", &summary.instants}}) {
+  for (const auto& [key, rows] : {std::pair("kernels", &summary.kernels),
+                                  {"transfers", &summary.transfers},
+                                  {"builds", &summary.builds},
+                                  {"waits", &summary.waits},
+                                  {"counters", &summary.counters},
+                                  {"instants", &summary.instants}}) {
     json[key] = list_of(*rows, [&](const Row& row) { return row_json(summary, row); });
   }
-  json["ranges"] = list_of(summary.zones, [&](const analyze::ZoneRow& zone) { return zone_json(summary, zone); });
+  json["ranges"] = list_of(summary.zones,
+                           [&](const analyze::ZoneRow& zone) { return zone_json(summary, zone); });
   return to_text(json);
 }
 

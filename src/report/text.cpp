@@ -21,7 +21,8 @@ void for_each_character(std::string_view text, auto visit) {
       code = code << 6 | (text[at] & 0x3f);
     }
     constexpr std::array<long, 5> least{0, 0, 0x80, 0x800, 0x10000};
-    is_valid = is_valid && code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+    is_valid =
+        is_valid && code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
     visit(is_valid ? code : -1, text.substr(0, is_valid ? length : 1));
     text.remove_prefix(is_valid ? length : 1);
   }
@@ -37,12 +38,20 @@ bool is_control(long code) {
 }
 
 std::size_t width_of(long code) {
-  constexpr std::array<std::pair<long, long>, 7> wide{{{0x1100, 0x115f}, {0x2e80, 0xa4cf}, {0xac00, 0xd7a3},
-      {0xf900, 0xfaff}, {0xff00, 0xff60}, {0x1f300, 0x1faff}, {0x20000, 0x3fffd}}};
+  constexpr std::array<std::pair<long, long>, 7> wide{{{0x1100, 0x115f},
+                                                       {0x2e80, 0xa4cf},
+                                                       {0xac00, 0xd7a3},
+                                                       {0xf900, 0xfaff},
+                                                       {0xff00, 0xff60},
+                                                       {0x1f300, 0x1faff},
+                                                       {0x20000, 0x3fffd}}};
   if (code >= 0x300 && code <= 0x36f) {
     return 0;
   }
-  return std::ranges::any_of(wide, [&](auto range) { return code >= range.first && code <= range.second; }) ? 2 : 1;
+  return std::ranges::any_of(
+             wide, [&](auto range) { return code >= range.first && code <= range.second; })
+             ? 2
+             : 1;
 }
 
 }  // namespace
@@ -84,7 +93,8 @@ std::string json_string(std::string_view text) {
 std::string csv_field(std::string_view text) {
   std::string field = valid_utf8(text);
   if (const std::size_t first = field.find_first_not_of(' ');
-      first != std::string::npos && std::string_view("=+-@\t\r").find(field[first]) != std::string_view::npos) {
+      first != std::string::npos &&
+      std::string_view("=+-@\t\r").find(field[first]) != std::string_view::npos) {
     field.insert(0, 1, '\'');
   }
   if (field.find_first_of("\",;\t\r\n") == std::string::npos) {

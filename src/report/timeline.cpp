@@ -38,9 +38,12 @@ std::uint32_t Timeline::process_track(const trace::Catalog& catalog, trace::Id p
     const trace::Process& entry = catalog.processes[process];
     const trace::Run& run = catalog.runs[1];
     const std::int64_t pid = unique(entry.pid, pids_);
-    processes_[process] = add_track({.type = Track::Type::process, .pid = pid,
-         .name = entry.name + (run.rank ? fmt::format(" (rank {} on {})", *run.rank, run.host) : "") +
-                 (pid != entry.pid ? fmt::format(" (pid {})", entry.pid) : "")});
+    processes_[process] =
+        add_track({.type = Track::Type::process,
+                   .pid = pid,
+                   .name = entry.name +
+                           (run.rank ? fmt::format(" (rank {} on {})", *run.rank, run.host) : "") +
+                           (pid != entry.pid ? fmt::format(" (pid {})", entry.pid) : "")});
   }
   return processes_[process];
 }
@@ -48,8 +51,10 @@ std::uint32_t Timeline::process_track(const trace::Catalog& catalog, trace::Id p
 std::uint32_t Timeline::thread_track(const trace::Catalog& catalog, trace::Id thread) {
   if (!threads_.contains(thread)) {
     const trace::Thread& entry = catalog.threads[thread];
-    threads_[thread] = add_track({.type = Track::Type::thread, .tid = entry.tid,
-                                  .process = process_track(catalog, entry.process), .name = entry.name});
+    threads_[thread] = add_track({.type = Track::Type::thread,
+                                  .tid = entry.tid,
+                                  .process = process_track(catalog, entry.process),
+                                  .name = entry.name});
   }
   return threads_[thread];
 }
@@ -57,14 +62,18 @@ std::uint32_t Timeline::thread_track(const trace::Catalog& catalog, trace::Id th
 Timeline::Lanes& Timeline::lanes_for(const trace::Catalog& catalog, const trace::Site& site) {
   const bool is_command = site.kind <= Kind::transfer;
   const trace::Queue& queue = catalog.queues[site.queue];
-  const trace::Id process = is_command && site.queue != 0 ? queue.process : catalog.threads[site.thread].process;
-  Lanes& lanes = lanes_[{is_command ? -1 : static_cast<int>(site.kind), is_command ? site.queue : process}];
+  const trace::Id process =
+      is_command && site.queue != 0 ? queue.process : catalog.threads[site.thread].process;
+  Lanes& lanes =
+      lanes_[{is_command ? -1 : static_cast<int>(site.kind), is_command ? site.queue : process}];
   if (lanes.name.empty()) {
     lanes.process = process_track(catalog, process);
     lanes.name = site.kind == Kind::build ? "builds" : "ranges";
     if (is_command) {
-      lanes.name = fmt::format("{} {} on device {} ({})", site.backend == trace::Backend::opencl ? "queue" : "stream", queue.number,
-                               describer_.device_id(catalog, site.device).value_or(0), catalog.devices[site.device].name);
+      lanes.name = fmt::format("{} {} on device {} ({})",
+                               site.backend == trace::Backend::opencl ? "queue" : "stream",
+                               queue.number, describer_.device_id(catalog, site.device).value_or(0),
+                               catalog.devices[site.device].name);
     }
   }
   return lanes;
@@ -85,7 +94,9 @@ std::uint32_t Timeline::lane_for(Lanes& lanes, const Slice& slice) {
     lanes.others.pop();
   } else {
     const std::size_t count = lanes.first.size() + lanes.others.size();
-    track = add_track({.process = lanes.process, .name = count == 0 ? lanes.name : fmt::format("{}, lane {}", lanes.name, count + 1)});
+    track = add_track(
+        {.process = lanes.process,
+         .name = count == 0 ? lanes.name : fmt::format("{}, lane {}", lanes.name, count + 1)});
   }
   if (lanes.first.size() < 16) {
     lanes.first.emplace_back(free_ns, track);
@@ -96,12 +107,14 @@ std::uint32_t Timeline::lane_for(Lanes& lanes, const Slice& slice) {
 }
 
 /// Adds two: that of the event itself, and that of the host's call for it.
-void Timeline::add_looks(const trace::Catalog& catalog, const trace::Site& site, std::vector<Look>& looks) {
+void Timeline::add_looks(const trace::Catalog& catalog, const trace::Site& site,
+                         std::vector<Look>& looks) {
   const SiteCells cells = describer_.describe(catalog, site);
   Look own{valid_utf8(catalog.names[site.name]), trace::to_string(site.kind).data()};
   for (std::size_t column = 0; column < cells.size(); ++column) {
     const std::string_view name = site_columns[column].name;
-    const bool is_shown = name.ends_with("_size") || name.ends_with("bytes") || name == "registers" || name == "direction" ||
+    const bool is_shown = name.ends_with("_size") || name.ends_with("bytes") ||
+                          name == "registers" || name == "direction" ||
                           (name == "range" && site.kind <= Kind::transfer);
     if (is_shown && cells[column].index() != 0) {
       own.arguments.emplace_back(site_columns[column].name, cells[column]);
@@ -110,19 +123,26 @@ void Timeline::add_looks(const trace::Catalog& catalog, const trace::Site& site,
   if (site.kind == Kind::build && site.program != 0) {
     own.arguments.emplace_back("options", valid_utf8(catalog.programs[site.program].options));
   }
-  Look call{valid_utf8(catalog.names[site.call]), "enqueue", {{"command", fit_to_width(printable(own.name), 80)}}};
+  Look call{valid_utf8(catalog.names[site.call]),
+            "enqueue",
+            {{"command", fit_to_width(printable(own.name), 80)}}};
   looks.push_back(std::move(own));
   looks.push_back(std::move(call));
 }
 
-void Timeline::add_span(const trace::Catalog& catalog, const trace::Site& site, const trace::Span& span, const Places& places) {
+void Timeline::add_span(const trace::Catalog& catalog, const trace::Site& site,
+                        const trace::Span& span, const Places& places) {
   const std::int64_t begin_ns = span.begin_ns - origin_ns_;
   const bool is_open = span.end_ns == trace::missing;
-  const Slice slice{begin_ns, is_open ? begin_ns : span.end_ns - origin_ns_, places.thread, 2 * span.site, 0, span.status};
+  const Slice slice{
+      begin_ns,   is_open ? begin_ns : span.end_ns - origin_ns_, places.thread, 2 * span.site, 0,
+      span.status};
   if (site.kind == Kind::counter) {
     const std::pair key(catalog.threads[site.thread].process, site.name);
     if (!counters_.contains(key)) {
-      counters_[key] = add_track({.type = Track::Type::counter, .process = process_track(catalog, key.first), .name = catalog.names[site.name]});
+      counters_[key] = add_track({.type = Track::Type::counter,
+                                  .process = process_track(catalog, key.first),
+                                  .name = catalog.names[site.name]});
     }
     if (std::isfinite(span.value)) {
       write_counter(counters_[key], begin_ns, span.value);
@@ -145,7 +165,9 @@ void Timeline::write_nested() {
   }
   std::vector<const Slice*> open;
   const auto close_before = [&](const Slice* next) {
-    for (; !open.empty() && (next == nullptr || open.back()->track != next->track || open.back()->end_ns <= next->begin_ns); open.pop_back()) {
+    for (; !open.empty() && (next == nullptr || open.back()->track != next->track ||
+                             open.back()->end_ns <= next->begin_ns);
+         open.pop_back()) {
       end_slice(*open.back());
     }
   };
@@ -165,20 +187,24 @@ void Timeline::on_batch(const trace::Catalog& catalog, const trace::Batch& batch
     add_looks(catalog, site, looks);
     // A build may end in a callback, on another thread than it began on.
     const bool is_loose = site.kind <= Kind::build || (site.flags & trace::Site::unnested) != 0;
-    places.push_back({site.thread != 0 || !is_loose ? thread_track(catalog, site.thread) : 0, is_loose ? &lanes_for(catalog, site) : nullptr});
+    places.push_back({site.thread != 0 || !is_loose ? thread_track(catalog, site.thread) : 0,
+                      is_loose ? &lanes_for(catalog, site) : nullptr});
   }
   set_looks(looks);
   for (const trace::Command& command : batch.commands) {
     const trace::Site& site = batch.sites[command.site];
-    const bool has_call = command.call_begin_ns != trace::missing && site.thread != 0 && (site.flags & trace::Site::shares_call) == 0;
+    const bool has_call = command.call_begin_ns != trace::missing && site.thread != 0 &&
+                          (site.flags & trace::Site::shares_call) == 0;
     const bool is_timed = command.status == trace::Status::timed;
     const std::int64_t flow = has_call && is_timed ? ++flows_ : 0;
     if (has_call) {
-      nested_.push_back({command.call_begin_ns - origin_ns_, command.call_end_ns - origin_ns_, places[command.site].thread,
-                         (2 * command.site) + 1, flow, command.status});
+      nested_.push_back({command.call_begin_ns - origin_ns_, command.call_end_ns - origin_ns_,
+                         places[command.site].thread, (2 * command.site) + 1, flow,
+                         command.status});
     }
     if (is_timed) {
-      loose_.emplace_back(Slice{command.start_ns - origin_ns_, command.end_ns - origin_ns_, 0, 2 * command.site, -flow, command.status},
+      loose_.emplace_back(Slice{command.start_ns - origin_ns_, command.end_ns - origin_ns_, 0,
+                                2 * command.site, -flow, command.status},
                           places[command.site].lanes);
     }
   }

@@ -77,7 +77,8 @@ class Timeline : public Exporter {
   Lanes& lanes_for(const trace::Catalog& catalog, const trace::Site& site);
   std::uint32_t lane_for(Lanes& lanes, const Slice& slice);
   void add_looks(const trace::Catalog& catalog, const trace::Site& site, std::vector<Look>& looks);
-  void add_span(const trace::Catalog& catalog, const trace::Site& site, const trace::Span& span, const Places& places);
+  void add_span(const trace::Catalog& catalog, const trace::Site& site, const trace::Span& span,
+                const Places& places);
   void write_nested();
   std::int64_t unique(std::int64_t wanted, std::set<std::int64_t>& taken);
 

@@ -60,7 +60,9 @@ void kernlap_zone_end(kernlap_zone zone) {
 }
 
 kernlap_range kernlap_range_begin(const char* name) {
-  return kernlap::detail::is_recording() ? kernlap::record::begin_range(kernlap::record::define_name(text_of(name))) : 0;
+  return kernlap::detail::is_recording()
+             ? kernlap::record::begin_range(kernlap::record::define_name(text_of(name)))
+             : 0;
 }
 
 void kernlap_range_end(kernlap_range range) {
@@ -117,7 +119,8 @@ kernlap_status kernlap_marker_ready(const kernlap_marker* marker, int* ready) {
   return guarded([&] { *ready = marker->marker.ready() ? 1 : 0; }, marker, ready);
 }
 
-kernlap_status kernlap_marker_measure(const kernlap_marker* start, const kernlap_marker* end, int64_t* ns) {
+kernlap_status kernlap_marker_measure(const kernlap_marker* start, const kernlap_marker* end,
+                                      int64_t* ns) {
   return guarded([&] { *ns = (end->marker - start->marker).count(); }, start, end, ns);
 }
 

@@ -10,7 +10,8 @@ namespace kernlap {
 void capture_kernels() noexcept {
   static const char inside_this_library = 0;
   std::error_code error;
-  const std::filesystem::path folder = std::filesystem::canonical(platform::module_path(&inside_this_library), error).parent_path();
+  const std::filesystem::path folder =
+      std::filesystem::canonical(platform::module_path(&inside_this_library), error).parent_path();
   const std::string layer = (folder / "libkernlap_opencl.so").string();
   if (const std::string layers = platform::variable("OPENCL_LAYERS");
       layers.find("libkernlap_opencl.so") == std::string::npos && platform::exists(layer)) {

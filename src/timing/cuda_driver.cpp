@@ -60,7 +60,8 @@ void CudaDriver::check(int code, const char* call) const {
   if (code != 0) {
     const char* name = nullptr;
     error_name(code, &name);
-    throw Error(fmt::format("{} failed with {} ({})", call, name != nullptr ? name : "a CUDA error", code));
+    throw Error(
+        fmt::format("{} failed with {} ({})", call, name != nullptr ? name : "a CUDA error", code));
   }
 }
 

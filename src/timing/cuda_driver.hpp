@@ -35,7 +35,8 @@ struct CudaDriver {
   int (*destroy_event)(CUevent_st* event);
   int (*allocate)(unsigned long long* address, std::size_t bytes);
   int (*release)(unsigned long long address);
-  int (*fill)(unsigned long long address, unsigned char value, std::size_t bytes, CUstream_st* stream);
+  int (*fill)(unsigned long long address, unsigned char value, std::size_t bytes,
+              CUstream_st* stream);
 
   /// Throws an Error that names the call and the code, unless that is success.
   void check(int code, const char* call) const;

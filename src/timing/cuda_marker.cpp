@@ -25,7 +25,8 @@ struct Cuda {
   }
   static std::string describe(Owner context) {
     const int device = device_of(context);
-    return fmt::format("CUDA device {} ({}, context {})", device, api().name_of(device), static_cast<void*>(context));
+    return fmt::format("CUDA device {} ({}, context {})", device, api().name_of(device),
+                       static_cast<void*>(context));
   }
 };
 
@@ -43,7 +44,8 @@ std::function<Marker()> marker_source(int device, Stream stream) {
   if (context == nullptr) {
     context = Cuda::api().primary_context(device);
   } else if (Cuda::device_of(context) != device) {
-    throw Error(fmt::format("the timer is for CUDA device {}, but its stream belongs to {}", device, Cuda::describe(context)));
+    throw Error(fmt::format("the timer is for CUDA device {}, but its stream belongs to {}", device,
+                            Cuda::describe(context)));
   }
   return [context, stream] { return Marker(new detail::StreamEvent<Cuda>(context, stream)); };
 }
@@ -56,9 +58,11 @@ Marker mark(Stream stream) {
     Cuda::api().check(Cuda::api().current_context(&context), "cuCtxGetCurrent");
   }
   // As in the runtime API, a thread that has chosen no device uses the first.
-  return Marker(new detail::StreamEvent<Cuda>(context != nullptr ? context : Cuda::api().primary_context(0), stream));
+  return Marker(new detail::StreamEvent<Cuda>(
+      context != nullptr ? context : Cuda::api().primary_context(0), stream));
 }
 
-Timer::Timer(int device, Stream stream, std::string label) : kernlap::Timer(marker_source(device, stream), std::move(label)) {}
+Timer::Timer(int device, Stream stream, std::string label)
+    : kernlap::Timer(marker_source(device, stream), std::move(label)) {}
 
 }  // namespace kernlap::cuda

@@ -33,7 +33,8 @@ class Event {
 };
 
 /// The events of CUDA and HIP, which differ only in their names. `Vendor` has the types `Handle`,
-/// `Stream`, `Owner` and `Binding`, and the functions `api()`, `create(&handle)` and `describe(owner)`.
+/// `Stream`, `Owner` and `Binding`, and the functions `api()`, `create(&handle)` and
+/// `describe(owner)`.
 template <class Vendor>
 class StreamEvent final : public Event {
  public:

@@ -18,7 +18,9 @@ struct Hip {
 
   static const timing::HipRuntime& api() { return timing::hip_runtime(); }
   static int create(Handle* event) { return api().create_event(event); }
-  static std::string describe(Owner device) { return fmt::format("HIP device {} ({})", device, api().name_of(device)); }
+  static std::string describe(Owner device) {
+    return fmt::format("HIP device {} ({})", device, api().name_of(device));
+  }
 };
 
 /// None for the null, legacy and per-thread streams, which belong to whichever device is current.
@@ -40,7 +42,8 @@ std::function<Marker()> marker_source(int device, Stream stream) {
     throw Error(fmt::format("there is no HIP device {}; this process sees {}", device, count));
   }
   if (const int owner = device_of(stream).value_or(device); owner != device) {
-    throw Error(fmt::format("the timer is for HIP device {}, but its stream belongs to {}", device, Hip::describe(owner)));
+    throw Error(fmt::format("the timer is for HIP device {}, but its stream belongs to {}", device,
+                            Hip::describe(owner)));
   }
   return [device, stream] { return Marker(new detail::StreamEvent<Hip>(device, stream)); };
 }
@@ -55,6 +58,7 @@ Marker mark(Stream stream) {
   return Marker(new detail::StreamEvent<Hip>(*device, stream));
 }
 
-Timer::Timer(int device, Stream stream, std::string label) : kernlap::Timer(marker_source(device, stream), std::move(label)) {}
+Timer::Timer(int device, Stream stream, std::string label)
+    : kernlap::Timer(marker_source(device, stream), std::move(label)) {}
 
 }  // namespace kernlap::hip

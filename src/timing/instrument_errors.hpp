@@ -18,7 +18,8 @@ inline void require_start(bool is_running, const std::string& id) {
 
 inline void require_iteration(bool has_iteration, const std::string& id) {
   if (!has_iteration) {
-    throw Error("the instrument " + id + " has measured nothing yet; call start() and stop() first");
+    throw Error("the instrument " + id +
+                " has measured nothing yet; call start() and stop() first");
   }
 }
 

@@ -53,15 +53,22 @@ void InstrumentSet::end_test() {
 }
 
 std::string InstrumentSet::table() const {
-  report::Table table{.header = {"measurement", "instrument", "iteration", "value", "unit"}, .text_columns = 2};
+  report::Table table{.header = {"measurement", "instrument", "iteration", "value", "unit"},
+                      .text_columns = 2};
   report::Document causes;
   for (const auto& [iteration, instrument, measurement] : results_) {
     const double value = measurement.value.value_or(0);
-    const int decimals = value == std::floor(value) ? 0 : std::clamp(3 - static_cast<int>(std::log10(std::abs(value))), 3, 9);
-    table.rows.push_back({measurement.name, instrument, iteration ? std::to_string(*iteration) : "all",
-                          measurement.value ? fmt::format("{:.{}f}", value, decimals) : "unavailable", measurement.unit});
+    const int decimals = value == std::floor(value)
+                             ? 0
+                             : std::clamp(3 - static_cast<int>(std::log10(std::abs(value))), 3, 9);
+    table.rows.push_back(
+        {measurement.name, instrument, iteration ? std::to_string(*iteration) : "all",
+         measurement.value ? fmt::format("{:.{}f}", value, decimals) : "unavailable",
+         measurement.unit});
     const std::string cause = instrument + ": " + measurement.cause;
-    const auto says_it = [&](const auto& block) { return std::get<report::Paragraph>(block).text == cause; };
+    const auto says_it = [&](const auto& block) {
+      return std::get<report::Paragraph>(block).text == cause;
+    };
     if (!measurement.value && std::ranges::none_of(causes, says_it)) {
       causes.emplace_back(report::Paragraph{cause, "unavailable:"});
     }
@@ -74,10 +81,13 @@ std::string InstrumentSet::json() const {
   std::string text = "[";
   for (const auto& [iteration, instrument, measurement] : results_) {
     const bool has_value = measurement.value && std::isfinite(*measurement.value);
-    text += fmt::format(R"({}{{"instrument": {}, "iteration": {}, "name": {}, "value": {}, "unit": {}, "cause": {}}})",
-                        text.size() > 1 ? ",\n " : "", report::json_string(instrument), iteration ? std::to_string(*iteration) : "null",
-                        report::json_string(measurement.name), has_value ? fmt::format("{}", *measurement.value) : "null",
-                        report::json_string(measurement.unit), has_value ? "null" : report::json_string(measurement.cause));
+    text += fmt::format(
+        R"({}{{"instrument": {}, "iteration": {}, "name": {}, "value": {}, "unit": {}, "cause": {}}})",
+        text.size() > 1 ? ",\n " : "", report::json_string(instrument),
+        iteration ? std::to_string(*iteration) : "null", report::json_string(measurement.name),
+        has_value ? fmt::format("{}", *measurement.value) : "null",
+        report::json_string(measurement.unit),
+        has_value ? "null" : report::json_string(measurement.cause));
   }
   return text + "]\n";
 }

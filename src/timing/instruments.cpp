@@ -26,7 +26,8 @@ struct Gauge {
 
 class GaugeInstrument final : public Instrument {
  public:
-  GaugeInstrument(std::string id, std::vector<Gauge> gauges) : id_(std::move(id)), gauges_(std::move(gauges)) {}
+  GaugeInstrument(std::string id, std::vector<Gauge> gauges)
+      : id_(std::move(id)), gauges_(std::move(gauges)) {}
 
   [[nodiscard]] std::string id() const override { return id_; }
 
@@ -51,7 +52,8 @@ class GaugeInstrument final : public Instrument {
       gauge.iteration = now ? std::optional(*now - gauge.at_start.value_or(0)) : std::nullopt;
     }
     for (Gauge& gauge : gauges_) {
-      gauge.test = gauge.test && gauge.iteration ? std::optional(*gauge.test + *gauge.iteration) : std::nullopt;
+      gauge.test = gauge.test && gauge.iteration ? std::optional(*gauge.test + *gauge.iteration)
+                                                 : std::nullopt;
       if (gauge.iteration && detail::is_recording()) {
         counter(gauge.name + " (" + gauge.unit + ')', static_cast<double>(*gauge.iteration));
       }
@@ -59,11 +61,16 @@ class GaugeInstrument final : public Instrument {
     has_iteration_ = true;
   }
 
-  std::vector<Measurement> iteration_measurements(Scale scale) override { return measurements(&Gauge::iteration, scale); }
-  std::vector<Measurement> test_measurements(Scale scale) override { return measurements(&Gauge::test, scale); }
+  std::vector<Measurement> iteration_measurements(Scale scale) override {
+    return measurements(&Gauge::iteration, scale);
+  }
+  std::vector<Measurement> test_measurements(Scale scale) override {
+    return measurements(&Gauge::test, scale);
+  }
 
  private:
-  [[nodiscard]] std::vector<Measurement> measurements(std::optional<std::int64_t> Gauge::*which, Scale scale) const {
+  [[nodiscard]] std::vector<Measurement> measurements(std::optional<std::int64_t> Gauge::* which,
+                                                      Scale scale) const {
     timing::require_iteration(has_iteration_, id_);
     std::vector<Measurement> list;
     for (const Gauge& gauge : gauges_) {
@@ -93,7 +100,8 @@ std::unique_ptr<Instrument> with_gauges(const char* id, std::vector<Gauge> gauge
 Instrument::~Instrument() = default;
 
 Measurement Measurement::of_time(std::string name, Duration time, Scale scale) {
-  constexpr std::array<std::pair<const char*, double>, 4> units{{{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}}};
+  constexpr std::array<std::pair<const char*, double>, 4> units{
+      {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}}};
   const auto [unit, ns] = units.at(static_cast<std::size_t>(scale));
   return {std::move(name), static_cast<double>(time.count()) / ns, unit};
 }
@@ -109,8 +117,10 @@ std::unique_ptr<Instrument> cpu_time_instrument() {
 std::unique_ptr<Instrument> hardware_counter_instrument() {
   using Event = platform::HardwareCounter::Event;
   std::vector<Gauge> gauges;
-  for (const auto& [event, name] : {std::pair(Event::cycles, "cycles"), {Event::instructions, "instructions"},
-                                    {Event::cache_misses, "cache misses"}, {Event::branch_misses, "branch misses"}}) {
+  for (const auto& [event, name] : {std::pair(Event::cycles, "cycles"),
+                                    {Event::instructions, "instructions"},
+                                    {Event::cache_misses, "cache misses"},
+                                    {Event::branch_misses, "branch misses"}}) {
     const auto source = std::make_shared<platform::HardwareCounter>(event);
     gauges.push_back({name, "count", [source] { return source->read(); }, source->cause()});
   }
@@ -124,7 +134,8 @@ std::unique_ptr<Instrument> detail::device_memory_instrument(bool /*unused*/) {
     }
     return static_cast<std::int64_t>(record::runtime->allocated_bytes->load());
   };
-  return with_gauges("device_memory", {{"device memory allocated", "bytes", read, timing::nothing_is_captured}});
+  return with_gauges("device_memory",
+                     {{"device memory allocated", "bytes", read, timing::nothing_is_captured}});
 }
 
 }  // namespace kernlap

@@ -24,19 +24,22 @@ KernelLaunch launch_at(const trace::Catalog& catalog, const trace::Site& site) {
           .zones = trace::zone_path(catalog, site.zone),
           .device = catalog.devices[site.device].name,
           .global_size = {site.global.begin(), site.global.begin() + site.dimensions},
-          .local_size = {site.local.begin(), site.local.begin() + (site.local[0] != 0 ? site.dimensions : 0)}};
+          .local_size = {site.local.begin(),
+                         site.local.begin() + (site.local[0] != 0 ? site.dimensions : 0)}};
 }
 
 /// "conv1/im2col/gemm [1024x64/16x16]".
 std::string label_of(const KernelLaunch& launch) {
   std::string label = launch.zones.empty() ? launch.name : launch.zones + '/' + launch.name;
   if (!launch.global_size.empty()) {
-    label += fmt::format(" [{}{}{}]", fmt::join(launch.global_size, "x"), launch.local_size.empty() ? "" : "/", fmt::join(launch.local_size, "x"));
+    label += fmt::format(" [{}{}{}]", fmt::join(launch.global_size, "x"),
+                         launch.local_size.empty() ? "" : "/", fmt::join(launch.local_size, "x"));
   }
   return label;
 }
 
-Measurement time_or_cause(std::string name, std::optional<Duration> time, Scale scale, const std::string& cause) {
+Measurement time_or_cause(std::string name, std::optional<Duration> time, Scale scale,
+                          const std::string& cause) {
   Measurement measurement = Measurement::of_time(std::move(name), time.value_or(Duration()), scale);
   if (!time) {
     measurement.value.reset();
@@ -60,9 +63,12 @@ class KernelInstrument::State final : public trace::Sink {
   void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
     for (const trace::Command& command : batch.commands) {
       const trace::Site& site = batch.sites[command.site];
-      const std::int64_t call_ns = command.call_begin_ns != trace::missing ? command.call_begin_ns : command.start_ns;
-      const auto window = std::ranges::upper_bound(windows, call_ns, {}, [](const Window& it) { return it.to.ns; });
-      if (site.kind != trace::Kind::kernel || window == windows.end() || call_ns < window->from.ns) {
+      const std::int64_t call_ns =
+          command.call_begin_ns != trace::missing ? command.call_begin_ns : command.start_ns;
+      const auto window =
+          std::ranges::upper_bound(windows, call_ns, {}, [](const Window& it) { return it.to.ns; });
+      if (site.kind != trace::Kind::kernel || window == windows.end() ||
+          call_ns < window->from.ns) {
         continue;
       }
       KernelLaunch launch = launch_at(catalog, site);
@@ -81,7 +87,9 @@ class KernelInstrument::State final : public trace::Sink {
     }
   }
 
-  void on_progress(const trace::Catalog& /*catalog*/, const trace::Progress& progress) override { dropped = progress.dropped_kernels; }
+  void on_progress(const trace::Catalog& /*catalog*/, const trace::Progress& progress) override {
+    dropped = progress.dropped_kernels;
+  }
 
   /// Waits for the launches of every iteration so far. Returns what is known to be missing.
   std::vector<Measurement> collect(std::uint64_t dropped_before) {
@@ -96,7 +104,8 @@ class KernelInstrument::State final : public trace::Sink {
       if (backends == 0) {
         gaps.push_back({"kernels", std::nullopt, "", timing::nothing_is_captured});
       } else if (dropped != dropped_before) {
-        gaps.push_back({"other kernels", std::nullopt, "", fmt::format("{} launches were dropped", dropped - dropped_before)});
+        gaps.push_back({"other kernels", std::nullopt, "",
+                        fmt::format("{} launches were dropped", dropped - dropped_before)});
       }
     });
     return gaps;
@@ -118,7 +127,8 @@ class KernelInstrument::State final : public trace::Sink {
   timing::Subscription subscription{*this};
 };
 
-KernelInstrument::KernelInstrument(Report report, bool /*unused*/) : state_(std::make_unique<State>(report)) {}
+KernelInstrument::KernelInstrument(Report report, bool /*unused*/)
+    : state_(std::make_unique<State>(report)) {}
 
 KernelInstrument::~KernelInstrument() = default;
 
@@ -146,7 +156,8 @@ void KernelInstrument::start() {
 void KernelInstrument::stop() {
   const timing::Moment now = state_->subscription.now();
   state_->subscription.exclusively([&] {
-    timing::require_start(!state_->windows.empty() && state_->windows.back().to.ns == still_open, id());
+    timing::require_start(!state_->windows.empty() && state_->windows.back().to.ns == still_open,
+                          id());
     state_->windows.back().to = now;
   });
 }
@@ -172,13 +183,16 @@ std::vector<Measurement> KernelInstrument::iteration_measurements(Scale scale) {
     for (const auto& [call_ns, launch] : state_->latest) {
       std::string label = label_of(launch);
       label += fmt::format(" #{}", ++repeats[label]);
-      const std::string cause = launch.status == "timed" ? "the driver gave no such stamp" : "the launch is " + launch.status;
+      const std::string cause = launch.status == "timed" ? "the driver gave no such stamp"
+                                                         : "the launch is " + launch.status;
       if (state_->report == Report::durations) {
         list.push_back(time_or_cause(label, launch.duration(), scale, cause));
         continue;
       }
-      for (const auto& [stage, time] : {std::pair(" queued", launch.queued), {" submitted", launch.submitted},
-                                        {" start", launch.start}, {" end", launch.end}}) {
+      for (const auto& [stage, time] : {std::pair(" queued", launch.queued),
+                                        {" submitted", launch.submitted},
+                                        {" start", launch.start},
+                                        {" end", launch.end}}) {
         list.push_back(time_or_cause(label + stage, time, scale, cause));
       }
     }
@@ -190,8 +204,9 @@ std::vector<Measurement> KernelInstrument::test_measurements(Scale scale) {
   std::vector<Measurement> list = state_->collect(state_->dropped_before_test);
   state_->subscription.exclusively([&] {
     for (const auto& [label, total] : state_->totals) {
-      list.push_back(time_or_cause(label, total.untimed == 0 ? std::optional(total.time) : std::nullopt, scale,
-                                   fmt::format("{} of its launches have no time", total.untimed)));
+      list.push_back(
+          time_or_cause(label, total.untimed == 0 ? std::optional(total.time) : std::nullopt, scale,
+                        fmt::format("{} of its launches have no time", total.untimed)));
       list.push_back({label + " launches", static_cast<double>(total.launches), "count"});
     }
   });

@@ -29,7 +29,9 @@ class OwnRings final : public collect::Source {
  public:
   OwnRings() : control_(record::connect() ? record::runtime->attach_local() : nullptr) {
     if (control_ == nullptr) {
-      throw Error("cannot record: there is no room for shared memory, or the process has loaded another copy of kernlap");
+      throw Error(
+          "cannot record: there is no room for shared memory, or the process has loaded another "
+          "copy of kernlap");
     }
     control_->switches_read = control_->switches = 0;
     update_recording_flag();
@@ -60,7 +62,8 @@ class OwnRings final : public collect::Source {
 
 class LocalCollector final : public trace::Sink {
  public:
-  LocalCollector() : collector(rings, collect::describe_run({platform::process_name()}), {}, *this) {
+  LocalCollector()
+      : collector(rings, collect::describe_run({platform::process_name()}), {}, *this) {
     platform::with_signals_blocked([&] {
       thread_ = std::thread([this] {
         for (; !is_stopping_; collector.sleep()) {
@@ -102,7 +105,7 @@ class LocalCollector final : public trace::Sink {
   }
 
   const void* owner = nullptr;  ///< the Current that it belongs to
-  std::mutex mutex;  // guards what follows
+  std::mutex mutex;             // guards what follows
   OwnRings rings;
   collect::Collector collector;
   std::vector<trace::Sink*> sinks;

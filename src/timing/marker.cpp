@@ -17,7 +17,9 @@ class CpuEvent final : public detail::Event {
   [[nodiscard]] bool ready() const override { return true; }
   [[nodiscard]] std::string place() const override { return "the CPU"; }
   [[nodiscard]] bool shares_clock_with(const Event& /*start*/) const override { return true; }
-  [[nodiscard]] Duration since(const Event& start) const override { return Duration(ns_ - static_cast<const CpuEvent&>(start).ns_); }
+  [[nodiscard]] Duration since(const Event& start) const override {
+    return Duration(ns_ - static_cast<const CpuEvent&>(start).ns_);
+  }
 
   void record(const Event& start, std::string_view label, Duration /*time*/) const override {
     const std::int64_t start_tick = static_cast<const CpuEvent&>(start).tick_;
@@ -42,7 +44,8 @@ Marker::Marker(const Marker& other) noexcept : event_(other.event_) {
 }
 
 Marker::~Marker() {
-  if (event_ != nullptr && (event_->references.load(std::memory_order_acquire) == 1 || --event_->references == 0)) {
+  if (event_ != nullptr &&
+      (event_->references.load(std::memory_order_acquire) == 1 || --event_->references == 0)) {
     delete event_;
   }
 }
@@ -70,8 +73,10 @@ Duration Marker::measure_from(const Marker& start, std::string_view label) const
   const detail::Event& first = start.event();
   const detail::Event& last = event();
   if (typeid(first) != typeid(last) || !last.shares_clock_with(first)) {
-    throw Error(fmt::format("cannot measure from a marker on {} to one on {}: their clocks cannot be compared; "
-                            "place both on one device", first.place(), last.place()));
+    throw Error(fmt::format(
+        "cannot measure from a marker on {} to one on {}: their clocks cannot be compared; "
+        "place both on one device",
+        first.place(), last.place()));
   }
   const Duration time = last.since(first);
   if (detail::is_recording() && !label.empty()) {

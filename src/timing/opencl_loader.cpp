@@ -12,7 +12,8 @@ namespace kernlap::timing {
 namespace {
 
 cl_icd_dispatch load_opencl() {
-  const platform::Library library = platform::Library::providing("clGetPlatformIDs", {platform::opencl_loader_name});
+  const platform::Library library =
+      platform::Library::providing("clGetPlatformIDs", {platform::opencl_loader_name});
   cl_icd_dispatch table{};
   const auto find = [&](const char* name, auto& entry) {
     if (!library.find(name, entry)) {
@@ -34,8 +35,8 @@ cl_icd_dispatch load_opencl() {
   KERNLAP_FIND(clReleaseKernel) KERNLAP_FIND(clReleaseMemObject) KERNLAP_FIND(clReleaseProgram)
   KERNLAP_FIND(clRetainCommandQueue) KERNLAP_FIND(clSetKernelArg) KERNLAP_FIND(clWaitForEvents)
 #undef KERNLAP_FIND
-  // clang-format on
-  return table;
+      // clang-format on
+      return table;
 }
 
 }  // namespace
@@ -51,14 +52,24 @@ void check_opencl(cl_int code, const char* call) {
   }
 #define KERNLAP_NAMED(name) {name, #name}
   const std::map<cl_int, const char*> names{
-      KERNLAP_NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE), KERNLAP_NAMED(CL_OUT_OF_RESOURCES), KERNLAP_NAMED(CL_OUT_OF_HOST_MEMORY),
-      KERNLAP_NAMED(CL_PROFILING_INFO_NOT_AVAILABLE), KERNLAP_NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
-      KERNLAP_NAMED(CL_INVALID_VALUE), KERNLAP_NAMED(CL_INVALID_COMMAND_QUEUE), KERNLAP_NAMED(CL_INVALID_ARG_SIZE),
-      KERNLAP_NAMED(CL_INVALID_KERNEL_ARGS), KERNLAP_NAMED(CL_INVALID_WORK_GROUP_SIZE), KERNLAP_NAMED(CL_INVALID_WORK_ITEM_SIZE),
-      KERNLAP_NAMED(CL_INVALID_BUFFER_SIZE), KERNLAP_NAMED(CL_INVALID_GLOBAL_WORK_SIZE), KERNLAP_NAMED(CL_INVALID_OPERATION)};
+      KERNLAP_NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE),
+      KERNLAP_NAMED(CL_OUT_OF_RESOURCES),
+      KERNLAP_NAMED(CL_OUT_OF_HOST_MEMORY),
+      KERNLAP_NAMED(CL_PROFILING_INFO_NOT_AVAILABLE),
+      KERNLAP_NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+      KERNLAP_NAMED(CL_INVALID_VALUE),
+      KERNLAP_NAMED(CL_INVALID_COMMAND_QUEUE),
+      KERNLAP_NAMED(CL_INVALID_ARG_SIZE),
+      KERNLAP_NAMED(CL_INVALID_KERNEL_ARGS),
+      KERNLAP_NAMED(CL_INVALID_WORK_GROUP_SIZE),
+      KERNLAP_NAMED(CL_INVALID_WORK_ITEM_SIZE),
+      KERNLAP_NAMED(CL_INVALID_BUFFER_SIZE),
+      KERNLAP_NAMED(CL_INVALID_GLOBAL_WORK_SIZE),
+      KERNLAP_NAMED(CL_INVALID_OPERATION)};
 #undef KERNLAP_NAMED
   const auto name = names.find(code);
-  throw Error(fmt::format("{} failed with {} ({})", call, name != names.end() ? name->second : "an OpenCL error", code));
+  throw Error(fmt::format("{} failed with {} ({})", call,
+                          name != names.end() ? name->second : "an OpenCL error", code));
 }
 
 std::string opencl_device_text(cl_device_id device, cl_device_info name) {

@@ -15,7 +15,8 @@ const cl_icd_dispatch& opencl();
 void check_opencl(cl_int code, const char* call);
 
 template <class Value, class Handle>
-Value opencl_info(cl_int (*query)(Handle, cl_uint, size_t, void*, size_t*), Handle handle, cl_uint name) {
+Value opencl_info(cl_int (*query)(Handle, cl_uint, size_t, void*, size_t*), Handle handle,
+                  cl_uint name) {
   Value value{};
   check_opencl(query(handle, name, sizeof value, &value, nullptr), "asking OpenCL about an object");
   return value;

@@ -20,15 +20,23 @@ std::optional<Duration> as_duration(std::optional<std::int64_t> ns) {
 
 SummaryRow public_row(std::string name, const analyze::Tally& tally) {
   const analyze::Distribution& time = tally.duration;
-  return {std::move(name), {}, tally.count(), time.count, as_duration(time.total()), as_duration(time.min()),
-          as_duration(time.median()), as_duration(time.percentile(0.99)), as_duration(time.max())};
+  return {std::move(name),
+          {},
+          tally.count(),
+          time.count,
+          as_duration(time.total()),
+          as_duration(time.min()),
+          as_duration(time.median()),
+          as_duration(time.percentile(0.99)),
+          as_duration(time.max())};
 }
 
 Summary public_summary(const analyze::Summary& summary) {
   Summary result{.dropped = summary.launches.dropped + summary.dropped_others,
                  .table = report::to_text(report::summary_document(summary, 20, 80)),
                  .json = report::summary_json(summary)};
-  for (const auto& [rows, list] : {std::pair(&summary.kernels, &result.kernels), {&summary.transfers, &result.transfers}}) {
+  for (const auto& [rows, list] :
+       {std::pair(&summary.kernels, &result.kernels), {&summary.transfers, &result.transfers}}) {
     for (const analyze::Row& row : *rows) {
       list->push_back(public_row(row.name, row.tally));
       list->back().device = row.device_id ? summary.devices[*row.device_id].device.name : "";
@@ -54,7 +62,8 @@ class Recorder::State final : public trace::Sink {
     if (!path_.empty()) {
       platform::File file(path_, platform::File::Mode::overwrite);
       if (!file || !file.try_lock()) {
-        throw Error(report::printable(path_) + ": cannot write the trace: " + (file ? "another kernlap is writing it" : platform::last_error()));
+        throw Error(report::printable(path_) + ": cannot write the trace: " +
+                    (file ? "another kernlap is writing it" : platform::last_error()));
       }
       file.truncate();
       file_.emplace(std::move(file), std::nullopt, tallier_);
@@ -63,9 +72,12 @@ class Recorder::State final : public trace::Sink {
   }
 
   void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
-    const auto is_old_command = [&](const trace::Command& it) { return it.call_begin_ns < run_.start_ns && it.call_begin_ns != trace::missing; };
+    const auto is_old_command = [&](const trace::Command& it) {
+      return it.call_begin_ns < run_.start_ns && it.call_begin_ns != trace::missing;
+    };
     const auto is_old_span = [&](const trace::Span& it) { return it.begin_ns < run_.start_ns; };
-    if (!may_get_old_ || (std::ranges::none_of(batch.commands, is_old_command) && std::ranges::none_of(batch.spans, is_old_span))) {
+    if (!may_get_old_ || (std::ranges::none_of(batch.commands, is_old_command) &&
+                          std::ranges::none_of(batch.spans, is_old_span))) {
       next().on_batch(follow(catalog), batch);
       return;
     }
@@ -105,7 +117,9 @@ class Recorder::State final : public trace::Sink {
   analyze::Summary summary() {
     analyze::Summary result;
     const auto build = [&] {
-      result = analyze::summarize(catalog_, tallier_.totals(catalog_, tallier_.progress().in_flight), tallier_.progress(), {}, path_);
+      result =
+          analyze::summarize(catalog_, tallier_.totals(catalog_, tallier_.progress().in_flight),
+                             tallier_.progress(), {}, path_);
     };
     if (subscription_) {
       subscription_->synchronize();
@@ -142,7 +156,8 @@ class Recorder::State final : public trace::Sink {
   std::optional<timing::Subscription> subscription_;
 };
 
-Recorder::Recorder(const std::string& path, bool /*unused*/) : state_(std::make_unique<State>(path)) {}
+Recorder::Recorder(const std::string& path, bool /*unused*/)
+    : state_(std::make_unique<State>(path)) {}
 
 Recorder::Recorder(Recorder&& other) noexcept = default;
 

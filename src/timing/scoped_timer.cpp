@@ -70,7 +70,8 @@ void ScopedTimer::stop() {
 
 Duration ScopedTimer::elapsed() const {
   if (!start_ns_) {
-    throw Error("the timer \"" + report::printable(label_) + "\" was never started; call start() first");
+    throw Error("the timer \"" + report::printable(label_) +
+                "\" was never started; call start() first");
   }
   return Duration((stop_ns_ ? *stop_ns_ : platform::monotonic_ns()) - *start_ns_);
 }
@@ -94,7 +95,8 @@ void ScopedTimer::report() noexcept {
 }
 
 std::ostream& operator<<(std::ostream& stream, const ScopedTimer& timer) {
-  return stream << (timer.start_ns_ ? timer_line(timer.label_, timer.elapsed()) : report::printable(timer.label_) + ": not started");
+  return stream << (timer.start_ns_ ? timer_line(timer.label_, timer.elapsed())
+                                    : report::printable(timer.label_) + ": not started");
 }
 
 }  // namespace kernlap

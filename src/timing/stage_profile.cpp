@@ -30,25 +30,29 @@ struct detail::StageState {
   const std::string device;
   const std::vector<std::string> stages;
 
-  std::mutex mutex;  // guards what follows
+  std::mutex mutex;                          // guards what follows
   std::map<std::uint64_t, Invocation> open;  ///< by thread
   std::uint64_t count = 0;
   std::vector<Duration> last;
   std::vector<Duration> cumulative = std::vector<Duration>(stages.size());
 
-  [[nodiscard]] std::string title() const { return report::printable(fmt::format("the stage profile of {} on {}", kernel, device)); }
+  [[nodiscard]] std::string title() const {
+    return report::printable(fmt::format("the stage profile of {} on {}", kernel, device));
+  }
 
   [[nodiscard]] std::size_t index_of(std::string_view stage) const {
     const auto found = std::ranges::find(stages, stage);
     if (found == stages.end()) {
-      throw Error(title() + report::printable(fmt::format(" has no stage \"{}\"; it has {}", stage, fmt::join(stages, ", "))));
+      throw Error(title() + report::printable(fmt::format(" has no stage \"{}\"; it has {}", stage,
+                                                          fmt::join(stages, ", "))));
     }
     return found - stages.begin();
   }
 
   /// One stage's time, or the sum of all for an empty name.
   [[nodiscard]] Duration pick(const std::vector<Duration>& times, std::string_view stage) const {
-    return stage.empty() ? std::accumulate(times.begin(), times.end(), Duration()) : times[index_of(stage)];
+    return stage.empty() ? std::accumulate(times.begin(), times.end(), Duration())
+                         : times[index_of(stage)];
   }
 
   void require_invocation() const {
@@ -101,7 +105,8 @@ std::string tables_of(const std::vector<StageState*>& states) {
     row.stages.resize(state->stages.size());
     for (std::size_t stage = 0; state->count != 0 && stage < row.stages.size(); ++stage) {
       const std::int64_t total_ns = state->cumulative[stage].count();
-      row.stages[stage] = {state->last[stage].count(), total_ns, static_cast<double>(total_ns) / static_cast<double>(state->count)};
+      row.stages[stage] = {state->last[stage].count(), total_ns,
+                           static_cast<double>(total_ns) / static_cast<double>(state->count)};
     }
     by_stages[state->stages].push_back(std::move(row));
   }
@@ -114,14 +119,17 @@ std::string tables_of(const std::vector<StageState*>& states) {
 
 }  // namespace
 
-StageProfile::StageProfile(std::string kernel, std::string device, std::vector<std::string> stages) {
-  if (std::set(stages.begin(), stages.end()).size() != stages.size() || std::ranges::count(stages, "") != 0) {
+StageProfile::StageProfile(std::string kernel, std::string device,
+                           std::vector<std::string> stages) {
+  if (std::set(stages.begin(), stages.end()).size() != stages.size() ||
+      std::ranges::count(stages, "") != 0) {
     throw Error("each stage of a profile needs a name of its own");
   }
   const std::lock_guard lock(registry().mutex);
   StageState*& state = registry().profiles[{kernel, device}];
   if (state == nullptr) {
-    const std::vector<std::string> usual{"prepare", "generate", "compile", "upload", "execute", "download"};
+    const std::vector<std::string> usual{"prepare", "generate", "compile",
+                                         "upload",  "execute",  "download"};
     state = new StageState{std::move(kernel), std::move(device), stages.empty() ? usual : stages};
   } else if (!stages.empty() && stages != state->stages) {
     throw Error(state->title() + " exists with other stages");
@@ -135,19 +143,22 @@ StageStatus StageProfile::start() const {
     const auto [place, is_new] = state_->open.try_emplace(this_thread_number());
     const bool was_fresh = place->second.times.empty();
     place->second = {{}, platform::monotonic_ns(), timing::trace_tick()};
-    return is_new ? StageStatus::ok : (was_fresh ? StageStatus::second_start : StageStatus::start_too_early);
+    return is_new ? StageStatus::ok
+                  : (was_fresh ? StageStatus::second_start : StageStatus::start_too_early);
   };
   const StageStatus status = attempt();
   if (status != StageStatus::ok) {
-    diagnose(status, *state_, status == StageStatus::second_start
-                                  ? "started twice; the first start is forgotten"
-                                  : "started before the last invocation ended; that one is left out");
+    diagnose(status, *state_,
+             status == StageStatus::second_start
+                 ? "started twice; the first start is forgotten"
+                 : "started before the last invocation ended; that one is left out");
     attempt();  // the diagnostic's time is not the first stage's
   }
   return status;
 }
 
-StageStatus StageProfile::end_stage(std::optional<std::size_t> stage, std::optional<Duration> time) const {
+StageStatus StageProfile::end_stage(std::optional<std::size_t> stage,
+                                    std::optional<Duration> time) const {
   const std::int64_t now_ns = platform::monotonic_ns();
   const std::int64_t now_tick = timing::trace_tick();
   StageState& state = *state_;
@@ -162,13 +173,15 @@ StageStatus StageProfile::end_stage(std::optional<std::size_t> stage, std::optio
   lock.unlock();
   if (stage && *stage < invocation.times.size()) {
     return diagnose(StageStatus::out_of_order, state,
-                    fmt::format("{} is out of order after \"{}\", and is ignored", what(), state.stages[invocation.times.size() - 1]));
+                    fmt::format("{} is out of order after \"{}\", and is ignored", what(),
+                                state.stages[invocation.times.size() - 1]));
   }
   invocation.times.resize(stage.value_or(state.stages.size()));
   if (stage) {
     invocation.times.push_back(time.value_or(Duration(now_ns - invocation.since_ns)));
     if (now_tick != 0) {
-      timing::trace_interval(state.kernel + ": " + state.stages[*stage], invocation.since_tick, now_tick);
+      timing::trace_interval(state.kernel + ": " + state.stages[*stage], invocation.since_tick,
+                             now_tick);
     }
     invocation.since_ns = now_ns;
     invocation.since_tick = now_tick;
@@ -227,7 +240,9 @@ Duration StageProfile::last_between(std::string_view from, std::string_view to) 
   const std::lock_guard lock(state_->mutex);
   state_->require_invocation();
   const auto end_of = [&](std::string_view stage) {
-    return std::accumulate(state_->last.begin(), state_->last.begin() + static_cast<long>(state_->index_of(stage)) + 1, Duration());
+    return std::accumulate(state_->last.begin(),
+                           state_->last.begin() + static_cast<long>(state_->index_of(stage)) + 1,
+                           Duration());
   };
   return end_of(to) - end_of(from);
 }
@@ -264,8 +279,8 @@ std::string StageProfile::all_tables() {
 
 void StageProfile::report_at_exit(bool enabled) {
   registry().reports_at_exit = enabled;
-  [[maybe_unused]] static const int once =
-      std::atexit([] { std::fputs(registry().reports_at_exit ? all_tables().c_str() : "", stderr); });
+  [[maybe_unused]] static const int once = std::atexit(
+      [] { std::fputs(registry().reports_at_exit ? all_tables().c_str() : "", stderr); });
 }
 
 StageProfile::Observer StageProfile::set_observer(Observer observer) {

@@ -7,12 +7,14 @@ namespace kernlap {
 namespace {
 
 [[noreturn]] void complain_of_no_start(const std::string& label) {
-  throw Error("the timer \"" + report::printable(label) + "\" was never started; call start() first");
+  throw Error("the timer \"" + report::printable(label) +
+              "\" was never started; call start() first");
 }
 
 }  // namespace
 
-Timer::Timer(std::function<Marker()> mark, std::string label) : mark_(std::move(mark)), label_(std::move(label)) {}
+Timer::Timer(std::function<Marker()> mark, std::string label)
+    : mark_(std::move(mark)), label_(std::move(label)) {}
 
 Timer::Timer(Timer&& other) noexcept = default;
 Timer& Timer::operator=(Timer&& other) noexcept = default;

@@ -27,10 +27,12 @@ std::int64_t timing::trace_tick() noexcept {
   return is_on() ? record::now() : 0;
 }
 
-void timing::trace_interval(std::string_view name, std::int64_t begin_tick, std::int64_t end_tick) noexcept {
+void timing::trace_interval(std::string_view name, std::int64_t begin_tick,
+                            std::int64_t end_tick) noexcept {
   if (begin_tick != 0 && end_tick != 0 && is_on()) {
-    record::write(record::Interval{record::header(record::Type::interval, sizeof(record::Interval), record::define_name(name)),
-                                   begin_tick, end_tick});
+    record::write(record::Interval{
+        record::header(record::Type::interval, sizeof(record::Interval), record::define_name(name)),
+        begin_tick, end_tick});
   }
 }
 
@@ -53,7 +55,8 @@ void detail::end_zone(std::uint32_t token) noexcept {
   record::end_zone(token - 1);
 }
 
-Range::Range(std::string_view name) noexcept : number_(is_on() ? record::begin_range(record::define_name(name)) : 0) {}
+Range::Range(std::string_view name) noexcept
+    : number_(is_on() ? record::begin_range(record::define_name(name)) : 0) {}
 
 Range& Range::operator=(Range&& other) noexcept {
   if (this != &other) {

@@ -39,11 +39,11 @@ std::string_view to_string(Direction direction);
 std::string_view to_string(Status status);
 
 struct Site {
-  static constexpr std::uint32_t refused = 1;   ///< the driver turned the call down
-  static constexpr std::uint32_t blocking = 2;  ///< the host call waited for the command
-  static constexpr std::uint32_t pageable = 4;  ///< the host memory is known to be pageable
-  static constexpr std::uint32_t pinned = 8;    ///< the host memory is known to be pinned
-  static constexpr std::uint32_t replay = 16;   ///< run by a graph or a command buffer
+  static constexpr std::uint32_t refused = 1;    ///< the driver turned the call down
+  static constexpr std::uint32_t blocking = 2;   ///< the host call waited for the command
+  static constexpr std::uint32_t pageable = 4;   ///< the host memory is known to be pageable
+  static constexpr std::uint32_t pinned = 8;     ///< the host memory is known to be pinned
+  static constexpr std::uint32_t replay = 16;    ///< run by a graph or a command buffer
   static constexpr std::uint32_t unnested = 32;  ///< a range that may overlap its thread's others
   static constexpr std::uint32_t shares_call = 64;  ///< another command stands for its host call
 

@@ -76,7 +76,8 @@ bool Reader::read_to_next_batch(Batch& batch) {
         return true;
       case ChunkType::totals:
         if ((totals_bytes_ += chunk->payload.size()) > max_totals_bytes) {
-          throw Malformed(fmt::format("the totals are over the limit of {} MiB", max_totals_bytes >> 20));
+          throw Malformed(
+              fmt::format("the totals are over the limit of {} MiB", max_totals_bytes >> 20));
         }
         totals_.emplace_back(chunk->payload);
         break;

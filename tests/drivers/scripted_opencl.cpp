@@ -107,7 +107,8 @@ bool try_to_start(_cl_event& event, bool follows_blocked, std::int64_t now_ns) {
 
 void sleep_until(std::int64_t end_ns) {
   for (std::int64_t left_ns = 0; end_ns != 0 && (left_ns = end_ns - host_ns()) > 0;) {
-    std::this_thread::sleep_for(std::chrono::nanoseconds(left_ns > 100'000 ? std::min<std::int64_t>(left_ns, 1'000'000) - 70'000 : 0));
+    std::this_thread::sleep_for(std::chrono::nanoseconds(
+        left_ns > 100'000 ? std::min<std::int64_t>(left_ns, 1'000'000) - 70'000 : 0));
   }
 }
 
@@ -116,10 +117,12 @@ cl_int wait_for(cl_event event) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   sleep_until(event->end_ns);
-  return event->fault == Fault::error_status ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
+  return event->fault == Fault::error_status ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+                                             : CL_SUCCESS;
 }
 
-cl_int submit(cl_command_queue queue, std::int64_t duration_ns, Fault fault, cl_uint count, const cl_event* waits, cl_event* out) {
+cl_int submit(cl_command_queue queue, std::int64_t duration_ns, Fault fault, cl_uint count,
+              const cl_event* waits, cl_event* out) {
   if (fault == Fault::refuse) {
     return CL_OUT_OF_RESOURCES;
   }
@@ -205,15 +208,18 @@ void add_events(cl_icd_dispatch& table) {
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
       return answer(status_of(event));
     }
-    return name == CL_EVENT_COMMAND_QUEUE ? answer(event->queue)
-                                          : (name == CL_EVENT_REFERENCE_COUNT ? answer(event->references.load()) : CL_INVALID_VALUE);
+    return name == CL_EVENT_COMMAND_QUEUE
+               ? answer(event->queue)
+               : (name == CL_EVENT_REFERENCE_COUNT ? answer(event->references.load())
+                                                   : CL_INVALID_VALUE);
   };
   table.clGetEventProfilingInfo = [](cl_event event, cl_profiling_info name, auto... rest) {
     return event->is_profiled && status_of(event) == CL_COMPLETE
                ? Answer{rest...}(event->stamps.at(std::min(name - CL_PROFILING_COMMAND_QUEUED, 3U)))
                : CL_PROFILING_INFO_NOT_AVAILABLE;
   };
-  table.clSetEventCallback = [](cl_event event, cl_int, void (*callback)(cl_event, cl_int, void*), void* data) {
+  table.clSetEventCallback = [](cl_event event, cl_int, void (*callback)(cl_event, cl_int, void*),
+                                void* data) {
     retain(event);
     const auto call = [=] {
       wait_for(event);
@@ -225,7 +231,8 @@ void add_events(cl_icd_dispatch& table) {
   };
 }
 
-cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* code) {
+cl_command_queue create_queue(cl_context context, cl_device_id device,
+                              cl_command_queue_properties properties, cl_int* code) {
   auto* queue = created<_cl_command_queue>(code);
   queue->context = context;
   queue->device = device;
@@ -235,18 +242,22 @@ cl_command_queue create_queue(cl_context context, cl_device_id device, cl_comman
 
 void add_queues(cl_icd_dispatch& table) {
   table.clCreateCommandQueue = create_queue;
-  table.clCreateCommandQueueWithProperties = [](cl_context context, cl_device_id device, const cl_queue_properties* list, cl_int* code) {
-    return create_queue(context, device, list != nullptr && list[0] == CL_QUEUE_PROPERTIES ? list[1] : 0, code);
+  table.clCreateCommandQueueWithProperties = [](cl_context context, cl_device_id device,
+                                                const cl_queue_properties* list, cl_int* code) {
+    return create_queue(context, device,
+                        list != nullptr && list[0] == CL_QUEUE_PROPERTIES ? list[1] : 0, code);
   };
   table.clRetainCommandQueue = retain;
   table.clReleaseCommandQueue = release;
   table.clFinish = finish;
   table.clFlush = [](cl_command_queue) { return CL_SUCCESS; };
-  table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint, const size_t*, const size_t*, const size_t*, auto... rest) {
+  table.clEnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint,
+                                    const size_t*, const size_t*, const size_t*, auto... rest) {
     std::int64_t duration_ns = kernel->duration_ns;
     if (noise_ns != 0) {
       thread_local std::mt19937_64 random(setting("seed"));
-      duration_ns += static_cast<std::int64_t>(std::normal_distribution<double>(0, static_cast<double>(noise_ns))(random));
+      duration_ns += static_cast<std::int64_t>(
+          std::normal_distribution<double>(0, static_cast<double>(noise_ns))(random));
     }
     return submit(queue, std::max<std::int64_t>(duration_ns, 0), kernel->fault, rest...);
   };
@@ -255,13 +266,15 @@ void add_queues(cl_icd_dispatch& table) {
     return submit(queue, 0, fault, rest...);
   };
   // A byte takes a nanosecond.
-  const auto transfer = [](cl_command_queue queue, cl_mem, cl_bool blocks, size_t, size_t bytes, auto, auto... rest) {
+  const auto transfer = [](cl_command_queue queue, cl_mem, cl_bool blocks, size_t, size_t bytes,
+                           auto, auto... rest) {
     const cl_int code = submit(queue, static_cast<std::int64_t>(bytes), Fault::none, rest...);
     return blocks != CL_FALSE ? finish(queue) : code;
   };
   table.clEnqueueReadBuffer = transfer;
   table.clEnqueueWriteBuffer = transfer;
-  table.clEnqueueFillBuffer = [](cl_command_queue queue, cl_mem, const void*, size_t, size_t, size_t bytes, auto... rest) {
+  table.clEnqueueFillBuffer = [](cl_command_queue queue, cl_mem, const void*, size_t, size_t,
+                                 size_t bytes, auto... rest) {
     return submit(queue, static_cast<std::int64_t>(bytes), Fault::none, rest...);
   };
 }
@@ -271,9 +284,15 @@ cl_icd_dispatch make_table() {
   add_information(table);
   add_events(table);
   add_queues(table);
-  table.clCreateContext = [](auto, auto, auto, auto, auto, cl_int* code) { return created<_cl_context>(code); };
-  table.clCreateBuffer = [](auto, auto, auto, auto, cl_int* code) { return created<_cl_mem>(code); };
-  table.clCreateProgramWithSource = [](auto, auto, auto, auto, cl_int* code) { return created<_cl_program>(code); };
+  table.clCreateContext = [](auto, auto, auto, auto, auto, cl_int* code) {
+    return created<_cl_context>(code);
+  };
+  table.clCreateBuffer = [](auto, auto, auto, auto, cl_int* code) {
+    return created<_cl_mem>(code);
+  };
+  table.clCreateProgramWithSource = [](auto, auto, auto, auto, cl_int* code) {
+    return created<_cl_program>(code);
+  };
   table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
   table.clCreateKernel = [](cl_program, const char* name, cl_int* code) {
     auto* kernel = created<_cl_kernel>(code);
@@ -282,7 +301,8 @@ cl_icd_dispatch make_table() {
   };
   table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t bytes, const void* value) {
     if (index < 2 && bytes == sizeof(std::int64_t)) {
-      std::memcpy(index == 0 ? static_cast<void*>(&kernel->duration_ns) : &kernel->fault, value, bytes);
+      std::memcpy(index == 0 ? static_cast<void*>(&kernel->duration_ns) : &kernel->fault, value,
+                  bytes);
     }
     return CL_SUCCESS;
   };
@@ -300,8 +320,9 @@ cl_icd_dispatch make_table() {
 const cl_icd_dispatch dispatch = make_table();
 
 cl_ulong device_ns(std::int64_t host_ns) {
-  return static_cast<cl_ulong>(host_ns + offset_ns.load(std::memory_order_relaxed) +
-                               static_cast<std::int64_t>(drift * static_cast<double>(host_ns - loaded_ns)));
+  return static_cast<cl_ulong>(
+      host_ns + offset_ns.load(std::memory_order_relaxed) +
+      static_cast<std::int64_t>(drift * static_cast<double>(host_ns - loaded_ns)));
 }
 
 }  // namespace scripted

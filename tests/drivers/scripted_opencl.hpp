@@ -1,12 +1,12 @@
 // An OpenCL driver that does no work, and reports the times and faults that a test asks for.
 //
-// A kernel runs for as many nanoseconds as its argument 0 says, in real time; argument 1 is a Fault.
-// Both are 64-bit. The variable SCRIPTED holds settings as "name=value,...":
+// A kernel runs for as many nanoseconds as its argument 0 says, in real time; argument 1 is a
+// Fault. Both are 64-bit. The variable SCRIPTED holds settings as "name=value,...":
 //   devices   how many, all of one name        offset   added to the device's clock, in ns
 //   drift     of that clock, in ppm            frozen   1: every command has the same stamps
 //   query     error of the paired-clock query, in ns; without it there is no such query
-//   markers   0: markers have stamps of 0      noise    kernels vary by this many ns, seeded by `seed`
-//   leaks     1: print the number of live events at exit
+//   markers   0: markers have stamps of 0      noise    kernels vary by this many ns, seeded by
+//   `seed` leaks     1: print the number of live events at exit
 #pragma once
 
 #include <CL/cl_icd.h>

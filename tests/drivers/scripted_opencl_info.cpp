@@ -11,7 +11,8 @@ namespace {
 _cl_platform_id the_platform;
 std::array<_cl_device_id, 8> devices;
 
-cl_int platform_info(cl_platform_id /*platform*/, cl_platform_info name, size_t room, void* out, size_t* bytes) {
+cl_int platform_info(cl_platform_id /*platform*/, cl_platform_info name, size_t room, void* out,
+                     size_t* bytes) {
   const Answer answer{room, out, bytes};
   switch (name) {
     case CL_PLATFORM_EXTENSIONS:
@@ -23,7 +24,8 @@ cl_int platform_info(cl_platform_id /*platform*/, cl_platform_info name, size_t 
   }
 }
 
-cl_int device_info(cl_device_id /*device*/, cl_device_info name, size_t room, void* out, size_t* bytes) {
+cl_int device_info(cl_device_id /*device*/, cl_device_info name, size_t room, void* out,
+                   size_t* bytes) {
   const Answer answer{room, out, bytes};
   switch (name) {
     case CL_DEVICE_NAME:
@@ -69,8 +71,9 @@ void* extension(const char* name) {
   if (wanted == "clEnqueueWondersACME") {
     return reinterpret_cast<void*>(host_ns);
   }
-  return wanted == "clIcdGetPlatformIDsKHR" ? reinterpret_cast<void*>(platform_ids)
-                                            : (wanted == "clGetPlatformInfo" ? reinterpret_cast<void*>(platform_info) : nullptr);
+  return wanted == "clIcdGetPlatformIDsKHR"
+             ? reinterpret_cast<void*>(platform_ids)
+             : (wanted == "clGetPlatformInfo" ? reinterpret_cast<void*>(platform_info) : nullptr);
 }
 
 }  // namespace
@@ -89,18 +92,25 @@ std::int64_t host_ns() {
 void add_information(cl_icd_dispatch& table) {
   table.clGetPlatformInfo = platform_info;
   table.clGetDeviceInfo = device_info;
-  table.clGetDeviceIDs = [](cl_platform_id, cl_device_type, auto... rest) { return list(devices.data(), setting("devices", 1), rest...); };
-  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id, const char* name) { return extension(name); };
+  table.clGetDeviceIDs = [](cl_platform_id, cl_device_type, auto... rest) {
+    return list(devices.data(), setting("devices", 1), rest...);
+  };
+  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id, const char* name) {
+    return extension(name);
+  };
   table.clGetContextInfo = [](cl_context, cl_context_info name, auto... rest) {
-    return name == CL_CONTEXT_NUM_DEVICES ? Answer{rest...}(cl_uint{1}) : Answer{rest...}(devices.data());
+    return name == CL_CONTEXT_NUM_DEVICES ? Answer{rest...}(cl_uint{1})
+                                          : Answer{rest...}(devices.data());
   };
   table.clGetKernelInfo = [](cl_kernel kernel, cl_kernel_info name, auto... rest) {
-    return name == CL_KERNEL_FUNCTION_NAME ? Answer{rest...}.text(kernel->name)
-                                           : (name == CL_KERNEL_NUM_ARGS ? Answer{rest...}(cl_uint{1}) : CL_INVALID_VALUE);
+    return name == CL_KERNEL_FUNCTION_NAME
+               ? Answer{rest...}.text(kernel->name)
+               : (name == CL_KERNEL_NUM_ARGS ? Answer{rest...}(cl_uint{1}) : CL_INVALID_VALUE);
   };
   table.clGetKernelArgInfo = [](auto...) { return CL_KERNEL_ARG_INFO_NOT_AVAILABLE; };
   table.clGetProgramInfo = [](auto...) { return CL_INVALID_VALUE; };
-  table.clGetCommandQueueInfo = [](cl_command_queue queue, cl_command_queue_info name, auto... rest) {
+  table.clGetCommandQueueInfo = [](cl_command_queue queue, cl_command_queue_info name,
+                                   auto... rest) {
     const Answer answer{rest...};
     switch (name) {
       case CL_QUEUE_PROPERTIES:
@@ -128,6 +138,8 @@ extern "C" [[gnu::visibility("default")]] void* clGetExtensionFunctionAddress(co
   return scripted::extension(name);
 }
 
-extern "C" [[gnu::visibility("default")]] cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms) {
+extern "C" [[gnu::visibility("default")]] cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries,
+                                                                        cl_platform_id* platforms,
+                                                                        cl_uint* num_platforms) {
   return scripted::platform_ids(num_entries, platforms, num_platforms);
 }

@@ -105,7 +105,9 @@ def launch(kernel, count=1, on=queue, size=(1,), local=None, after=None, event=F
     shape = (len(size), None, sizes(*size), local and sizes(*local))
     waits = (1, byref(after)) if after else (0, None)
     for _ in range(count):
-        code = call("EnqueueNDRangeKernel", on, kernel, *shape, *waits, byref(made) if event else None)
+        code = call(
+            "EnqueueNDRangeKernel", on, kernel, *shape, *waits, byref(made) if event else None
+        )
     return made if event else code
 
 

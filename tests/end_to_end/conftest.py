@@ -9,7 +9,6 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Run, Trace, cl_script, kernlap, scripted  # noqa: E402
 
-
 # A job in the background ignores it, and so would every program that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -88,12 +88,12 @@ def test_every_transfer_has_its_bytes(script):
     rows = run.trace.report["transfers"]
     pixels = 8 * 4 * 16
     assert {row["name"]: row["bytes"] for row in rows} == {
-        **{"write buffer": 101, "read buffer": 102, "copy buffer": 103, "fill buffer": 104},
+        "write buffer": 101, "read buffer": 102, "copy buffer": 103, "fill buffer": 104,
         **{f"{verb} buffer rect": 64 for verb in ("write", "read", "copy")},
-        **{"map buffer": 105, "unmap": 105, "migrate": 1 << 16},
+        "map buffer": 105, "unmap": 105, "migrate": 1 << 16,
         **{f"{verb} image": pixels for verb in ("write", "read", "copy", "fill", "map")},
-        **{"copy image to buffer": pixels, "copy buffer to image": pixels},
-        **{"copy SVM": 106, "fill SVM": 108, "map SVM": 109, "unmap SVM": 109},
+        "copy image to buffer": pixels, "copy buffer to image": pixels,
+        "copy SVM": 106, "fill SVM": 108, "map SVM": 109, "unmap SVM": 109,
     }
     assert all(row["count"] == row["timed"] == 1 for row in rows)
 
@@ -118,7 +118,12 @@ def test_builds_links_and_every_way_to_make_and_launch_a_kernel(script):
     )
     assert run.trace.counts == {"linked": 2, "(native kernel)": 1}
     builds = [(row["name"], row["status"]) for row in run.trace.rows("build")]
-    assert builds == [("compile", "timed"), ("link", "timed"), ("build", "timed"), ("build", "failed")]
+    assert builds == [
+        ("compile", "timed"),
+        ("link", "timed"),
+        ("build", "timed"),
+        ("build", "failed"),
+    ]
     assert run.stdout == "77\n"
 
 
@@ -134,10 +139,17 @@ def test_two_devices_and_two_kernels_of_one_name_stay_apart(script):
         env=POCL | {"POCL_DEVICES": "pthread pthread"},
     )
     rows = run.trace.report["kernels"]
-    assert sorted((row["device_id"], row["count"]) for row in rows) == [(0, 5), (0, 8), (0, 16), (1, 2)]
+    assert sorted((row["device_id"], row["count"]) for row in rows) == [
+        (0, 5),
+        (0, 8),
+        (0, 16),
+        (1, 2),
+    ]
     assert len({row["device"] for row in rows}) == 1
     assert "same [-DFAST]" in run.stderr
-    assert len({line[:20] for line in run.stderr.splitlines() if line.startswith("same [source")}) == 2
+    assert (
+        len({line[:20] for line in run.stderr.splitlines() if line.startswith("same [source")}) == 2
+    )
 
 
 @pytest.mark.parametrize("prefix", [(), WITHOUT_LAYERS], ids=["layer", "preload"])
@@ -155,7 +167,15 @@ def test_the_layer_works_without_the_preload(profile):
 
 
 def test_a_driver_that_replaces_the_loader(profile):
-    command = [require("oclgrind"), BUILD / "bin/kernlap", "run", "-o", "grind.klap", "--", LAUNCHER]
+    command = [
+        require("oclgrind"),
+        BUILD / "bin/kernlap",
+        "run",
+        "-o",
+        "grind.klap",
+        "--",
+        LAUNCHER,
+    ]
     result = execute(*command, "count=5")
     assert "5 seen, 5 timed" in result.stderr
     assert "Oclgrind" in result.stderr

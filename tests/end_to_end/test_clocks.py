@@ -26,7 +26,9 @@ def test_commands_lie_between_their_enqueue_and_their_wait(script, settings, war
 
 
 def test_a_drifting_clock_and_an_idle_time(script):
-    trace = script(f"{TEN_LAUNCHES}\ntime.sleep(0.7)\n{TEN_LAUNCHES}", env=scripted(drift=800)).trace
+    trace = script(
+        f"{TEN_LAUNCHES}\ntime.sleep(0.7)\n{TEN_LAUNCHES}", env=scripted(drift=800)
+    ).trace
     assert trace.launches == {"timed": 20}
     assert trace.warnings == set()
     trace.assert_causal()

@@ -6,11 +6,18 @@ from pathlib import Path
 import pytest
 from harness import KERNLAP, LAUNCHER, MS, Trace, execute, kernlap, require, scripted
 
-MPI_ON_LOOPBACK = "--allow-run-as-root --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo"
+MPI_ON_LOOPBACK = (
+    "--allow-run-as-root --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo"
+)
 
 
 @pytest.mark.parametrize(
-    ("output", "names"), [(["-o", "job.%r.klap"], "job.{}.klap"), (["-o", "job.klap"], "job.rank{}.klap"), ([], "sh.rank{}.klap")]
+    ("output", "names"),
+    [
+        (["-o", "job.%r.klap"], "job.{}.klap"),
+        (["-o", "job.klap"], "job.rank{}.klap"),
+        ([], "sh.rank{}.klap"),
+    ],
 )
 def test_four_ranks_give_four_files_and_one_table(output, names):
     program = f"exec {LAUNCHER} count=10 work=$((OMPI_COMM_WORLD_RANK == 2 ? 5000000 : 1000000))"
@@ -18,22 +25,33 @@ def test_four_ranks_give_four_files_and_one_table(output, names):
     result = execute(*launch, KERNLAP, "run", *output, "--", "sh", "-c", program, env=scripted())
     assert result.returncode == 0, result.stderr
     assert result.stderr.count("Launches:") == 1
-    assert sorted(path.name for path in Path().iterdir()) == [names.format(rank) for rank in range(4)]
+    assert sorted(path.name for path in Path().iterdir()) == [
+        names.format(rank) for rank in range(4)
+    ]
 
     row = Trace(".").kernel("spin")
     assert (row["count"], row["total_ns"]) == (40, 80 * MS)
-    imbalance = [row["imbalance"][key] for key in ("min_ns", "mean_ns", "max_ns", "ratio", "slowest_rank")]
+    imbalance = [
+        row["imbalance"][key] for key in ("min_ns", "mean_ns", "max_ns", "ratio", "slowest_rank")
+    ]
     assert imbalance == [10 * MS, 20 * MS, 50 * MS, 2.5, 2]
     assert "2.50x   rank 2" in kernlap("report", ".").stdout
     events = Trace(*Path().glob("*.klap")).rows("kernel")
     assert len({(row["rank"], row["pid"], row["queue_id"]) for row in events}) == 4
     assert len({row["queue_id"] for row in events}) == 4
-    assert json.loads(kernlap("report", ".", "--rank", "1,2", "--format", "json").stdout)["launches"]["seen"] == 20
+    assert (
+        json.loads(kernlap("report", ".", "--rank", "1,2", "--format", "json").stdout)["launches"][
+            "seen"
+        ]
+        == 20
+    )
 
 
 @pytest.mark.parametrize("variable", ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"])
 def test_placeholders_take_the_rank_of_each_launcher(variable):
-    pid = kernlap("run", "-o", "%h-%r-%p-%%.klap", "--", "sh", "-c", "echo $PPID", env={variable: 7}).stdout.strip()
+    pid = kernlap(
+        "run", "-o", "%h-%r-%p-%%.klap", "--", "sh", "-c", "echo $PPID", env={variable: 7}
+    ).stdout.strip()
     (path,) = Path().iterdir()
     run = Trace(path).report["runs"][0]
     assert (path.name, run["rank"]) == (f"{run['host']}-7-{pid}-%.klap", 7)

@@ -29,7 +29,9 @@ def test_help_and_version():
 def test_the_program_keeps_its_streams_arguments_and_status():
     command = ["sh", "-c", 'cat; printf "[%s]" "$@"; exit 9', "sh", "-o", "--", "", "a b"]
     for separator in (["--"], []):
-        result = kernlap("run", "-q", "-o", "t.klap", *separator, *command, stdin_text="in", status=9)
+        result = kernlap(
+            "run", "-q", "-o", "t.klap", *separator, *command, stdin_text="in", status=9
+        )
         assert (result.stdout, result.stderr) == ("in[-o][--][][a b]", "")
 
 
@@ -37,7 +39,9 @@ def test_a_program_that_cannot_run_ends_as_in_a_shell_and_leaves_no_trace():
     Path("text").touch()
     Path("old.klap").write_text("kept")
     assert "no-such: No such file" in one_line(kernlap("run", "--", "./no-such", status=127))
-    assert "Permission denied" in one_line(kernlap("run", "-o", "old.klap", "--", "./text", status=126))
+    assert "Permission denied" in one_line(
+        kernlap("run", "-o", "old.klap", "--", "./text", status=126)
+    )
     assert sorted(os.listdir()) == ["old.klap", "text"]
     assert Path("old.klap").read_text() == "kept"
 
@@ -67,10 +71,15 @@ def test_run_needs_a_program():
 def test_an_existing_trace_is_overwritten_only_when_named():
     for count in (1, 2):
         kernlap("run", "--", LAUNCHER, f"count={count}", env=scripted())
-    assert [Trace(name).launches["timed"] for name in ("launcher.klap", "launcher.1.klap")] == [1, 2]
+    assert [Trace(name).launches["timed"] for name in ("launcher.klap", "launcher.1.klap")] == [
+        1,
+        2,
+    ]
     kernlap("run", "-o", "launcher.klap", "--", "true")
     assert Trace("launcher.klap").launches == {}
-    assert "would replace" in one_line(kernlap("export", "launcher.klap", "--format", "csv", "-o", "launcher.klap", status=2))
+    assert "would replace" in one_line(
+        kernlap("export", "launcher.klap", "--format", "csv", "-o", "launcher.klap", status=2)
+    )
 
 
 def test_a_program_without_kernels_gets_the_likely_causes(profile):
@@ -81,8 +90,12 @@ def test_a_program_without_kernels_gets_the_likely_causes(profile):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "cannot open"), (b"", "empty"), (b"name,time\n", "not a kernlap trace"),
-     (b"\x89KLAP\r\n\x1a" + struct.pack("<I", 99), "version 99 is newer")],
+    [
+        (None, "cannot open"),
+        (b"", "empty"),
+        (b"name,time\n", "not a kernlap trace"),
+        (b"\x89KLAP\r\n\x1a" + struct.pack("<I", 99), "version 99 is newer"),
+    ],
 )
 @pytest.mark.parametrize("command", [["report"], ["export", "-o", "out.csv"], ["top"]])
 def test_what_is_no_trace_gets_one_line(command, content, cause):
@@ -98,7 +111,9 @@ def test_an_output_that_cannot_be_written_is_named(profile):
     path = profile(LAUNCHER, env=scripted()).trace.path
     for output in ("no/such/out", "/dev/full"):
         assert output in one_line(kernlap("report", path, "-o", output, status=2))
-        assert output in one_line(kernlap("export", path, "--format", "chrome", "-o", output, status=2))
+        assert output in one_line(
+            kernlap("export", path, "--format", "chrome", "-o", output, status=2)
+        )
 
 
 def test_a_trace_can_come_through_a_pipe(profile):
@@ -106,7 +121,9 @@ def test_a_trace_can_come_through_a_pipe(profile):
     assert "100 timed" in execute("sh", "-c", f"cat {path} | {KERNLAP} report /dev/stdin").stdout
 
 
-@pytest.mark.parametrize(("env", "coloured"), [({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False)])
+@pytest.mark.parametrize(
+    ("env", "coloured"), [({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False)]
+)
 def test_colour_is_only_for_a_terminal_that_wants_it(profile, env, coloured):
     run = profile(LAUNCHER, env=scripted())
     assert "\x1b" not in run.stderr

@@ -96,7 +96,9 @@ def test_the_program_gets_no_new_descriptor_or_signal_setting(profile):
         launch(new_kernel()); finish()
         print(sorted(os.listdir("/proc/self/fd")))
         print([line for line in open("/proc/self/status") if line.startswith(("SigBlk", "SigIgn", "SigCgt"))])"""
-    warm_up = "import _thread; _thread.start_new_thread(int, ())\n"  # glibc's own signal for threads
+    warm_up = (
+        "import _thread; _thread.start_new_thread(int, ())\n"  # glibc's own signal for threads
+    )
     command = cl_script(warm_up + "\n".join(line.strip() for line in text.splitlines()))
     assert profile(*command, env=scripted()).stdout == execute(*command, env=scripted()).stdout
 

@@ -39,7 +39,11 @@ def test_a_delay_and_a_duration_bound_the_recording(script):
     text = "kernel = new_kernel()\nfor _ in range(150): launch(kernel); finish(); time.sleep(0.01)"
     trace = script(text, options=["--delay", "600ms", "--duration", "0.5"]).trace
     kernlap("export", trace.path, "-o", "t.json")
-    calls = [it for it in json.loads(Path("t.json").read_text())["traceEvents"] if it.get("cat") == "enqueue"]
+    calls = [
+        it
+        for it in json.loads(Path("t.json").read_text())["traceEvents"]
+        if it.get("cat") == "enqueue"
+    ]
     assert 0 < len(calls) <= 50
     assert all(599_990 < call["ts"] + call["dur"] < 1_100_010 for call in calls)
 
@@ -79,7 +83,9 @@ def test_a_script_can_pause_its_own_recording(profile):
 
 def test_summary_only_keeps_exact_totals_in_constant_space(profile):
     few, many = (
-        profile(LAUNCHER, f"count={count}", "work=150", options=["--summary-only"], env=scripted()).trace
+        profile(
+            LAUNCHER, f"count={count}", "work=150", options=["--summary-only"], env=scripted()
+        ).trace
         for count in (1000, 1_000_000)
     )
     row = many.kernel("spin")

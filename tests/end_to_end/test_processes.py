@@ -8,7 +8,21 @@ import stat
 from pathlib import Path
 
 import pytest
-from harness import (KERNLAP, LAUNCHER, MS, POCL, Trace, cl_script, execute, finish, kernlap, require, scripted, start, wait_until)
+from harness import (
+    KERNLAP,
+    LAUNCHER,
+    MS,
+    POCL,
+    Trace,
+    cl_script,
+    execute,
+    finish,
+    kernlap,
+    require,
+    scripted,
+    start,
+    wait_until,
+)
 
 HUNDRED = "kernel = new_kernel(work=1000); launch(kernel, 100); finish()\n"
 AWAIT_INPUT = "print(os.environ['KERNLAP_SESSION'], flush=True); sys.stdin.readline()\n"
@@ -23,9 +37,13 @@ def start_profile(text, *options, env=None):
 
 @pytest.mark.tsan
 @pytest.mark.asan
-@pytest.mark.parametrize(("queues", "wait"), [(1, "finish"), (8, "finish"), (1, "poll"), (8, "callback")])
+@pytest.mark.parametrize(
+    ("queues", "wait"), [(1, "finish"), (8, "finish"), (1, "poll"), (8, "callback")]
+)
 def test_eight_threads(profile, queues, wait):
-    run = profile(LAUNCHER, "threads=8", "count=10000", f"queues={queues}", f"wait={wait}", env=scripted())
+    run = profile(
+        LAUNCHER, "threads=8", "count=10000", f"queues={queues}", f"wait={wait}", env=scripted()
+    )
     assert run.trace.launches == {"timed": 80_000}
     assert run.trace.warnings == set()
 
@@ -38,7 +56,9 @@ def test_many_threads_each_have_their_own_id(profile):
 
 @pytest.mark.parametrize("wait", ["poll", "callback", "flush"])
 def test_a_million_launches_without_a_wait_take_flat_memory(profile, wait):
-    few, many = (profile(LAUNCHER, f"wait={wait}", f"count={n}", env=scripted()) for n in (100, 10**6))
+    few, many = (
+        profile(LAUNCHER, f"wait={wait}", f"count={n}", env=scripted()) for n in (100, 10**6)
+    )
     assert many.trace.launches == {"timed": 10**6}
     assert json.loads(many.stdout)["peak_kib"] - json.loads(few.stdout)["peak_kib"] < 2048
 
@@ -51,7 +71,12 @@ def test_a_hundred_thousand_blocked_commands_leave_another_queue_alone(profile):
 @pytest.mark.parametrize("driver", [scripted(), POCL], ids=["scripted", "pocl"])
 @pytest.mark.parametrize(
     ("ending", "status"),
-    [("os._exit(3)", 3), ("os.abort()", 134), ("os.kill(os.getpid(), 9)", 137), ("ctypes.string_at(0)", 139)],
+    [
+        ("os._exit(3)", 3),
+        ("os.abort()", 134),
+        ("os.kill(os.getpid(), 9)", 137),
+        ("ctypes.string_at(0)", 139),
+    ],
 )
 def test_what_was_waited_for_survives_any_end(script, driver, ending, status):
     run = script(HUNDRED + ending, env=driver, status=status)
@@ -77,7 +102,9 @@ def test_kernels_in_flight_at_death_are_unfinished(script):
 
 
 def test_work_that_ends_unobserved_is_timed(script):
-    assert script("launch(new_kernel(work=MS), 5); time.sleep(1); os._exit(0)").trace.launches == {"timed": 5}
+    assert script("launch(new_kernel(work=MS), 5); time.sleep(1); os._exit(0)").trace.launches == {
+        "timed": 5
+    }
 
 
 def launches_by_pid(trace):
@@ -164,19 +191,27 @@ def test_a_debugger_can_run_under_kernlap(profile):
 
 def test_a_killed_collector_leaves_the_program_running_and_a_trace_that_opens(tmp_path):
     root = {"KERNLAP_SESSION_ROOT": tmp_path}
-    process, session = start_profile(HUNDRED + AWAIT_INPUT + "launch(kernel, 100_000); finish(); print('fine')", env=root)
+    process, session = start_profile(
+        HUNDRED + AWAIT_INPUT + "launch(kernel, 100_000); finish(); print('fine')", env=root
+    )
     wait_until(lambda: Path("t.klap").stat().st_size and Trace("t.klap").launches == {"timed": 100})
     process.kill()
     assert finish(process, "\n").stdout == "fine\n"
     trace = Trace("t.klap")
-    assert (trace.report["complete"], trace.launches, trace.warnings) == (False, {"timed": 100}, {"incomplete"})
+    assert (trace.report["complete"], trace.launches, trace.warnings) == (
+        False,
+        {"timed": 100},
+        {"incomplete"},
+    )
     assert Path(session).exists()
     kernlap("run", "--", "true", env=root)
     assert list(tmp_path.glob("kernlap-*")) == []
 
 
 def test_a_stopped_collector_makes_the_program_drop_and_count():
-    process, _ = start_profile(HUNDRED + AWAIT_INPUT + "launch(kernel, 50_000); finish(); print(flush=True); input()")
+    process, _ = start_profile(
+        HUNDRED + AWAIT_INPUT + "launch(kernel, 50_000); finish(); print(flush=True); input()"
+    )
     process.send_signal(signal.SIGSTOP)
     print(file=process.stdin, flush=True)
     process.stdout.readline()
@@ -238,7 +273,9 @@ def test_a_cleared_environment_has_a_way_in(profile):
 
 
 def test_a_size_cap_counts_what_it_drops(profile):
-    run = profile(LAUNCHER, "count=200000", "work=100", options=["--max-size", "64K"], env=scripted())
+    run = profile(
+        LAUNCHER, "count=200000", "work=100", options=["--max-size", "64K"], env=scripted()
+    )
     assert 32 * 1024 < run.trace.path.stat().st_size <= 64 * 1024
     assert run.trace.report["launches"]["seen"] == 200_000
     assert set(run.trace.launches) == {"timed", "dropped"}

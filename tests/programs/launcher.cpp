@@ -2,8 +2,8 @@
 //   count    launches of each thread     threads  how many        queues  1 for a shared queue
 //   batch    launches between two waits  work     argument 0      order   0 for out of order
 //   blocked  launches that first go on a queue of their own, behind a user event that is never set
-//   wait     finish, events, read, poll, callback, flush; or by_hand, which reads each event's stamps
-//   journal  a file in which two 64-bit counters follow the launches enqueued and waited for
+//   wait     finish, events, read, poll, callback, flush; or by_hand, which reads each event's
+//   stamps journal  a file in which two 64-bit counters follow the launches enqueued and waited for
 // It prints the loop's time, its peak memory, and with by_hand the kernels' total.
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -45,7 +45,9 @@ void read_stamps(const std::vector<cl_event>& events) {
   for (cl_event event : events) {
     std::array<cl_ulong, 4> stamps{};
     for (cl_uint which = 0; which < stamps.size(); ++which) {
-      check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + which, sizeof(cl_ulong), &stamps[which], nullptr), "reading a stamp");
+      check(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + which, sizeof(cl_ulong),
+                                    &stamps[which], nullptr),
+            "reading a stamp");
     }
     sum_ns += stamps[3] - stamps[2];
     clReleaseEvent(event);
@@ -53,15 +55,20 @@ void read_stamps(const std::vector<cl_event>& events) {
   total_ns.fetch_add(sum_ns, std::memory_order_relaxed);
 }
 
-void wait_for_events(const std::string& how, cl_command_queue queue, const std::vector<cl_event>& events) {
+void wait_for_events(const std::string& how, cl_command_queue queue,
+                     const std::vector<cl_event>& events) {
   std::atomic<std::size_t> called = 0;
   clFlush(queue);
   for (cl_event event : events) {
     for (cl_int status = CL_QUEUED; how == "poll" && status > CL_COMPLETE;) {
-      check(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr), "polling");
+      check(
+          clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr),
+          "polling");
     }
     if (how == "callback") {
-      const auto count = [](cl_event, cl_int, void* counter) { ++*static_cast<decltype(called)*>(counter); };
+      const auto count = [](cl_event, cl_int, void* counter) {
+        ++*static_cast<decltype(called)*>(counter);
+      };
       check(clSetEventCallback(event, CL_COMPLETE, count, &called), "clSetEventCallback");
     }
   }
@@ -76,7 +83,8 @@ void wait_for_events(const std::string& how, cl_command_queue queue, const std::
   }
 }
 
-void launch_all(const Plan& plan, cl_command_queue queue, cl_kernel kernel, cl_mem buffer, Journal* journal) {
+void launch_all(const Plan& plan, cl_command_queue queue, cl_kernel kernel, cl_mem buffer,
+                Journal* journal) {
   const std::string how = plan.text("wait", "finish");
   const bool by_hand = how == "by_hand";
   const bool finishes = by_hand || how == "finish";
@@ -96,7 +104,9 @@ void launch_all(const Plan& plan, cl_command_queue queue, cl_kernel kernel, cl_m
     if (finishes) {
       check(clFinish(queue), "clFinish");
     } else if (float value = 0; how == "read") {
-      check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr), "reading");
+      check(
+          clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr),
+          "reading");
     } else {
       wait_for_events(how, queue, events);
     }
@@ -111,7 +121,9 @@ void launch_all(const Plan& plan, cl_command_queue queue, cl_kernel kernel, cl_m
 
 Journal* open_journal(const std::string& path) {
   const int file = path.empty() ? -1 : open(path.c_str(), O_RDWR);
-  return file < 0 ? nullptr : static_cast<Journal*>(mmap(nullptr, sizeof(Journal), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+  return file < 0 ? nullptr
+                  : static_cast<Journal*>(mmap(nullptr, sizeof(Journal), PROT_READ | PROT_WRITE,
+                                               MAP_SHARED, file, 0));
 }
 
 /// getrusage would also count the parent's memory, from before the exec.
@@ -149,8 +161,9 @@ int main(int count, char** words) {
   }
   std::vector<cl_command_queue> queues(plan.number("queues", plan.number("threads", 1)));
   for (cl_command_queue& queue : queues) {
-    queue = device.queue((plan.text("wait", "") == "by_hand" ? CL_QUEUE_PROFILING_ENABLE : 0) |
-                         (plan.number("order", 1) == 0 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0));
+    queue =
+        device.queue((plan.text("wait", "") == "by_hand" ? CL_QUEUE_PROFILING_ENABLE : 0) |
+                     (plan.number("order", 1) == 0 ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0));
   }
   Journal* journal = open_journal(plan.text("journal", ""));
 
@@ -158,10 +171,13 @@ int main(int count, char** words) {
   {
     std::vector<std::jthread> threads;
     for (long index = 0; index < plan.number("threads", 1); ++index) {
-      threads.emplace_back([&, index] { launch_all(plan, queues[index % queues.size()], kernel, buffer, journal); });
+      threads.emplace_back(
+          [&, index] { launch_all(plan, queues[index % queues.size()], kernel, buffer, journal); });
     }
   }
   const std::chrono::nanoseconds loop = std::chrono::steady_clock::now() - began;
-  std::printf(R"({"loop_ns": %lld, "peak_kib": %ld, "total_ns": %llu})" "\n", static_cast<long long>(loop.count()), peak_kib(),
+  std::printf(R"({"loop_ns": %lld, "peak_kib": %ld, "total_ns": %llu})"
+              "\n",
+              static_cast<long long>(loop.count()), peak_kib(),
               static_cast<unsigned long long>(total_ns));
 }

@@ -9,8 +9,9 @@ namespace {
 using record::Direction;
 
 [[gnu::noinline]] record::Id launch_of_unknown(cl_kernel kernel, bool accepted) {
-  return accepted ? add_kernel(kernel, nullptr, nullptr)
-                  : define_operation(record::Kind::kernel, "(invalid kernel)", "clEnqueueNDRangeKernel");
+  return accepted
+             ? add_kernel(kernel, nullptr, nullptr)
+             : define_operation(record::Kind::kernel, "(invalid kernel)", "clEnqueueNDRangeKernel");
 }
 
 record::Id launch_of(cl_kernel kernel, bool accepted) {
@@ -38,9 +39,9 @@ cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count
                     const cl_event* wait_list, cl_event* event) {
   const auto describe = [&](Description& description, bool accepted, cl_int /*result*/) {
     description = {.operation = operation_for(launch_of(kernel, accepted), "clEnqueueTask"),
-                       .is_kernel = true,
-                       .size_count = 2,
-                       .sizes = {1, 1}};
+                   .is_kernel = true,
+                   .size_count = 2,
+                   .sizes = {1, 1}};
   };
   return enqueue(queue, describe, next.clEnqueueTask, queue, kernel, wait_count, wait_list, event);
 }
@@ -60,7 +61,8 @@ std::uint64_t volume(const size_t* region) {
 }
 
 template <std::size_t RegionAt>
-constexpr auto region_at = [](auto /*result*/, const auto& all) { return volume(std::get<RegionAt>(all)); };
+constexpr auto region_at =
+    [](auto /*result*/, const auto& all) { return volume(std::get<RegionAt>(all)); };
 
 template <std::size_t ImageAt, std::size_t RegionAt>
 constexpr auto pixels_at = [](auto /*result*/, const auto& all) {
@@ -86,7 +88,8 @@ constexpr auto migrated_objects = [](cl_int /*result*/, const auto& all) {
 
 constexpr auto migrated_ranges = [](cl_int /*result*/, const auto& all) {
   const size_t* sizes = std::get<3>(all);
-  return std::accumulate(sizes, sizes != nullptr ? sizes + std::get<1>(all) : sizes, std::uint64_t{0});
+  return std::accumulate(sizes, sizes != nullptr ? sizes + std::get<1>(all) : sizes,
+                         std::uint64_t{0});
 };
 
 template <auto Entry>
@@ -111,21 +114,25 @@ void install_command_hooks(cl_icd_dispatch& table) {
   table.clEnqueueTask = enqueue_task;
   table.clEnqueueNativeKernel = enqueue_native;
 
-#define KERNLAP_TRANSFER(call, name, way, blocking_at, ...) \
-  table.call = Transfer<Below<&cl_icd_dispatch::call>, #call, name, Direction::way, blocking_at, __VA_ARGS__>::hook
+#define KERNLAP_TRANSFER(call, name, way, blocking_at, ...)                                      \
+  table.call = Transfer<Below<&cl_icd_dispatch::call>, #call, name, Direction::way, blocking_at, \
+                        __VA_ARGS__>::hook
   KERNLAP_TRANSFER(clEnqueueReadBuffer, "read buffer", to_host, 2, bytes_at<4>);
   KERNLAP_TRANSFER(clEnqueueWriteBuffer, "write buffer", to_device, 2, bytes_at<4>);
   KERNLAP_TRANSFER(clEnqueueCopyBuffer, "copy buffer", on_device, never_blocks, bytes_at<5>);
   KERNLAP_TRANSFER(clEnqueueFillBuffer, "fill buffer", on_device, never_blocks, bytes_at<5>);
   KERNLAP_TRANSFER(clEnqueueReadBufferRect, "read buffer rect", to_host, 2, region_at<5>);
   KERNLAP_TRANSFER(clEnqueueWriteBufferRect, "write buffer rect", to_device, 2, region_at<5>);
-  KERNLAP_TRANSFER(clEnqueueCopyBufferRect, "copy buffer rect", on_device, never_blocks, region_at<5>);
+  KERNLAP_TRANSFER(clEnqueueCopyBufferRect, "copy buffer rect", on_device, never_blocks,
+                   region_at<5>);
   KERNLAP_TRANSFER(clEnqueueReadImage, "read image", to_host, 2, pixels_at<1, 4>);
   KERNLAP_TRANSFER(clEnqueueWriteImage, "write image", to_device, 2, pixels_at<1, 4>);
   KERNLAP_TRANSFER(clEnqueueCopyImage, "copy image", on_device, never_blocks, pixels_at<1, 5>);
   KERNLAP_TRANSFER(clEnqueueFillImage, "fill image", on_device, never_blocks, pixels_at<1, 4>);
-  KERNLAP_TRANSFER(clEnqueueCopyImageToBuffer, "copy image to buffer", on_device, never_blocks, pixels_at<1, 4>);
-  KERNLAP_TRANSFER(clEnqueueCopyBufferToImage, "copy buffer to image", on_device, never_blocks, pixels_at<2, 5>);
+  KERNLAP_TRANSFER(clEnqueueCopyImageToBuffer, "copy image to buffer", on_device, never_blocks,
+                   pixels_at<1, 4>);
+  KERNLAP_TRANSFER(clEnqueueCopyBufferToImage, "copy buffer to image", on_device, never_blocks,
+                   pixels_at<2, 5>);
   KERNLAP_TRANSFER(clEnqueueMapBuffer, "map buffer", none, 2, mapped<bytes_at<5>>);
   KERNLAP_TRANSFER(clEnqueueMapImage, "map image", none, 2, mapped<pixels_at<1, 5>>);
   KERNLAP_TRANSFER(clEnqueueUnmapMemObject, "unmap", none, never_blocks, unmapped_at<2>);

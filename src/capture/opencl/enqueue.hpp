@@ -35,7 +35,8 @@ struct EnqueueCall {
 
 void record_refusal(const EnqueueCall& call, const Description& description);
 
-[[gnu::always_inline]] inline void record_command(const EnqueueCall& call, const Description& description) {
+[[gnu::always_inline]] inline void record_command(const EnqueueCall& call,
+                                                  const Description& description) {
   record::Writer& writer = record::this_writer();
   const std::size_t bytes = offsetof(record::Enqueue, sizes) + (8 * description.size_count);
   std::byte* place = call.queue != nullptr ? record::reserve(writer, bytes) : nullptr;
@@ -93,8 +94,8 @@ constexpr std::size_t position_of() {
 }
 
 /// Calls `real`, with an event of our own if the program wants none, and records the command.
-/// `describe(description, accepted, result)` fills in its Description. A call that maps returns the address, and
-/// gives its error code through its last parameter.
+/// `describe(description, accepted, result)` fills in its Description. A call that maps returns the
+/// address, and gives its error code through its last parameter.
 template <class Describe, class Result, class... Parameters>
 Result enqueue(cl_command_queue handle, Describe describe, Result (*real)(Parameters...),
                std::type_identity_t<Parameters>... arguments) {
@@ -182,9 +183,8 @@ struct Transfer<Real, Call, Name, Way, BlockingAt, Bytes,
 // Ways to count a transfer's bytes, by the positions of the call's parameters.
 
 template <std::size_t SizeAt>
-inline constexpr auto bytes_at = [](auto /*result*/, const auto& all) -> std::uint64_t {
-  return std::get<SizeAt>(all);
-};
+inline constexpr auto bytes_at =
+    [](auto /*result*/, const auto& all) -> std::uint64_t { return std::get<SizeAt>(all); };
 
 /// Of a call that maps the address in parameter `AddressAt`; notes them for the unmapping.
 template <std::size_t AddressAt, std::size_t SizeAt>

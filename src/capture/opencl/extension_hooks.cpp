@@ -14,7 +14,9 @@ using record::Direction;
 template <Text Name, class Function, std::size_t Index>
 struct Slot {
   static inline constinit std::atomic<void*> real = nullptr;
-  static Function* get() { return reinterpret_cast<Function*>(real.load(std::memory_order_acquire)); }
+  static Function* get() {
+    return reinterpret_cast<Function*>(real.load(std::memory_order_acquire));
+  }
 };
 
 /// A hook for `real`, or null if all slots are taken. `Hook<Slot>::hook` is the hook.
@@ -62,7 +64,8 @@ using Replay = cl_int(cl_uint, cl_command_queue*, void*, cl_uint, const cl_event
 
 template <class Real>
 struct CreateBufferHook {
-  static void* hook(cl_uint count, const cl_command_queue* own, const void* properties, cl_int* code) {
+  static void* hook(cl_uint count, const cl_command_queue* own, const void* properties,
+                    cl_int* code) {
     void* buffer = Real::get()(count, own, properties, code);
     if (buffer != nullptr && count > 0) {
       remember(buffer, reinterpret_cast<std::uintptr_t>(own[0]));
@@ -75,21 +78,23 @@ template <class Real>
 struct ReplayHook {
   static cl_int hook(cl_uint count, cl_command_queue* named, void* buffer, cl_uint wait_count,
                      const cl_event* wait_list, cl_event* event) {
-    auto* queue = count > 0 && named != nullptr ? named[0]
-                                                : reinterpret_cast<cl_command_queue>(recall(buffer));
+    auto* queue = count > 0 && named != nullptr
+                      ? named[0]
+                      : reinterpret_cast<cl_command_queue>(recall(buffer));
     const auto describe = [](Description& description, bool /*accepted*/, cl_int /*result*/) {
       static const record::Id operation = [] {
         record::warn("command_buffer",
                      "OpenCL does not report the commands inside a command buffer. Each replay is "
                      "one launch, with a time only where the driver's event spans its work.");
-        return define_operation(record::Kind::kernel, "(command buffer)", "clEnqueueCommandBufferKHR",
-                                Direction::none, 0, record::Operation::replay);
+        return define_operation(record::Kind::kernel, "(command buffer)",
+                                "clEnqueueCommandBufferKHR", Direction::none, 0,
+                                record::Operation::replay);
       }();
       description = {.operation = operation, .is_kernel = true, .is_replay = true};
     };
-    return queue != nullptr
-               ? enqueue(queue, describe, Real::get(), count, named, buffer, wait_count, wait_list, event)
-               : Real::get()(count, named, buffer, wait_count, wait_list, event);
+    return queue != nullptr ? enqueue(queue, describe, Real::get(), count, named, buffer,
+                                      wait_count, wait_list, event)
+                            : Real::get()(count, named, buffer, wait_count, wait_list, event);
   }
 };
 
@@ -99,17 +104,24 @@ constexpr std::array<std::pair<std::string_view, void* (*)(void*)>, 11> extensio
     {"clCreateCommandBufferKHR", bind<"buffer", CreateBuffer, CreateBufferHook>},
     {"clEnqueueCommandBufferKHR", bind<"replay", Replay, ReplayHook>},
     transfer<Copy, "clEnqueueMemcpyINTEL", "copy USM", Direction::none, 1, bytes_at<4>>,
-    transfer<Fill, "clEnqueueMemFillINTEL", "fill USM", Direction::on_device, never_blocks, bytes_at<4>>,
-    transfer<Enqueue<void*, cl_int, size_t>, "clEnqueueMemsetINTEL", "fill USM", Direction::on_device, never_blocks, bytes_at<3>>,
-    transfer<Enqueue<const void*, size_t, cl_mem_migration_flags>, "clEnqueueMigrateMemINTEL", "migrate USM", Direction::none, never_blocks, bytes_at<2>>,
+    transfer<Fill, "clEnqueueMemFillINTEL", "fill USM", Direction::on_device, never_blocks,
+             bytes_at<4>>,
+    transfer<Enqueue<void*, cl_int, size_t>, "clEnqueueMemsetINTEL", "fill USM",
+             Direction::on_device, never_blocks, bytes_at<3>>,
+    transfer<Enqueue<const void*, size_t, cl_mem_migration_flags>, "clEnqueueMigrateMemINTEL",
+             "migrate USM", Direction::none, never_blocks, bytes_at<2>>,
     transfer<Copy, "clEnqueueSVMMemcpyARM", "copy SVM", Direction::none, 1, bytes_at<4>>,
-    transfer<Fill, "clEnqueueSVMMemFillARM", "fill SVM", Direction::on_device, never_blocks, bytes_at<4>>,
-    transfer<Enqueue<cl_bool, cl_map_flags, void*, size_t>, "clEnqueueSVMMapARM", "map SVM", Direction::none, 1, mapped_at<3, 4>>,
-    transfer<Enqueue<void*>, "clEnqueueSVMUnmapARM", "unmap SVM", Direction::none, never_blocks, unmapped_at<1>>,
+    transfer<Fill, "clEnqueueSVMMemFillARM", "fill SVM", Direction::on_device, never_blocks,
+             bytes_at<4>>,
+    transfer<Enqueue<cl_bool, cl_map_flags, void*, size_t>, "clEnqueueSVMMapARM", "map SVM",
+             Direction::none, 1, mapped_at<3, 4>>,
+    transfer<Enqueue<void*>, "clEnqueueSVMUnmapARM", "unmap SVM", Direction::none, never_blocks,
+             unmapped_at<1>>,
 }};
 
 bool enqueues_work(std::string_view name) {
-  constexpr std::array only_order{"Acquire", "Release", "Semaphore", "Marker", "Barrier", "Advise", "Free"};
+  constexpr std::array only_order{"Acquire", "Release", "Semaphore", "Marker",
+                                  "Barrier", "Advise",  "Free"};
   return name.starts_with("clEnqueue") && std::ranges::none_of(only_order, [&](const char* word) {
            return name.find(word) != std::string_view::npos;
          });

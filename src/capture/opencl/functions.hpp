@@ -71,7 +71,8 @@
   X(clRetainEvent, 1)
 // clang-format on
 
-/// For the preload: the layer's table over `next`, or null if the loader has put the layer in place.
+/// For the preload: the layer's table over `next`, or null if the loader has put the layer in
+/// place.
 extern "C" [[gnu::visibility("default")]] const cl_icd_dispatch* kernlap_opencl_wrap(
     const cl_icd_dispatch* next);
 /// Whether the program's OpenCL calls pass through the layer.

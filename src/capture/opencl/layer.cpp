@@ -48,7 +48,8 @@ bool start(const cl_icd_dispatch* target, cl_uint entries) {
     install_program_hooks(table);
     install_queue_hooks(table);
     install_wait_hooks(table);
-#define KERNLAP_USE_HOOK(name, parameters) hooked.name = next.name != nullptr ? table.name : nullptr;
+#define KERNLAP_USE_HOOK(name, parameters) \
+  hooked.name = next.name != nullptr ? table.name : nullptr;
     KERNLAP_OPENCL_HOOKED(KERNLAP_USE_HOOK)
     record::runtime->add_flusher(record::Backend::opencl, harvest_every_queue);
     active = true;

@@ -7,7 +7,8 @@ namespace {
 
 template <class Memory>
 Memory counted(Memory memory, size_t bytes) {
-  record::runtime->allocated_bytes->fetch_add(memory != nullptr ? bytes : 0, std::memory_order_relaxed);
+  record::runtime->allocated_bytes->fetch_add(memory != nullptr ? bytes : 0,
+                                              std::memory_order_relaxed);
   return memory;
 }
 
@@ -23,14 +24,19 @@ void install_memory_hooks(cl_icd_dispatch& table) {
   table.clCreateBuffer = [](auto context, auto flags, size_t bytes, auto... rest) {
     return counted(next.clCreateBuffer(context, flags, bytes, rest...), bytes);
   };
-  table.clCreateBufferWithProperties = [](auto context, auto properties, auto flags, size_t bytes, auto... rest) {
-    return counted(next.clCreateBufferWithProperties(context, properties, flags, bytes, rest...), bytes);
+  table.clCreateBufferWithProperties = [](auto context, auto properties, auto flags, size_t bytes,
+                                          auto... rest) {
+    return counted(next.clCreateBufferWithProperties(context, properties, flags, bytes, rest...),
+                   bytes);
   };
   table.clCreateImage = [](auto context, auto flags, auto format, auto shape, auto... rest) {
     return counted_image(next.clCreateImage(context, flags, format, shape, rest...), shape);
   };
-  table.clCreateImageWithProperties = [](auto context, auto properties, auto flags, auto format, auto shape, auto... rest) {
-    return counted_image(next.clCreateImageWithProperties(context, properties, flags, format, shape, rest...), shape);
+  table.clCreateImageWithProperties = [](auto context, auto properties, auto flags, auto format,
+                                         auto shape, auto... rest) {
+    return counted_image(
+        next.clCreateImageWithProperties(context, properties, flags, format, shape, rest...),
+        shape);
   };
   table.clSVMAlloc = [](auto context, auto flags, size_t bytes, auto alignment) {
     return counted(next.clSVMAlloc(context, flags, bytes, alignment), bytes);

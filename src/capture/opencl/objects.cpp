@@ -54,7 +54,8 @@ std::string key_of(cl_device_id device, cl_platform_id platform) {
   if (text_info(next.clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find("cl_khr_pci_bus_info") !=
       std::string::npos) {
     constexpr cl_uint pci_bus_info = 0x410F;
-    for (const cl_uint part : info<std::array<cl_uint, 4>>(next.clGetDeviceInfo, device, pci_bus_info)) {
+    for (const cl_uint part :
+         info<std::array<cl_uint, 4>>(next.clGetDeviceInfo, device, pci_bus_info)) {
       key += ':' + std::to_string(part);
     }
   }
@@ -84,7 +85,8 @@ record::Id define_device(cl_device_id device, cl_platform_id platform) {
   const auto query = next.clGetDeviceInfo;
   const record::Id id = record::define(record::Device{
       .name = record::define_name(text_info(query, device, CL_DEVICE_NAME)),
-      .platform = record::define_name(text_info(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME)),
+      .platform =
+          record::define_name(text_info(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME)),
       .driver = record::define_name(text_info(query, device, CL_DRIVER_VERSION)),
       .key = record::define_name(key_of(device, platform)),
       .compute_units = info<cl_uint>(query, device, CL_DEVICE_MAX_COMPUTE_UNITS),
@@ -127,8 +129,8 @@ Queue* add_queue(cl_command_queue handle, cl_device_id device,
   const record::Id id = record::define(record::Queue{
       ++objects->queue_count, define_device(device, platform), out_of_order ? 1U : 0U});
   // PoCL answers a replay with the event of a marker that it puts behind the commands.
-  const bool is_pocl =
-      text_info(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "Portable Computing Language";
+  const bool is_pocl = text_info(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME) ==
+                       "Portable Computing Language";
   drain_at_exit();
 
   const std::lock_guard lock(objects->mutex);
@@ -171,8 +173,8 @@ std::uint64_t program_source(cl_program program) {
 }
 
 record::Id set_program_options(cl_program program, const char* options) {
-  const record::Id id = record::define(
-      record::Program{program_source(program), record::define_name(options != nullptr ? options : "")});
+  const record::Id id = record::define(record::Program{
+      program_source(program), record::define_name(options != nullptr ? options : "")});
   const std::lock_guard lock(objects->mutex);
   return objects->programs[program].id = id;
 }
@@ -184,7 +186,8 @@ record::Id add_kernel(cl_kernel kernel, cl_program program, const char* name) {
   record::Operation launch{
       .backend = record::Backend::opencl,
       .name = record::define_name(
-          name != nullptr ? name : text_info(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)),
+          name != nullptr ? name
+                          : text_info(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)),
       .call = record::define_name("clEnqueueNDRangeKernel")};
   const std::lock_guard lock(objects->mutex);
   launch.program = objects->programs[program].id;

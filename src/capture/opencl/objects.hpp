@@ -17,8 +17,8 @@ namespace kernlap::opencl_agent {
 struct Queue {
   record::Id id = 0;
   bool out_of_order = false;
-  bool hides_profiling = false;       ///< the program did not ask for it
-  bool replay_spans_work = true;      ///< whether a command buffer's event times its commands
+  bool hides_profiling = false;   ///< the program did not ask for it
+  bool replay_spans_work = true;  ///< whether a command buffer's event times its commands
   std::atomic<bool> has_wait_lists = false;  ///< its commands may depend on other queues'
   /// What the program passed to clCreateCommandQueueWithProperties, where that was changed.
   std::optional<std::vector<cl_queue_properties>> own_properties;
@@ -34,7 +34,8 @@ inline constinit std::atomic<Queue*> newest_queue = nullptr;
 void start_objects();
 
 /// Notes a queue that was just created, or that was made where the layer could not see it.
-Queue* add_queue(cl_command_queue handle, cl_device_id device, cl_command_queue_properties properties);
+Queue* add_queue(cl_command_queue handle, cl_device_id device,
+                 cl_command_queue_properties properties);
 /// For a valid handle. Null only without memory.
 Queue* find_or_add_queue(cl_command_queue handle);
 

@@ -170,7 +170,8 @@ std::int64_t PendingCommands::harvest(Occasion occasion, std::span<const cl_even
     const std::size_t arrived = take_inbox();
     // Timing every short harvest would add a third to its cost.
     constexpr std::int64_t sampling = 16;
-    const std::int64_t weight = arrived >= 16 ? 1 : (++harvest_count_ % sampling == 0 ? sampling : 0);
+    const std::int64_t weight =
+        arrived >= 16 ? 1 : (++harvest_count_ % sampling == 0 ? sampling : 0);
     Harvest harvest(*this, occasion == Occasion::timer ? 0 : weight);
     // An enqueue does a bounded share of the work, however long the backlog.
     std::size_t budget = occasion == Occasion::enqueue ? 256 : ordered_.size();
@@ -212,12 +213,15 @@ void PendingCommands::wait_for(std::int64_t from, std::int64_t to) {
     const std::lock_guard lock(harvest_lock_, std::adopt_lock);
     quietly([&] {
       take_inbox();
-      const auto is_wanted = [&](const Pending& command) { return command.begin >= from && command.begin < to; };
+      const auto is_wanted = [&](const Pending& command) {
+        return command.begin >= from && command.begin < to;
+      };
       for (const Pending& command : unordered_) {
         events.resize(events.size() + (is_wanted(command) ? 1 : 0), command.event);
       }
       const std::span waiting = std::span(ordered_).subspan(first_ordered_);
-      if (const auto last = std::find_if(waiting.rbegin(), waiting.rend(), is_wanted); last != waiting.rend()) {
+      if (const auto last = std::find_if(waiting.rbegin(), waiting.rend(), is_wanted);
+          last != waiting.rend()) {
         events.push_back(last->event);
       }
     });

@@ -55,7 +55,9 @@ enum class Occasion {
 class PendingCommands {
  public:
   /// Read before the driver's enqueue call, for push().
-  [[nodiscard]] std::uint32_t turn() const { return in_order_count_.load(std::memory_order_acquire); }
+  [[nodiscard]] std::uint32_t turn() const {
+    return in_order_count_.load(std::memory_order_acquire);
+  }
 
   /// Numbers a new command, and lets `fill` complete it before any harvest can see it. Returns
   /// whether a harvest is due.

@@ -21,7 +21,8 @@ inline void keep_polling() {
 
 /// Harvests a queue after the program has waited for it, and the queues that it may have depended
 /// on. Returns a tick that is not before the end of anything harvested, or 0.
-std::int64_t harvest_after_wait(Queue& queue, Occasion occasion, std::span<const cl_event> ended = {});
+std::int64_t harvest_after_wait(Queue& queue, Occasion occasion,
+                                std::span<const cl_event> ended = {});
 
 /// A record::Flusher.
 void harvest_every_queue(std::int64_t from, std::int64_t to);

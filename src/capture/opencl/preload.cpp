@@ -2,8 +2,8 @@
 // or finds them with dlsym. At the first call it sends them through the layer; or, if the loader
 // has loaded the layer itself, straight on.
 #include <dlfcn.h>
-#include <climits>
 #include <pthread.h>
+#include <climits>
 
 #include <atomic>
 #include <cstdio>
@@ -65,7 +65,8 @@ constinit pthread_mutex_t choosing = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
   pthread_mutex_lock(&choosing);
   if (chosen == nullptr && !is_choosing) {
     is_choosing = true;
-#define KERNLAP_FIND(name, parameters) real.name = reinterpret_cast<decltype(real.name)>(find_real(#name));
+#define KERNLAP_FIND(name, parameters) \
+  real.name = reinterpret_cast<decltype(real.name)>(find_real(#name));
     KERNLAP_OPENCL_HOOKED(KERNLAP_FIND)
     KERNLAP_OPENCL_CALLED(KERNLAP_FIND)
     if (cl_uint count = 0; real.clGetPlatformIDs != nullptr) {
@@ -133,10 +134,10 @@ struct Signature<Returned(Parameters...)> {
 // clang-format on
 #define KERNLAP_PARAMETER(name, index) Signature<decltype(name)>::Parameter<index> argument##index
 #define KERNLAP_ARGUMENT(name, index) argument##index
-#define KERNLAP_DEFINE(name, count)                                                       \
-  extern "C" [[gnu::visibility("default")]] Signature<decltype(name)>::Result name(       \
-      KERNLAP_LIST_##count(KERNLAP_PARAMETER, name)) {                                    \
-    return call<&cl_icd_dispatch::name>(KERNLAP_LIST_##count(KERNLAP_ARGUMENT, name));    \
+#define KERNLAP_DEFINE(name, count)                                                    \
+  extern "C" [[gnu::visibility("default")]] Signature<decltype(name)>::Result name(    \
+      KERNLAP_LIST_##count(KERNLAP_PARAMETER, name)) {                                 \
+    return call<&cl_icd_dispatch::name>(KERNLAP_LIST_##count(KERNLAP_ARGUMENT, name)); \
   }
 KERNLAP_OPENCL_HOOKED(KERNLAP_DEFINE)
 

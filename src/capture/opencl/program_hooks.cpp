@@ -23,11 +23,13 @@ cl_program note_source(cl_program program, auto feed) {
 
 cl_program create_from_source(cl_context context, cl_uint count, const char** texts,
                               const size_t* lengths, cl_int* code) {
-  return note_source(next.clCreateProgramWithSource(context, count, texts, lengths, code), [&](auto add) {
-    for (cl_uint at = 0; at < count; ++at) {
-      add(texts[at], lengths != nullptr && lengths[at] != 0 ? lengths[at] : std::strlen(texts[at]));
-    }
-  });
+  return note_source(
+      next.clCreateProgramWithSource(context, count, texts, lengths, code), [&](auto add) {
+        for (cl_uint at = 0; at < count; ++at) {
+          add(texts[at],
+              lengths != nullptr && lengths[at] != 0 ? lengths[at] : std::strlen(texts[at]));
+        }
+      });
 }
 
 cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id* devices,
@@ -65,7 +67,8 @@ class Build {
       build = std::make_shared<Build>(name, function, notify, data);
       for_callback = notify != nullptr ? new std::shared_ptr<Build>(build) : nullptr;
     });
-    const auto [program, code] = for_callback != nullptr ? call(notified, for_callback) : call(notify, data);
+    const auto [program, code] =
+        for_callback != nullptr ? call(notified, for_callback) : call(notify, data);
     if (build) {
       quietly([&, built = program] { build->program_ = built != nullptr ? identify(built) : 0; });
       build->failed_ = code != CL_SUCCESS;
@@ -89,8 +92,8 @@ class Build {
   /// The later of the return and the callback records the build.
   void arrive(bool is_alone) {
     if ((arrivals_.fetch_add(is_alone ? 2 : 1) == 1 || is_alone) && record::is_recording()) {
-      record::write_call(define_operation(record::Kind::build, name_, function_, {}, program_), begin_,
-                         record::now(), failed_);
+      record::write_call(define_operation(record::Kind::build, name_, function_, {}, program_),
+                         begin_, record::now(), failed_);
     }
   }
 
@@ -111,26 +114,27 @@ cl_int build_in_place(const char* name, const char* function, cl_program program
   record::Id id = 0;
   quietly([&] { id = set_program_options(program, options); });
   cl_int code = CL_SUCCESS;
-  Build::run(name, function, notify, data, [&](cl_program) { return id; },
-             [&](Notify passed, void* passed_data) {
-               return std::pair(program, code = call(passed, passed_data));
-             });
+  Build::run(
+      name, function, notify, data, [&](cl_program) { return id; },
+      [&](Notify passed, void* passed_data) {
+        return std::pair(program, code = call(passed, passed_data));
+      });
   return code;
 }
 
 cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices,
                      const char* options, Notify notify, void* data) {
-  return build_in_place("build", "clBuildProgram", program, options, notify, data, [&](auto... last) {
-    return next.clBuildProgram(program, count, devices, options, last...);
-  });
+  return build_in_place(
+      "build", "clBuildProgram", program, options, notify, data,
+      [&](auto... last) { return next.clBuildProgram(program, count, devices, options, last...); });
 }
 
 cl_int compile_program(cl_program program, cl_uint count, const cl_device_id* devices,
                        const char* options, cl_uint header_count, const cl_program* headers,
                        const char** header_names, Notify notify, void* data) {
   // A link sees only the compiled programs, so their options become part of what they are.
-  const cl_int code =
-      build_in_place("compile", "clCompileProgram", program, options, notify, data, [&](auto... last) {
+  const cl_int code = build_in_place(
+      "compile", "clCompileProgram", program, options, notify, data, [&](auto... last) {
         return next.clCompileProgram(program, count, devices, options, header_count, headers,
                                      header_names, last...);
       });
@@ -151,15 +155,16 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
     return set_program_options(program, options);
   };
   cl_program program = nullptr;
-  Build::run("link", "clLinkProgram", notify, data, identify, [&](Notify passed, void* passed_data) {
-    cl_int code = CL_SUCCESS;
-    program = next.clLinkProgram(context, count, devices, options, input_count, inputs, passed,
-                                 passed_data, &code);
-    if (code_out != nullptr) {
-      *code_out = code;
-    }
-    return std::pair(program, code);
-  });
+  Build::run("link", "clLinkProgram", notify, data, identify,
+             [&](Notify passed, void* passed_data) {
+               cl_int code = CL_SUCCESS;
+               program = next.clLinkProgram(context, count, devices, options, input_count, inputs,
+                                            passed, passed_data, &code);
+               if (code_out != nullptr) {
+                 *code_out = code;
+               }
+               return std::pair(program, code);
+             });
   return program;
 }
 

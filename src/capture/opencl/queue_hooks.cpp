@@ -21,16 +21,18 @@ Queue* create_and_note(cl_command_queue& handle, cl_device_id device,
   Queue* queue = nullptr;
   quietly([&] {
     if (handle != nullptr && (asked & CL_QUEUE_ON_DEVICE) != 0) {
-      record::warn("unseen_work", "The program made a queue on the device. Kernels that kernels "
-                                  "enqueue there are not listed.");
+      record::warn("unseen_work",
+                   "The program made a queue on the device. Kernels that kernels "
+                   "enqueue there are not listed.");
     } else if (handle != nullptr) {
       queue = add_queue(handle, device, asked);
       queue->hides_profiling = hides_profiling;
       if (hides_profiling) {
         any_profiling_is_hidden = true;
       } else if (adds_profiling) {
-        record::warn("no_profiling", "The driver refused to turn on profiling for a queue. Its "
-                                     "commands are counted as suspect, without a duration.");
+        record::warn("no_profiling",
+                     "The driver refused to turn on profiling for a queue. Its "
+                     "commands are counted as suspect, without a duration.");
       }
     }
   });
@@ -85,7 +87,9 @@ cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t room, v
 cl_int release_queue(cl_command_queue handle) {
   Queue* queue = queues.find(handle);
   // Before, so that the layer's events keep nothing alive; after, as some drivers wait in the call.
-  const auto harvest = [&] { return queue != nullptr ? queue->pending.harvest(Occasion::finish) : 0; };
+  const auto harvest = [&] {
+    return queue != nullptr ? queue->pending.harvest(Occasion::finish) : 0;
+  };
   harvest();
   const cl_int code = next.clReleaseCommandQueue(handle);
   harvest();
@@ -117,7 +121,8 @@ cl_command_queue create_queue_with_list(CreateQueue real, cl_context context, cl
   });
   if (queue != nullptr && queue->hides_profiling) {
     quietly([&] {
-      queue->own_properties.emplace(properties, properties + (properties != nullptr ? length + 1 : 0));
+      queue->own_properties.emplace(properties,
+                                    properties + (properties != nullptr ? length + 1 : 0));
     });
   }
   return handle;

@@ -16,7 +16,8 @@ Queue* queue_of(cl_event event) {
 /// The wait ends at `observed`, where there was a harvest: no command then ends after its wait.
 void record_wait(record::Id operation, std::int64_t begin, std::int64_t observed, cl_int code) {
   if (begin != 0) {
-    record::write_call(operation, begin, observed != 0 ? observed : record::now(), code != CL_SUCCESS);
+    record::write_call(operation, begin, observed != 0 ? observed : record::now(),
+                       code != CL_SUCCESS);
   }
 }
 
@@ -29,7 +30,8 @@ cl_int finish(cl_command_queue handle) {
   const std::int64_t begin = begin_wait();
   const cl_int code = next.clFinish(handle);
   Queue* queue = queues.find(handle);
-  record_wait(operation, begin, queue != nullptr ? harvest_after_wait(*queue, Occasion::finish) : 0, code);
+  record_wait(operation, begin, queue != nullptr ? harvest_after_wait(*queue, Occasion::finish) : 0,
+              code);
   return code;
 }
 
@@ -48,7 +50,8 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
         continue;
       }
       if (queue != nullptr) {
-        observed = std::max(observed, harvest_after_wait(*queue, Occasion::wait, {events + first, end - first}));
+        observed = std::max(
+            observed, harvest_after_wait(*queue, Occasion::wait, {events + first, end - first}));
       }
       first = end;
       queue = following;
@@ -58,10 +61,12 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
   return code;
 }
 
-cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void* out, size_t* bytes_out) {
+cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void* out,
+                      size_t* bytes_out) {
   const bool hides_reference = name == CL_EVENT_REFERENCE_COUNT && out != nullptr && [&] {
     Queue* queue = queue_of(event);
-    return queue != nullptr && (queue->pending.harvest(Occasion::wait, {&event, 1}), queue->pending.holds(event));
+    return queue != nullptr &&
+           (queue->pending.harvest(Occasion::wait, {&event, 1}), queue->pending.holds(event));
   }();
   const cl_int code = next.clGetEventInfo(event, name, room, out, bytes_out);
   if (code != CL_SUCCESS || out == nullptr ||
@@ -96,7 +101,8 @@ void run_callback(cl_event event, cl_int status, void* data) {
 
 cl_int set_callback(cl_event event, cl_int status, Callback callback, void* data) {
   Queue* queue = status == CL_COMPLETE && callback != nullptr ? queue_of(event) : nullptr;
-  auto* wrapped = queue != nullptr ? new (std::nothrow) WrappedCallback{callback, data, queue} : nullptr;
+  auto* wrapped =
+      queue != nullptr ? new (std::nothrow) WrappedCallback{callback, data, queue} : nullptr;
   if (wrapped == nullptr) {
     return next.clSetEventCallback(event, status, callback, data);
   }
