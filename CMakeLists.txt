@@ -5,8 +5,10 @@ project(
   DESCRIPTION "A timing profiler for compute kernels"
   LANGUAGES CXX)
 
+option(KERNLAP_BUILD_TOOLS "Build the kernlap program and the benchmark harness" ${PROJECT_IS_TOP_LEVEL})
 option(KERNLAP_BUILD_TESTS "Build the tests, their stand-in drivers and the benchmarks" OFF)
 option(KERNLAP_BUILD_EXAMPLES "Build the example programs" OFF)
+option(KERNLAP_CUDA "Build the CUDA and NVTX agents, if a CUDA toolkit is found" ON)
 option(KERNLAP_WERROR "Treat compiler warnings as errors" OFF)
 set(KERNLAP_SANITIZE "" CACHE STRING "Build with -fsanitize=VALUE, such as thread")
 
@@ -18,11 +20,16 @@ include(GNUInstallDirs)
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 
+# What the program and the library load at run time.
+add_custom_target(kernlap_agents)
+
 # Each folder of src/ is a target; docs/architecture.md says which may use which.
-file(GLOB folders CONFIGURE_DEPENDS src/*/CMakeLists.txt src/capture/*/CMakeLists.txt)
+set(folders platform record trace collect analyze report timing capture/opencl capture/cuda capture/nvtx)
+if(KERNLAP_BUILD_TOOLS)
+  list(APPEND folders options bench cli)
+endif()
 foreach(folder IN LISTS folders)
-  cmake_path(GET folder PARENT_PATH folder)
-  add_subdirectory(${folder})
+  add_subdirectory(src/${folder})
 endforeach()
 
 if(KERNLAP_BUILD_EXAMPLES OR KERNLAP_BUILD_TESTS)

@@ -3,9 +3,11 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
-find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(SQLite3 REQUIRED)
+if(KERNLAP_BUILD_TOOLS)
+  find_package(CLI11 REQUIRED)
+  find_package(SQLite3 REQUIRED)
+endif()
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 function(kernlap_find_headers target header)
@@ -26,3 +28,13 @@ target_compile_definitions(
   opencl_headers
   INTERFACE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS
             CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+
+# Optional, and again only the headers.
+if(KERNLAP_CUDA AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  find_package(CUDAToolkit 12 QUIET)
+endif()
+if(CUDAToolkit_FOUND)
+  find_path(cupti_INCLUDE_DIR cupti.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
+  add_library(cuda_headers INTERFACE IMPORTED)
+  target_include_directories(cuda_headers INTERFACE ${CUDAToolkit_INCLUDE_DIRS} $<$<BOOL:${cupti_INCLUDE_DIR}>:${cupti_INCLUDE_DIR}>)
+endif()

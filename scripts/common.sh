@@ -33,6 +33,7 @@ install_packages() {
     return
   fi
   for package in "${wanted[@]}"; do
+    [[ $package == npm ]] && have npm && continue # it often comes from elsewhere
     is_installed "$package" || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
@@ -59,6 +60,13 @@ install_tool() {
     --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null ||
     fail "micromamba could not install $*"
   echo "$*" >"$prefix/.installed"
+}
+
+# The page's linters and its browser driver.
+web_tools="$root/src/report/web/node_modules/.bin"
+install_web_tools() {
+  [[ $web_tools/../.package-lock.json -nt $root/src/report/web/package-lock.json ]] ||
+    npm ci --silent --ignore-scripts --no-audit --no-fund --prefix "$root/src/report/web"
 }
 
 # configure PRESET [CMAKE_ARGUMENT...]

@@ -16,12 +16,13 @@ else
     -prune -o -type f -printf '%P\0')
 fi
 
-native=() python=() typed=() shell=()
+native=() python=() typed=() shell=() web=()
 for file in "${files[@]}"; do
   case $file in
     *.cpp | *.hpp | *.c | *.h | *.cu | *.cuh) native+=("$file") ;;
     tests/*.py) python+=("$file") ;;
     *.py) python+=("$file") typed+=("$file") ;;
+    *.js | *.mjs | *.css) web+=("$file") ;;
     *.sh | .ci/run) shell+=("$file") ;;
   esac
 done
@@ -47,6 +48,12 @@ if ((${#python[@]})); then
 fi
 ((${#typed[@]} == 0)) || check mypy mypy --no-error-summary "${typed[@]}"
 ((${#shell[@]} == 0)) || check shellcheck shellcheck --external-sources "${shell[@]}"
+if ((${#web[@]})); then
+  install_web_tools
+  check prettier "$web_tools/prettier" --log-level=warn --print-width=100 --check "${web[@]}"
+  check eslint "$web_tools/eslint" --config src/report/web/eslint.config.mjs --no-warn-ignored "${web[@]}"
+  check tsc "$web_tools/tsc" --project src/report/web
+fi
 if ((${#native[@]})); then
   check clang-format clang-format-19 --dry-run --Werror "${native[@]}"
   configure dev

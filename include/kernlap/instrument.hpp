@@ -45,7 +45,7 @@ KERNLAP_API std::unique_ptr<Instrument> cpu_time_instrument();
 KERNLAP_API std::unique_ptr<Instrument> hardware_counter_instrument();
 
 namespace detail {
-KERNLAP_API std::unique_ptr<Instrument> device_memory_instrument(bool /*unused*/);
+KERNLAP_API std::unique_ptr<Instrument> device_memory_instrument(CaptureIsSetUp /*unused*/);
 }
 /// "device_memory": the bytes that the process allocated on devices.
 template <class Unused = void>
@@ -80,6 +80,8 @@ class KERNLAP_API KernelInstrument final : public Instrument {
   template <class Unused = void>
   explicit KernelInstrument(Report report = Report::durations)
       : KernelInstrument(report, detail::captures_kernels<Unused>) {}
+  /// For kernlap's own tools, which call capture_kernels() only when they need it.
+  KernelInstrument(Report report, detail::CaptureIsSetUp /*unused*/);
   ~KernelInstrument() override;
 
   [[nodiscard]] std::string id() const override { return "kernels"; }
@@ -96,7 +98,6 @@ class KERNLAP_API KernelInstrument final : public Instrument {
 
  private:
   class State;
-  KernelInstrument(Report report, bool /*unused*/);
 
   std::unique_ptr<State> state_;
 };

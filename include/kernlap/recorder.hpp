@@ -10,9 +10,11 @@ namespace kernlap {
 KERNLAP_API void capture_kernels() noexcept;
 
 namespace detail {
+struct CaptureIsSetUp {};
+/// A template, so that only a program which uses it has it.
 template <class Unused>
-inline const bool captures_kernels = (capture_kernels(), true);
-}
+inline const CaptureIsSetUp captures_kernels = (capture_kernels(), CaptureIsSetUp());
+}  // namespace detail
 
 /// A kernel, a sort of transfer, or a zone. A time that could not be measured is empty.
 struct SummaryRow {
@@ -59,7 +61,7 @@ class KERNLAP_API Recorder {
 
  private:
   class State;
-  Recorder(const std::string& path, bool /*unused*/);
+  Recorder(const std::string& path, detail::CaptureIsSetUp /*unused*/);
 
   std::unique_ptr<State> state_;
 };

@@ -1,6 +1,7 @@
 kernlap_add_folder(
   analyze
-  SOURCES coverage.cpp distribution.cpp findings.cpp summary_builder.cpp sweep.cpp tallier.cpp
+  SOURCES comparison.cpp statistics.cpp timings.cpp
+          coverage.cpp distribution.cpp findings.cpp summary_builder.cpp sweep.cpp tallier.cpp
           tally.cpp totals_codec.cpp trace_set.cpp units.cpp warnings.cpp
   USES trace
-  LIBRARIES fmt::fmt protozero)
+  LIBRARIES fmt::fmt nlohmann_json::nlohmann_json protozero)

@@ -66,7 +66,8 @@ std::int64_t Distribution::at_rank(std::uint64_t rank) const {
   }
   std::uint64_t seen = 0;
   for (const Bin& bin : rank < count ? histogram() : std::vector<Bin>()) {
-    if ((seen += bin.count) >= rank) {
+    seen += bin.count;
+    if (seen >= rank) {
       return bin.ns;
     }
   }

@@ -1,5 +1,6 @@
 #include "cli/agents.hpp"
 
+#include <array>
 #include <filesystem>
 
 #include "kernlap/error.hpp"
@@ -11,6 +12,9 @@ namespace kernlap::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::array<std::pair<const char*, const char*>, 2> injections{
+    {{"cuda", "CUDA_INJECTION64_PATH"}, {"nvtx", "NVTX_INJECTION64_PATH"}}};
 
 std::string joined(const std::string& first, const std::string& second) {
   return first.empty() || second.empty() ? first + second : first + ':' + second;
@@ -56,12 +60,48 @@ platform::Variables agent_variables(const std::string& session, bool preload) {
   platform::Variables variables{{record::session_variable, session},
                                 {"OPENCL_LAYERS", layers},
                                 {"KERNLAP_OPENCL_LAYERS", layers}};
+  // Each of these takes one tool. Where the user has named another, it stays, and run warns.
+  for (const auto& [name, variable] : injections) {
+    const std::string own = platform::variable(variable);
+    if (!find_agent(name).empty() &&
+        (own.empty() || own.find("libkernlap_") != std::string::npos)) {
+      variables.emplace_back(variable, agent(name));
+    }
+  }
   if (preload) {
     variables.emplace_back("LD_PRELOAD", in_front(agent("preload"), "LD_PRELOAD"));
     // AddressSanitizer refuses to start unless its own library comes first.
     variables.emplace_back("ASAN_OPTIONS", in_front("verify_asan_link_order=0", "ASAN_OPTIONS"));
   }
   return variables;
+}
+
+std::vector<trace::Notice> agent_warnings(const std::string& session) {
+  std::vector<trace::Notice> warnings;
+  for (const auto& [name, variable] : injections) {
+    if (const std::string own = platform::variable(variable);
+        !own.empty() && own.find("libkernlap_") == std::string::npos) {
+      warnings.push_back(
+          {"other_tool", (variable + (" names another tool, " + own))
+                             .append(", so what it gets is not recorded. Unset it.")});
+    }
+  }
+  if (platform::exists(session + "/hip")) {
+    warnings.push_back({"hip_not_captured",
+                        "The program uses HIP. Its kernels are not recorded: only its kernlap "
+                        "zones, timers and markers are."});
+  }
+  if (platform::exists(session + "/cuda") && find_agent("cuda").empty()) {
+    warnings.push_back({"no_cuda_agent",
+                        "The program uses CUDA, but this kernlap was built without a CUDA toolkit, "
+                        "so its kernels are not recorded."});
+  }
+  if (platform::exists(session + "/cudart") && !platform::exists(session + "/cuda")) {
+    warnings.push_back(
+        {"no_cuda_driver",
+         "The program has the CUDA runtime, but never loaded a CUDA driver. Is one installed?"});
+  }
+  return warnings;
 }
 
 }  // namespace kernlap::cli

@@ -1,6 +1,167 @@
-#include "cli/command.hpp"
+#include <fmt/core.h>
+
+#include <array>
+#include <memory>
+
+#include "analyze/units.hpp"
+#include "capture/cuda/cupti_search.hpp"
+#include "cli/agents.hpp"
+#include "cli/commands.hpp"
+#include "collect/session.hpp"
+#include "kernlap/error.hpp"
+#include "platform/counters.hpp"
+#include "platform/process.hpp"
+#include "report/document.hpp"
+#include "timing/cuda_driver.hpp"
+#include "timing/hip_runtime.hpp"
+#include "timing/opencl_loader.hpp"
+
 namespace kernlap::cli {
-Command doctor_command() {
-  return {.name = "doctor"};
+namespace {
+
+class Diagnosis {
+ public:
+  void good(std::string text) { document.emplace_back(report::Paragraph{std::move(text), "ok:"}); }
+  void bad(std::string text) {
+    document.emplace_back(report::Paragraph{std::move(text), "no:", true});
+  }
+
+  /// What the check throws is its finding.
+  void attempt(auto check) {
+    try {
+      check();
+    } catch (const Error& error) {
+      bad(error.what());
+    }
+  }
+
+  report::Document document;
+};
+
+void check_machine(Diagnosis& diagnosis) {
+  diagnosis.good(platform::best_tick_source() == platform::TickSource::cycles
+                     ? "host times come from the cycle counter, which the kernel trusts"
+                     : "host times come from the monotonic clock; the cycle counter is not in use");
+  const platform::HardwareCounter counter(platform::HardwareCounter::Event::cycles);
+  counter.read() ? diagnosis.good("hardware counters can be read")
+                 : diagnosis.bad("hardware counters: " + counter.cause());
+  const collect::Session session;
+  const std::string root = session.path().substr(0, session.path().rfind('/'));
+  diagnosis.good(fmt::format("rings go to {}, which has {} free", root,
+                             analyze::format_bytes(platform::free_bytes(root))));
 }
+
+/// Times a small transfer, and says what the device's stamps are worth.
+void check_opencl_clock(Diagnosis& diagnosis, cl_device_id device, const std::string& title) {
+  const cl_icd_dispatch& api = timing::opencl();
+  cl_int code = CL_SUCCESS;
+  const auto owned = [&]<class Handle>(Handle* handle, auto release, const char* call) {
+    timing::check_opencl(code, (title + ": " + call).c_str());
+    return std::shared_ptr<Handle>(handle, release);
+  };
+  const auto context = owned(api.clCreateContext(nullptr, 1, &device, nullptr, nullptr, &code),
+                             api.clReleaseContext, "clCreateContext");
+  const auto queue =
+      owned(api.clCreateCommandQueue(context.get(), device, CL_QUEUE_PROFILING_ENABLE, &code),
+            api.clReleaseCommandQueue, "making a queue with profiling");
+  const std::array<char, 4096> data{};
+  const auto buffer = owned(api.clCreateBuffer(context.get(), 0, data.size(), nullptr, &code),
+                            api.clReleaseMemObject, "clCreateBuffer");
+  cl_event made = nullptr;
+  code = api.clEnqueueWriteBuffer(queue.get(), buffer.get(), CL_TRUE, 0, data.size(), data.data(),
+                                  0, nullptr, &made);
+  const auto event = owned(made, api.clReleaseEvent, "clEnqueueWriteBuffer");
+  api.clFinish(queue.get());
+  const auto end_ns =
+      timing::opencl_info<cl_ulong>(api.clGetEventProfilingInfo, made, CL_PROFILING_COMMAND_END);
+  if (end_ns <= 16 || end_ns == ~cl_ulong{0}) {
+    diagnosis.bad(title + " keeps no time; its launches are only counted");
+    return;
+  }
+  const double ahead_ns =
+      static_cast<double>(end_ns) - static_cast<double>(platform::monotonic_ns());
+  const auto resolution_ns = timing::opencl_info<size_t>(api.clGetDeviceInfo, device,
+                                                         CL_DEVICE_PROFILING_TIMER_RESOLUTION);
+  diagnosis.good(fmt::format("{} stamps in steps of {}ns, on a clock {} {} the host's", title,
+                             resolution_ns, analyze::format_time(std::abs(ahead_ns)),
+                             ahead_ns < 0 ? "behind" : "ahead of"));
+}
+
+void check_opencl_setup(Diagnosis& diagnosis) {
+  const std::string layer = find_agent("opencl");
+  if (layer.empty() || find_agent("preload").empty()) {
+    throw Error("kernlap's OpenCL agents are missing; reinstall it");
+  }
+  platform::set_variable("OPENCL_LAYERS", layer);
+  const std::vector<cl_device_id> devices = timing::opencl_devices();
+  if (devices.empty()) {
+    throw Error(
+        "the loader finds no device; install a driver, such as pocl-opencl-icd, or check "
+        "OCL_ICD_VENDORS");
+  }
+  bool (*is_active)() = nullptr;
+  diagnosis.good(platform::Library::loaded(layer).find("kernlap_opencl_is_active", is_active) &&
+                         is_active()
+                     ? "the loader supports layers"
+                     : "the loader has no layers: `kernlap run` works through its preload, but the "
+                       "library alone sees no kernels");
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    const std::string title =
+        fmt::format("device {}, {} (driver {}),", index,
+                    timing::opencl_device_text(devices[index], CL_DEVICE_NAME),
+                    timing::opencl_device_text(devices[index], CL_DRIVER_VERSION));
+    diagnosis.attempt([&] { check_opencl_clock(diagnosis, devices[index], title); });
+  }
+}
+
+void list_devices(Diagnosis& diagnosis, const auto& api) {
+  int count = 0;
+  api.check(api.device_count(&count), "counting devices");
+  for (int device = 0; device < count; ++device) {
+    diagnosis.good(fmt::format("device {}, {}", device, api.name_of(device)));
+  }
+}
+
+void check_cuda(Diagnosis& diagnosis) {
+  if (find_agent("cuda").empty()) {
+    diagnosis.bad(
+        "this kernlap was built without a CUDA toolkit: timers and markers work, but kernels are "
+        "not captured");
+  }
+  const cuda_agent::FoundCupti cupti = cuda_agent::find_cupti();
+  cupti.problem_code != nullptr
+      ? diagnosis.bad(cupti.problem)
+      : diagnosis.good(fmt::format("CUPTI version {} at {}", cupti.version, cupti.path));
+  find_agent("nvtx").empty() ? diagnosis.bad("NVTX is not captured")
+                             : diagnosis.good("NVTX ranges become zones");
+  list_devices(diagnosis, timing::cuda_driver());
+}
+
+void check_hip(Diagnosis& diagnosis) {
+  diagnosis.bad("kernels are not captured; zones, timers and markers are");
+  list_devices(diagnosis, timing::hip_runtime());
+}
+
+int diagnose() {
+  Diagnosis diagnosis;
+  for (const auto& [title, check] : {std::pair("kernlap " KERNLAP_VERSION, &check_machine),
+                                     {"OpenCL", check_opencl_setup},
+                                     {"CUDA", check_cuda},
+                                     {"HIP", check_hip}}) {
+    diagnosis.document.emplace_back(report::Heading{title});
+    diagnosis.attempt([&, run = check] { run(diagnosis); });
+  }
+  std::fputs(report::to_text(diagnosis.document, report::style_for(stdout)).c_str(), stdout);
+  return 0;
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {.name = "doctor",
+          .help = "Show the devices and clocks, and which back ends work here",
+          .examples = "  kernlap doctor",
+          .execute = diagnose};
+}
+
 }  // namespace kernlap::cli

@@ -7,8 +7,10 @@
 #include <memory>
 
 #include "analyze/units.hpp"
-#include "cli/progress_line.hpp"
+#include "cli/commands.hpp"
 #include "kernlap/error.hpp"
+#include "options/progress_line.hpp"
+#include "options/values.hpp"
 #include "platform/file.hpp"
 #include "report/exporter.hpp"
 #include "report/text.hpp"

@@ -1,9 +1,12 @@
-#include "cli/command_line.hpp"
+#include "cli/commands.hpp"
+#include "options/command_line.hpp"
 
 int main(int count, char** words) {
   namespace cli = kernlap::cli;
-  return cli::run_command_line(
-      {cli::run_command(), cli::report_command(), cli::export_command(), cli::top_command(),
-       cli::pause_command(), cli::resume_command(), cli::doctor_command()},
-      {words + 1, words + count});
+  std::vector commands{cli::run_command(),    cli::report_command(), cli::export_command(),
+                       cli::open_command(),   cli::top_command(),    cli::pause_command(),
+                       cli::resume_command(), cli::bench_command(),  cli::compare_command(),
+                       cli::doctor_command()};
+  commands.push_back(cli::manual_command(commands));
+  return cli::run_command_line(commands, {words + 1, words + count});
 }

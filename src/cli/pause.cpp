@@ -3,10 +3,10 @@
 
 #include <memory>
 
-#include "cli/command.hpp"
-#include "cli/values.hpp"
+#include "cli/commands.hpp"
 #include "collect/session.hpp"
 #include "kernlap/error.hpp"
+#include "options/values.hpp"
 #include "platform/process.hpp"
 
 namespace kernlap::cli {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "cli/values.hpp"
 #include "kernlap/error.hpp"
+#include "options/values.hpp"
 #include "report/summary_document.hpp"
 
 namespace kernlap::cli {
@@ -73,17 +73,6 @@ report::Document TableOptions::document(analyze::Summary& summary, std::size_t w
   report::sort_rows(summary.kernels, sort);
   report::sort_rows(summary.transfers, sort);
   return report::summary_document(summary, row_limit().value_or(20), width);
-}
-
-std::string choose_format(const std::string& asked, const std::string& output,
-                          const std::vector<std::pair<std::string, std::string>>& extensions,
-                          const std::string& usual) {
-  for (const auto& [extension, format] : extensions) {
-    if (asked.empty() && output.ends_with(extension)) {
-      return format;
-    }
-  }
-  return asked.empty() ? usual : asked;
 }
 
 }  // namespace kernlap::cli

@@ -8,7 +8,7 @@
 
 #include "analyze/summary.hpp"
 #include "analyze/trace_set.hpp"
-#include "cli/command.hpp"
+#include "options/command.hpp"
 #include "report/document.hpp"
 
 namespace kernlap::cli {
@@ -46,10 +46,5 @@ struct TableOptions {
   /// Sorts the summary's rows, and lays it out.
   report::Document document(analyze::Summary& summary, std::size_t width) const;
 };
-
-/// The format that was asked for; else the one that the output's extension names; else `usual`.
-std::string choose_format(const std::string& asked, const std::string& output,
-                          const std::vector<std::pair<std::string, std::string>>& extensions,
-                          const std::string& usual);
 
 }  // namespace kernlap::cli

@@ -1,11 +1,14 @@
 #include <memory>
 
 #include "analyze/summary_builder.hpp"
-#include "cli/progress_line.hpp"
+#include "cli/commands.hpp"
 #include "cli/reading_options.hpp"
 #include "kernlap/error.hpp"
+#include "options/progress_line.hpp"
+#include "options/values.hpp"
 #include "platform/file.hpp"
 #include "report/output.hpp"
+#include "report/page.hpp"
 #include "report/stage_tables.hpp"
 #include "report/summary_document.hpp"
 #include "report/summary_formats.hpp"
@@ -32,6 +35,9 @@ std::string render(const ReportOptions& options, const std::string& format,
     }
     return format == "table" ? report::to_text(document, style) : report::to_markdown(document);
   }
+  if (format == "html") {
+    return report::summary_page(summary);
+  }
   report::sort_rows(summary.kernels, options.table.sort);
   if (const std::size_t limit = options.table.row_limit().value_or(0);
       limit != 0 && limit < summary.kernels.size()) {
@@ -41,9 +47,8 @@ std::string render(const ReportOptions& options, const std::string& format,
 }
 
 int report_traces(const ReportOptions& options) {
-  const std::string format = choose_format(
-      options.format, options.output,
-      {{".json", "json"}, {".csv", "csv"}, {".md", "markdown"}, {".html", "html"}}, "table");
+  const std::string format =
+      choose_format(options.format, options.output, report_extensions(), "table");
   if (options.stages && format == "csv") {
     throw Error(
         "--stages gives tables, so use --format table or markdown; JSON always holds the stages");

@@ -6,14 +6,15 @@
 
 #include "analyze/summary_builder.hpp"
 #include "cli/agents.hpp"
+#include "cli/commands.hpp"
 #include "cli/output_name.hpp"
 #include "cli/reading_options.hpp"
 #include "cli/summary_file.hpp"
-#include "cli/values.hpp"
 #include "collect/collector.hpp"
 #include "collect/session.hpp"
 #include "collect/trace_file.hpp"
 #include "kernlap/error.hpp"
+#include "options/values.hpp"
 #include "platform/process.hpp"
 #include "report/output.hpp"
 #include "report/text.hpp"
@@ -35,6 +36,7 @@ struct RunOptions {
   bool summary_only = false;
   bool wait_all = false;
   bool no_preload = false;
+  bool cuda_profiler_api = false;
 };
 
 void say(const std::string& message) {
@@ -164,11 +166,14 @@ int profile(const RunOptions& options) {
   const std::optional<std::uint64_t> max_bytes = size_cap(options);
   static_cast<void>(options.table.row_limit());
   collect::Session session;
-  const platform::Variables variables = agent_variables(session.path(), !options.no_preload);
+  platform::Variables variables = agent_variables(session.path(), !options.no_preload);
+  if (options.cuda_profiler_api) {
+    variables.emplace_back("KERNLAP_CUDA_PROFILER_API", "1");
+  }
   if (!options.env_file.empty()) {
     write_env_file(options.env_file, variables);
   }
-  session.control().set_paused(options.paused);
+  session.control().set_paused(options.paused || options.cuda_profiler_api);
   const trace::Run run = collect::describe_run(options.program);
   TraceOutput output = open_trace_output(options.output, run);
 
@@ -201,6 +206,9 @@ int profile(const RunOptions& options) {
     if (!children.empty()) {
       collector.warn("children_running", describe_children(children));
     }
+    for (const trace::Notice& warning : agent_warnings(session.path())) {
+      collector.warn(warning.code, warning.message);
+    }
     collector.finish(status, end_ns);
     print_summary(options, collector, tallier, output.path);
   } catch (const std::exception& error) {
@@ -231,6 +239,8 @@ Command run_command() {
                    "Record for this long; the program runs on"},
                   {"--paused", &options->paused, "",
                    "Start paused, until `kernlap resume` or the program resumes"},
+                  {"--cuda-profiler-api", &options->cuda_profiler_api, "",
+                   "Record only between cudaProfilerStart and cudaProfilerStop"},
                   {"--max-size", &options->max_size, "SIZE",
                    "Only count events once the trace is this large"},
                   {"--summary-only", &options->summary_only, "",

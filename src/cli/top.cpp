@@ -5,8 +5,9 @@
 
 #include "analyze/summary_builder.hpp"
 #include "analyze/totals_codec.hpp"
+#include "cli/commands.hpp"
 #include "cli/reading_options.hpp"
-#include "cli/values.hpp"
+#include "options/values.hpp"
 #include "platform/clock.hpp"
 #include "platform/file.hpp"
 #include "platform/process.hpp"

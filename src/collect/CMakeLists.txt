@@ -1,6 +1,6 @@
 kernlap_add_folder(
   collect
-  SOURCES assembler.cpp catalog_builder.cpp clock_line.cpp collector.cpp command_join.cpp
+  SOURCES activity_join.cpp assembler.cpp catalog_builder.cpp clock_line.cpp collector.cpp command_join.cpp
           definition_table.cpp device_clock.cpp gate.cpp process_reader.cpp range_join.cpp ring_decoder.cpp
           session.cpp site_pool.cpp tick_converter.cpp trace_file.cpp
   USES record trace

@@ -6,6 +6,28 @@
 
 namespace kernlap::collect {
 
+namespace {
+
+/// For stamps that the vendor has put on the host's clock: moves a command between its call and
+/// now.
+void keep_causal(trace::Command& command, std::int64_t run_start_ns, std::int64_t now_ns) {
+  const std::int64_t earliest_ns =
+      command.call_begin_ns != trace::missing ? command.call_begin_ns : run_start_ns;
+  const std::int64_t shift_ns =
+      std::max(earliest_ns - command.start_ns, std::min<std::int64_t>(0, now_ns - command.end_ns));
+  constexpr std::int64_t tolerance_ns = 1'000'000'000;
+  if (command.end_ns + shift_ns > now_ns + tolerance_ns) {
+    command = {command.site, trace::Status::suspect, command.call_begin_ns, command.call_end_ns};
+    return;
+  }
+  for (std::int64_t* time :
+       {&command.queued_ns, &command.submit_ns, &command.start_ns, &command.end_ns}) {
+    *time = *time != trace::missing ? std::max(*time + shift_ns, earliest_ns) : *time;
+  }
+}
+
+}  // namespace
+
 Assembler::Assembler(trace::Run run, trace::Selection selection, platform::TickSource source,
                      trace::Sink& sink)
     : catalog(std::move(run)), ticks(source), selector_(std::move(selection)), sink_(sink) {}
@@ -13,6 +35,27 @@ Assembler::Assembler(trace::Run run, trace::Selection selection, platform::TickS
 void Assembler::add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
                             std::int64_t call_end) {
   batch_.commands.push_back({sites.index_in(batch_, site), status, call_begin, call_end});
+  count_event();
+}
+
+void Assembler::add_stamped(SitePool::Index site, std::int64_t call_begin, std::int64_t call_end,
+                            const record::Stamps& stamps, bool may_be_unfinished) {
+  trace::Command& command = batch_.commands.emplace_back(
+      sites.index_in(batch_, site), trace::Status::suspect, call_begin, call_end);
+  constexpr std::uint64_t far_ns = std::uint64_t{1} << 58;
+  if (stamps.start_ns != 0 && stamps.start_ns <= stamps.end_ns && stamps.end_ns < far_ns) {
+    const auto before_start = [&](std::uint64_t stamp) {
+      return stamp != 0 && stamp <= stamps.start_ns ? static_cast<std::int64_t>(stamp)
+                                                    : trace::missing;
+    };
+    command.status = trace::Status::timed;
+    command.queued_ns = before_start(stamps.queued_ns);
+    command.submit_ns = before_start(stamps.submit_ns);
+    command.start_ns = static_cast<std::int64_t>(stamps.start_ns);
+    command.end_ns = static_cast<std::int64_t>(stamps.end_ns);
+  } else if (may_be_unfinished && stamps.end_ns == 0) {
+    command.status = trace::Status::unfinished;
+  }
   count_event();
 }
 
@@ -32,12 +75,16 @@ void Assembler::convert_ticks() {
                       ? trace::missing
                       : std::max(span.begin_ns, ticks.to_ns(span.end_ns));
   }
+  const std::int64_t now_ns = platform::monotonic_ns();
   for (trace::Command& command : batch_.commands) {
     if (command.call_begin_ns == trace::missing) {
       command.call_end_ns = trace::missing;
     } else {
       command.call_begin_ns = ticks.to_ns(command.call_begin_ns);
       command.call_end_ns = std::max(command.call_begin_ns, ticks.to_ns(command.call_end_ns));
+    }
+    if (command.status == trace::Status::timed) {
+      keep_causal(command, catalog.catalog.runs[1].start_ns, now_ns);
     }
   }
 }

@@ -47,6 +47,9 @@ class Assembler {
   /// A command without times of the device's. Its call's ticks may be trace::missing.
   void add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
                    std::int64_t call_end);
+  /// A command whose stamps are on the monotonic clock already.
+  void add_stamped(SitePool::Index site, std::int64_t call_begin, std::int64_t call_end,
+                   const record::Stamps& stamps, bool may_be_unfinished);
   /// Takes over the hold on the site.
   void add_ended(const std::shared_ptr<ClockedDevice>& device, SitePool::Index site,
                  std::int64_t call_begin, std::int64_t call_end, std::int64_t observed,

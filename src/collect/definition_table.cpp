@@ -88,6 +88,7 @@ void DefinitionTable::add(record::DefinitionType type, std::string_view content)
     }
     case record::DefinitionType::notice: {
       const auto notice = parse<record::Notice>(content);
+      has_dropped_activities_ |= text(notice.code) == record::activities_dropped;
       assembler_.warn(text(notice.code).substr(0, 64), text(notice.message));
       break;
     }

@@ -23,6 +23,8 @@ class DefinitionTable {
   /// Reads whole definitions from the log. False if the bytes make no sense.
   bool read(std::span<const std::byte> log);
 
+  [[nodiscard]] bool has_dropped_activities() const { return has_dropped_activities_; }
+
   trace::Id process();
   trace::Id name(record::Id id);
   [[nodiscard]] const std::string& text(record::Id id) const;
@@ -51,6 +53,7 @@ class DefinitionTable {
   Assembler& assembler_;
   trace::Process unlisted_process_;
   trace::Id process_ = 0;
+  bool has_dropped_activities_ = false;
   std::vector<Entry> entries_ = std::vector<Entry>(1);
   std::unordered_map<record::Id, QueueEntry> queues_;
   std::unordered_map<record::Id, std::shared_ptr<ClockedDevice>> devices_;

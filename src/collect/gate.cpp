@@ -31,14 +31,11 @@ void Gate::update(record::Control& control, TickConverter& ticks) {
   }
 
   // A limit is put into ticks once it has passed, when the ticks' rate is known well.
-  const std::int64_t now_tick = ticks.now();
   const std::int64_t now_ns = platform::monotonic_ns();
   const auto settle = [&](std::int64_t& tick, std::int64_t limit_ns) {
     if (tick == std::numeric_limits<std::int64_t>::max() && limit_ns <= now_ns) {
       ticks.calibrate();
-      const double ago =
-          std::min(static_cast<double>(now_ns - limit_ns) / ticks.ns_per_tick(), 0x1p60);
-      tick = now_tick - static_cast<std::int64_t>(ago);
+      tick = ticks.to_tick(limit_ns);
     }
   };
   settle(from_tick_, from_ns_);

@@ -111,6 +111,7 @@ void ProcessReader::read(record::Control& control) {
     }
   }
   state_.commands.end_pass();
+  state_.activities.end_pass();
   state_.ranges.end_pass();
 }
 
@@ -119,6 +120,7 @@ void ProcessReader::finish() {
     ring.decoder->end_thread();
   }
   state_.commands.finish();
+  state_.activities.finish();
   state_.ranges.finish();
 }
 

@@ -60,6 +60,10 @@ bool RingDecoder::decode_rare(record::Header header, std::span<const std::byte> 
       return read_enqueue(record);
     case Type::completions:
       return read_completions(header, record);
+    case Type::activity:
+      return read_activity(record);
+    case Type::issue:
+      return read(&RingDecoder::read_issue);
     case Type::call:
     case Type::interval:
       return read(&RingDecoder::read_interval);
@@ -80,6 +84,9 @@ bool RingDecoder::decode_rare(record::Header header, std::span<const std::byte> 
 
 trace::Id RingDecoder::thread() {
   if (thread_ == 0) {
+    if (auto given = process_.thread_names.extract(tid_)) {
+      thread_name_ = std::move(given.mapped());
+    }
     thread_ = assembler_.catalog.catalog.threads.add(
         {process_.definitions.process(), tid_, thread_name_});
   }
@@ -186,18 +193,64 @@ trace::Site RingDecoder::zone_site(trace::Id zone) {
           .zone = zone};
 }
 
+bool RingDecoder::read_activity(std::span<const std::byte> record) {
+  constexpr std::size_t fixed_bytes = offsetof(record::Activity, sizes);
+  if (record.size() < fixed_bytes || record.size() > sizeof(record::Activity)) {
+    return false;
+  }
+  record::Activity activity;
+  std::memcpy(&activity, record.data(), record.size());
+  process_.activities.activity(activity, (record.size() - fixed_bytes) / record::word_bytes);
+  return true;
+}
+
+void RingDecoder::read_issue(const record::Issue& issue) {
+  trace::Site site = process_.definitions.site_of(issue.header.id);
+  site.kind = std::min(site.kind, trace::Kind::transfer);
+  site.thread = thread();
+  site.zone = zone();
+  process_.activities.issue(issue, site);
+}
+
+void RingDecoder::read_drivers_own(trace::Site site, std::int64_t begin_ns, std::int64_t end_ns,
+                                   double value) {
+  if (process_.driver_thread == 0) {
+    process_.driver_thread =
+        assembler_.catalog.catalog.threads.add({process_.definitions.process(), 0, "driver"});
+  }
+  site.thread = process_.driver_thread;
+  const std::int64_t end = assembler_.ticks.to_tick(end_ns);
+  if (const auto index = assembler_.site(site);
+      index != unwanted && process_.gate.is_open_at(end)) {
+    assembler_.add_span(index, Status::timed, assembler_.ticks.to_tick(begin_ns), end, value);
+  }
+}
+
+void RingDecoder::name_thread(std::int64_t tid, const std::string& name) {
+  trace::Table<trace::Thread>& threads = assembler_.catalog.catalog.threads;
+  const trace::Id process = process_.definitions.process();
+  trace::Id id = tid == tid_ ? thread_ : threads.end_id() - 1;
+  for (; id != 0 && (threads[id].process != process || threads[id].tid != tid); --id) {
+  }
+  if (id != 0) {
+    threads.set(id, {process, tid, name});
+  } else if (tid == tid_) {
+    thread_name_ = name;
+  } else if (process_.thread_names.size() < 4096) {
+    process_.thread_names[tid] = name;
+  }
+}
+
 void RingDecoder::read_mark(const record::Mark& mark) {
   const Type type = mark.header.type;
   if (type == Type::thread_begin || type == Type::thread_end) {
     end_thread();
     tid_ = mark.value;
   }
-  if (type == Type::thread_begin || type == Type::thread_name) {
+  if (type == Type::thread_begin) {
     thread_name_ = process_.definitions.text(mark.header.id);
-    if (thread_ != 0) {
-      assembler_.catalog.catalog.threads.set(thread_,
-                                             {process_.definitions.process(), tid_, thread_name_});
-    }
+  } else if (type == Type::thread_name) {
+    name_thread(mark.value != 0 ? mark.value : tid_, process_.definitions.text(mark.header.id));
   } else if (type == Type::gap) {
     forget_zones(mark.header.detail);
   } else if (type == Type::instant && process_.gate.is_open_at(mark.value)) {
@@ -209,6 +262,12 @@ void RingDecoder::read_mark(const record::Mark& mark) {
 }
 
 void RingDecoder::read_sample(const record::Sample& sample) {
+  if (sample.header.detail == record::in_nanoseconds) {
+    read_drivers_own(
+        {.kind = trace::Kind::counter, .name = process_.definitions.name(sample.header.id)},
+        sample.tick, sample.tick, std::bit_cast<double>(sample.value));
+    return;
+  }
   const bool wanted = process_.gate.is_open_at(sample.tick);
   ++assembler_.clock_readings;
   if (sample.header.type == Type::range_end) {
@@ -228,6 +287,12 @@ void RingDecoder::read_sample(const record::Sample& sample) {
 
 void RingDecoder::read_interval(const record::Interval& interval) {
   const record::Id id = interval.header.id;
+  if (interval.header.detail == record::in_nanoseconds) {
+    trace::Site build = process_.definitions.site_of(id);
+    build.kind = trace::Kind::build;
+    read_drivers_own(build, interval.begin, interval.end, 0);
+    return;
+  }
   SitePool::Index site = unwanted;
   if (interval.header.type == Type::interval) {
     trace::Site unnested = zone_site(known_zone(id).zone);

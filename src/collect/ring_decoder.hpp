@@ -3,9 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <vector>
 
+#include "collect/activity_join.hpp"
 #include "collect/command_join.hpp"
 #include "collect/definition_table.hpp"
 #include "collect/gate.hpp"
@@ -21,13 +23,18 @@ struct ProcessState {
         gate(shared_gate),
         definitions(shared, std::move(process)),
         commands(shared),
+        activities(shared, shared_gate, definitions),
         ranges(shared) {}
 
   Assembler& assembler;
   const Gate& gate;
   DefinitionTable definitions;
   CommandJoin commands;
+  ActivityJoin activities;
   RangeJoin ranges;
+  /// Names that one thread gave to another, until that one records.
+  std::map<std::int64_t, std::string> thread_names;
+  trace::Id driver_thread = 0;  ///< stands in for the thread of what the driver did by itself
 };
 
 /// Turns the records of one ring into events. It trusts nothing in them: the program may have
@@ -71,6 +78,10 @@ class RingDecoder {
   bool decode_rare(record::Header header, std::span<const std::byte> record);
   bool read_enqueue(std::span<const std::byte> record);
   bool read_completions(record::Header header, std::span<const std::byte> record);
+  bool read_activity(std::span<const std::byte> record);
+  void read_issue(const record::Issue& issue);
+  void name_thread(std::int64_t tid, const std::string& name);
+  void read_drivers_own(trace::Site site, std::int64_t begin_ns, std::int64_t end_ns, double value);
   void read_mark(const record::Mark& mark);
   void read_sample(const record::Sample& sample);
   void read_interval(const record::Interval& interval);

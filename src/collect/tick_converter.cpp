@@ -7,7 +7,7 @@ namespace kernlap::collect {
 namespace {
 
 /// Leaves room to add two times.
-constexpr double far_ns = 0x1p60;
+constexpr double far_away = 0x1p60;
 
 }  // namespace
 
@@ -67,7 +67,13 @@ std::int64_t TickConverter::to_ns_elsewhere(std::int64_t tick) {
   const Knot& nearest = after == knots_.begin() ? knots_.front() : knots_.back();
   const double away_ns =
       (static_cast<double>(tick) - static_cast<double>(nearest.tick)) * ns_per_tick();
-  return nearest.ns + static_cast<std::int64_t>(std::clamp(away_ns, -far_ns, far_ns));
+  return nearest.ns + static_cast<std::int64_t>(std::clamp(away_ns, -far_away, far_away));
+}
+
+std::int64_t TickConverter::to_tick(std::int64_t ns) const {
+  const double away =
+      (static_cast<double>(ns) - static_cast<double>(knots_.back().ns)) / ns_per_tick();
+  return knots_.back().tick + static_cast<std::int64_t>(std::clamp(away, -far_away, far_away));
 }
 
 double TickConverter::ns_per_tick() const {

@@ -29,6 +29,9 @@ class TickConverter {
     return to_ns_elsewhere(tick);
   }
 
+  /// The reverse, to within some nanoseconds for a recent time.
+  [[nodiscard]] std::int64_t to_tick(std::int64_t ns) const;
+
   [[nodiscard]] double ns_per_tick() const;
   /// What one reading of the ticks costs, measured.
   [[nodiscard]] double read_cost_ns() const;

@@ -48,6 +48,10 @@ sigset_t awaited_signals() {
   _exit(write(error_pipe, &cause, sizeof cause) > 0 ? 127 : 125);
 }
 
+int as_shell_status(int status) {
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 /// Whether any child is left.
 bool reap_ended_children() {
   pid_t ended = 0;
@@ -73,6 +77,19 @@ std::vector<std::string> describe_children() {
 
 }  // namespace
 
+int run_quietly(const std::vector<std::string>& command, const std::string& log) {
+  std::signal(SIGCHLD, SIG_DFL);
+  const pid_t pid = fork();
+  if (pid == 0) {
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDOUT_FILENO);
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    become(command, {}, -1);
+  }
+  int status = 0;
+  return pid > 0 && waitpid(pid, &status, 0) == pid ? as_shell_status(status) : 125;
+}
+
 Child::Child(const std::vector<std::string>& command, const Variables& variables) {
   sigset_t blocked = awaited_signals();
   sigaddset(&blocked, SIGPIPE);  // a write that fails must not end this process
@@ -84,7 +101,8 @@ Child::Child(const std::vector<std::string>& command, const Variables& variables
   witness_ = std::make_unique<SignalWitness>();
 
   std::array<int, 2> error_pipe{};
-  if (pipe2(error_pipe.data(), O_CLOEXEC) != 0 || (pid_ = fork()) < 0) {
+  pid_ = pipe2(error_pipe.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (pid_ < 0) {
     failure_ = {125, last_error()};
     return;
   }
@@ -111,7 +129,7 @@ int Child::wait() {
     for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
       if (ended == pid_) {
         witness_.reset();
-        return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+        return as_shell_status(status);
       }
     }
     siginfo_t sent{};

@@ -13,6 +13,9 @@ namespace kernlap::platform {
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
 
+/// Runs a program with no input and its output in `log`. Returns its status as a shell gives it.
+int run_quietly(const std::vector<std::string>& command, const std::string& log);
+
 /// The program keeps this process's terminal, streams, process group, limits and signal settings.
 /// Make it while this process has one thread: from then on, signals wait for wait() to take them.
 class Child {

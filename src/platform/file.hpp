@@ -76,6 +76,8 @@ class File {
   [[nodiscard]] bool is_locked_elsewhere() const;
 
  private:
+  friend class LoopbackServer;
+
   int descriptor_ = -1;
 };
 

@@ -36,6 +36,13 @@ std::string host_name() {
   return uname(&names) == 0 ? names.nodename : "";
 }
 
+std::string processor_name() {
+  const std::string text = File("/proc/cpuinfo", File::Mode::read).read_all();
+  const std::size_t colon = text.find(": ", text.find("model name"));
+  return colon != std::string::npos ? text.substr(colon + 2, text.find('\n', colon) - colon - 2)
+                                    : "CPU";
+}
+
 std::string boot_id() {
   return read_line("/proc/sys/kernel/random/boot_id");
 }

@@ -12,6 +12,7 @@ std::uint64_t user_id();
 std::string process_name();
 std::string executable_path();
 std::string host_name();
+std::string processor_name();
 /// The same for all processes that share a monotonic clock; empty where unknown.
 std::string boot_id();
 

@@ -91,6 +91,9 @@ struct ClockPair {
   std::int64_t after = 0;
 };
 
+/// The code of a Notice which says that an Issue without its Activity was dropped, not unfinished.
+inline constexpr const char* activities_dropped = "cuda_records_dropped";
+
 /// A warning for the report.
 struct Notice {
   static constexpr DefinitionType type = DefinitionType::notice;

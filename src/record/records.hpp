@@ -27,6 +27,8 @@ enum class Type : std::uint8_t {
   instant,
   counter,
   interval,
+  issue,
+  activity,
 };
 
 struct Header {
@@ -44,7 +46,7 @@ constexpr Header header(Type type, std::size_t bytes, Id id = 0, std::uint32_t d
 }
 
 /// thread_begin: the ring now belongs to thread `value`; id is its name.
-/// thread_name: id is the thread's new name.
+/// thread_name: id is the new name of thread `value`; of this one, if that is 0.
 /// thread_end: the thread has ended.
 /// gap: records were dropped; only the outermost `detail` zones are known to be open still.
 /// zone_begin: at tick `value`, inside `detail` other zones; id is its name.
@@ -57,6 +59,10 @@ struct Mark {
 inline constexpr std::uint16_t stray_end = 0xffff;
 /// Zones nested deeper are counted as dropped.
 inline constexpr std::uint32_t max_zone_depth = 1000;
+
+/// In the `detail` of a counter or a call: its times are on the monotonic clock, and it is no
+/// thread's.
+inline constexpr std::uint16_t in_nanoseconds = 2;
 
 /// range_begin (id is its name) and range_end: `value` pairs them, on any two threads.
 /// counter: id is its name, and `value` holds the bits of a double.
@@ -115,6 +121,32 @@ struct Completions {
   std::array<Completion, 32> entries;
 };
 
+/// For a back end that reports its commands by itself: a host call that issued some. id is its
+/// Operation, and `detail` holds the flags.
+struct Issue {
+  static constexpr std::uint16_t refused = 1;
+  static constexpr std::uint16_t certain = 2;  ///< exactly one kernel follows
+  static constexpr std::uint16_t several = 4;
+
+  Header header;
+  std::uint64_t correlation;
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+/// One such command. id is its Operation. Its stamps are on the monotonic clock, and its sizes are
+/// an Enqueue's.
+struct Activity {
+  static constexpr std::uint16_t at_exit = 1;  ///< in `detail`: without stamps, it had not ended
+
+  Header header;
+  Id queue;
+  std::uint32_t correlation;
+  Stamps stamps;
+  std::array<std::uint64_t, 6> sizes;
+};
+
+static_assert(sizeof(Issue) == 32 && sizeof(Activity) == 96);
 static_assert(sizeof(Header) == 8 && sizeof(Mark) == 16 && sizeof(Sample) == 24);
 static_assert(sizeof(Interval) == 24 && sizeof(Enqueue) == 80 && sizeof(Completion) == 40);
 static_assert(sizeof(Completions) <= max_record_bytes);

@@ -1,14 +1,27 @@
 # What the library needs too.
 kernlap_add_folder(
   report_text
-  SOURCES document.cpp output.cpp short_names.cpp stage_tables.cpp summary_document.cpp summary_json.cpp
-          text.cpp
+  SOURCES document.cpp output.cpp short_names.cpp stage_tables.cpp summary_document.cpp
+          summary_json.cpp text.cpp
   USES analyze platform
+  LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
+
+if(NOT KERNLAP_BUILD_TOOLS)
+  return()
+endif()
+
+# What benchmark programs need too.
+set(page_assets ${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp)
+include(web/embed.cmake)
+kernlap_add_folder(
+  report_page
+  SOURCES bench_formats.cpp page.cpp ${page_assets}
+  USES report_text
   LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
 
 kernlap_add_folder(
   report
-  SOURCES chrome_timeline.cpp event_columns.cpp events_csv.cpp folded_stacks.cpp perfetto_timeline.cpp
-          sqlite_export.cpp summary_csv.cpp timeline.cpp
-  USES report_text
+  SOURCES chrome_timeline.cpp comparison_formats.cpp event_columns.cpp events_csv.cpp
+          folded_stacks.cpp perfetto_timeline.cpp sqlite_export.cpp summary_csv.cpp timeline.cpp
+  USES report_page
   LIBRARIES fmt::fmt nlohmann_json::nlohmann_json protozero SQLite::SQLite3)

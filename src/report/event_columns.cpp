@@ -29,7 +29,7 @@ SiteCells SiteDescriber::describe(const trace::Catalog& catalog, const trace::Si
       text_cell(run.host),
       number_if(run.rank.has_value(), run.rank.value_or(0)),
       number_if(process != 0, catalog.processes[process].pid),
-      number_if(site.thread != 0, thread.tid),
+      number_if(thread.tid != 0, thread.tid),
       number_if(site.device != 0, device_id(catalog, site.device).value_or(0)),
       number_if(site.queue != 0, queue_id(site.queue)),
       text_cell(trace::zone_path(catalog, enclosing)),

@@ -59,14 +59,8 @@ std::vector<std::string> telling_words(const std::vector<std::string>& group) {
   return hints;
 }
 
-}  // namespace
-
-std::vector<std::string> shorten_names(const std::vector<std::string>& names, std::size_t width) {
+void add_template_arguments(Names& brief, std::size_t width) {
   const auto fits = [&](const std::string& text) { return display_width(text) <= width; };
-  Names brief;
-  for (const std::string& name : names) {
-    brief[name] = fit_to_width(printable(trace::simplify_name(name, 0)), width);
-  }
   for (const std::size_t depth : {1, 2, 3, 1000, 0}) {
     for (const auto& [clash, group] : clashes_in(brief)) {
       std::vector<std::string> longer;
@@ -80,6 +74,9 @@ std::vector<std::string> shorten_names(const std::vector<std::string>& names, st
       }
     }
   }
+}
+
+void add_telling_words(Names& brief, std::size_t width) {
   for (const auto& [clash, group] : clashes_in(brief)) {
     const std::vector<std::string> hints = telling_words(group);
     for (std::size_t at = 0; at < group.size(); ++at) {
@@ -90,6 +87,9 @@ std::vector<std::string> shorten_names(const std::vector<std::string>& names, st
       }
     }
   }
+}
+
+void add_numbers(Names& brief, std::size_t width) {
   std::set<std::string> taken;
   for (const auto& [full, text] : brief) {
     taken.insert(text);
@@ -103,6 +103,18 @@ std::vector<std::string> shorten_names(const std::vector<std::string>& names, st
       } while (!taken.insert(brief[name]).second);
     }
   }
+}
+
+}  // namespace
+
+std::vector<std::string> shorten_names(const std::vector<std::string>& names, std::size_t width) {
+  Names brief;
+  for (const std::string& name : names) {
+    brief[name] = fit_to_width(printable(trace::simplify_name(name, 0)), width);
+  }
+  add_template_arguments(brief, width);
+  add_telling_words(brief, width);
+  add_numbers(brief, width);
   std::vector<std::string> result;
   result.reserve(names.size());
   for (const std::string& name : names) {

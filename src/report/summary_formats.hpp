@@ -9,7 +9,5 @@ namespace kernlap::report {
 
 std::string summary_json(const analyze::Summary& summary);
 std::string summary_csv(const analyze::Summary& summary);
-/// One page that needs no network.
-std::string summary_html(const analyze::Summary& summary);
 
 }  // namespace kernlap::report

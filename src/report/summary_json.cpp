@@ -79,6 +79,20 @@ void add_kernel_details(Json& json, const Summary& summary, const Row& row) {
   }
 }
 
+/// Of a counter or an instant.
+Json moment_json(const Row& row) {
+  const Tally& tally = row.tally;
+  Json json{{"name", text_json(row.name)}, {"count", tally.count()}};
+  for (const auto& [key, value] : {std::pair("min", tally.least_value),
+                                   {"max", tally.most_value},
+                                   {"last", tally.last_value}}) {
+    if (tally.site.kind == trace::Kind::counter) {
+      json[key] = tally.least_value <= tally.most_value ? Json(value) : Json();
+    }
+  }
+  return json;
+}
+
 Json run_json(const analyze::RunRow& row) {
   return {{"file", text_json(row.path)},
           {"command", list_of(row.run.command, text_json)},
@@ -118,17 +132,10 @@ Json device_json(const Summary& summary, const analyze::DeviceRow& row) {
 Json row_json(const Summary& summary, const Row& row) {
   const Tally& tally = row.tally;
   const trace::Kind kind = tally.site.kind;
-  Json json{{"name", text_json(row.name)}};
   if (kind == trace::Kind::counter || kind == trace::Kind::instant) {
-    json["count"] = tally.count();
-    if (kind == trace::Kind::counter) {
-      const bool has_values = tally.least_value <= tally.most_value;
-      json["min"] = has_values ? Json(tally.least_value) : Json();
-      json["max"] = has_values ? Json(tally.most_value) : Json();
-      json["last"] = has_values ? Json(tally.last_value) : Json();
-    }
-    return json;
+    return moment_json(row);
   }
+  Json json{{"name", text_json(row.name)}};
   json["backend"] = trace::to_string(tally.site.backend);
   if (kind == trace::Kind::kernel || kind == trace::Kind::transfer) {
     json["device"] =

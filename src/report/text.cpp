@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 
 namespace kernlap::report {
@@ -13,7 +14,7 @@ namespace {
 void for_each_character(std::string_view text, auto visit) {
   while (!text.empty()) {
     const auto lead = static_cast<unsigned char>(text[0]);
-    const std::size_t length = lead < 0x80 ? 1 : (lead >= 0xf0 ? 4 : (lead >= 0xe0 ? 3 : 2));
+    const std::size_t length = std::clamp(std::countl_one(lead), 1, 4);
     long code = length == 1 ? lead : lead & (0x7f >> length);
     bool is_valid = length <= text.size() && (lead < 0x80 || (lead >= 0xc0 && lead < 0xf8));
     for (std::size_t at = 1; is_valid && at < length; ++at) {

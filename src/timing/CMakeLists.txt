@@ -15,4 +15,4 @@ target_include_directories(kernlap PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_features(kernlap PUBLIC cxx_std_20)
 target_link_libraries(kernlap PRIVATE kernlap_collect kernlap_report_text kernlap_runtime kernlap_vendors fmt::fmt)
 kernlap_make_public(kernlap)
-add_dependencies(kernlap kernlap_opencl)
+add_dependencies(kernlap kernlap_agents)

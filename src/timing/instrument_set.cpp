@@ -32,9 +32,8 @@ void InstrumentSet::start() {
 }
 
 void InstrumentSet::stop() {
-  for (auto instrument = instruments_.rbegin(); instrument != instruments_.rend(); ++instrument) {
-    (*instrument)->stop();
-  }
+  std::for_each(instruments_.rbegin(), instruments_.rend(),
+                [](const auto& instrument) { instrument->stop(); });
   for (const auto& instrument : instruments_) {
     for (Measurement& measurement : instrument->iteration_measurements(scale_)) {
       results_.push_back({iteration_, instrument->id(), std::move(measurement)});

@@ -127,7 +127,7 @@ std::unique_ptr<Instrument> hardware_counter_instrument() {
   return with_gauges("hardware_counters", std::move(gauges));
 }
 
-std::unique_ptr<Instrument> detail::device_memory_instrument(bool /*unused*/) {
+std::unique_ptr<Instrument> detail::device_memory_instrument(detail::CaptureIsSetUp /*unused*/) {
   const auto read = []() -> std::optional<std::int64_t> {
     if (!record::connect() || record::runtime->flush(0, 0) == 0) {
       return std::nullopt;

@@ -95,8 +95,8 @@ class KernelInstrument::State final : public trace::Sink {
   std::vector<Measurement> collect(std::uint64_t dropped_before) {
     timing::require_iteration(!windows.empty() && windows.back().to.ns != still_open, "kernels");
     std::uint32_t backends = 0;
-    for (std::size_t index = 0; index < windows.size(); ++index) {
-      backends = subscription.synchronize(windows[index].from, windows[index].to);
+    for (const Window& window : windows) {
+      backends = subscription.synchronize(window.from, window.to);
     }
     std::vector<Measurement> gaps;
     subscription.exclusively([&] {
@@ -127,7 +127,7 @@ class KernelInstrument::State final : public trace::Sink {
   timing::Subscription subscription{*this};
 };
 
-KernelInstrument::KernelInstrument(Report report, bool /*unused*/)
+KernelInstrument::KernelInstrument(Report report, detail::CaptureIsSetUp /*unused*/)
     : state_(std::make_unique<State>(report)) {}
 
 KernelInstrument::~KernelInstrument() = default;

@@ -156,7 +156,7 @@ class Recorder::State final : public trace::Sink {
   std::optional<timing::Subscription> subscription_;
 };
 
-Recorder::Recorder(const std::string& path, bool /*unused*/)
+Recorder::Recorder(const std::string& path, detail::CaptureIsSetUp /*unused*/)
     : state_(std::make_unique<State>(path)) {}
 
 Recorder::Recorder(Recorder&& other) noexcept = default;

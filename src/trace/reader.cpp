@@ -75,7 +75,8 @@ bool Reader::read_to_next_batch(Batch& batch) {
         progress_.in_flight.clear();  // this batch may hold some of them
         return true;
       case ChunkType::totals:
-        if ((totals_bytes_ += chunk->payload.size()) > max_totals_bytes) {
+        totals_bytes_ += chunk->payload.size();
+        if (totals_bytes_ > max_totals_bytes) {
           throw Malformed(
               fmt::format("the totals are over the limit of {} MiB", max_totals_bytes >> 20));
         }

@@ -88,12 +88,21 @@ def test_every_transfer_has_its_bytes(script):
     rows = run.trace.report["transfers"]
     pixels = 8 * 4 * 16
     assert {row["name"]: row["bytes"] for row in rows} == {
-        "write buffer": 101, "read buffer": 102, "copy buffer": 103, "fill buffer": 104,
+        "write buffer": 101,
+        "read buffer": 102,
+        "copy buffer": 103,
+        "fill buffer": 104,
         **{f"{verb} buffer rect": 64 for verb in ("write", "read", "copy")},
-        "map buffer": 105, "unmap": 105, "migrate": 1 << 16,
+        "map buffer": 105,
+        "unmap": 105,
+        "migrate": 1 << 16,
         **{f"{verb} image": pixels for verb in ("write", "read", "copy", "fill", "map")},
-        "copy image to buffer": pixels, "copy buffer to image": pixels,
-        "copy SVM": 106, "fill SVM": 108, "map SVM": 109, "unmap SVM": 109,
+        "copy image to buffer": pixels,
+        "copy buffer to image": pixels,
+        "copy SVM": 106,
+        "fill SVM": 108,
+        "map SVM": 109,
+        "unmap SVM": 109,
     }
     assert all(row["count"] == row["timed"] == 1 for row in rows)
 

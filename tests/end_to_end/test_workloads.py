@@ -17,10 +17,12 @@ for _ in range(5):
 print(values.get()[7])
 """
 WORKLOADS = {
-    "clpeak": ["clpeak", "-p", "0", "-d", "0", "--kernel-latency"],
+    "clpeak": "clpeak -p 0 -d 0 --kernel-latency".split(),
     "clblast": ["clblast_test_xaxpy", "-q"],
-    "clfft": ["clFFT-client", "-c", "-x", "64", "-y", "64", "-p", "10"],
-    "ffmpeg": ["ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", "opencl=ocl:0.0", "-filter_hw_device", "ocl", "-f", "lavfi", "-i", "testsrc=size=320x240:rate=10:duration=1", "-vf", "format=yuv420p,hwupload,avgblur_opencl=3,sobel_opencl,hwdownload,format=yuv420p", "-f", "framemd5", "-"],
+    "clfft": "clFFT-client -c -x 64 -y 64 -p 10".split(),
+    "ffmpeg": "ffmpeg -nostdin -v error -init_hw_device opencl=ocl:0.0 -filter_hw_device ocl "
+    "-f lavfi -i testsrc=size=320x240:rate=10:duration=1 -vf format=yuv420p,hwupload,"
+    "avgblur_opencl=3,sobel_opencl,hwdownload,format=yuv420p -f framemd5 -".split(),
     "pyopencl": [sys.executable, "-c", PYOPENCL],
 }
 

@@ -8,9 +8,11 @@ kernlap_make_agent(kernlap_opencl)
 
 # Puts the layer in place where the loader has no layers. Every process of a run loads it, so it
 # needs only libc. No sanitizer may wrap it: its dlsym must end in a tail call.
-add_library(kernlap_preload MODULE preload.cpp)
+add_library(kernlap_preload MODULE library_watch.cpp preload.cpp)
 target_include_directories(kernlap_preload PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(kernlap_preload PRIVATE opencl_headers ${CMAKE_DL_LIBS})
 target_compile_options(kernlap_preload PRIVATE -O2 -fno-sanitize=all -fno-exceptions)
 target_link_options(kernlap_preload PRIVATE -fno-sanitize=all)
 kernlap_make_agent(kernlap_preload)
+
+add_dependencies(kernlap_agents kernlap_opencl kernlap_preload)

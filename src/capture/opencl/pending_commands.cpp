@@ -160,6 +160,16 @@ void PendingCommands::scan_unordered(Harvest& harvest, std::size_t patience) {
   }
 }
 
+void PendingCommands::take_named(Harvest& harvest, std::span<const cl_event> ended) {
+  for (std::size_t index = ended.size(); index-- > 0 && !unordered_.empty();) {
+    const auto found = std::find_if(unordered_.rbegin(), unordered_.rend(),
+                                    [&](const Pending& it) { return it.event == ended[index]; });
+    if (found != unordered_.rend() && harvest.take(*found)) {
+      unordered_.erase(std::next(found).base());
+    }
+  }
+}
+
 std::int64_t PendingCommands::harvest(Occasion occasion, std::span<const cl_event> ended) {
   if (empty() || !lock_for(occasion)) {
     return 0;
@@ -184,13 +194,7 @@ std::int64_t PendingCommands::harvest(Occasion occasion, std::span<const cl_even
                                   ? unordered_.size()
                                   : (occasion == Occasion::timer ? 4096 : arrived + 32));
     }
-    for (std::size_t index = ended.size(); index-- > 0 && !unordered_.empty();) {
-      const auto found = std::find_if(unordered_.rbegin(), unordered_.rend(),
-                                      [&](const Pending& it) { return it.event == ended[index]; });
-      if (found != unordered_.rend() && harvest.take(*found)) {
-        unordered_.erase(std::next(found).base());
-      }
-    }
+    take_named(harvest, ended);
     observed = harvest.finish();
   });
   return observed;

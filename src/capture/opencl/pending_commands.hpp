@@ -97,6 +97,7 @@ class PendingCommands {
 
   bool lock_for(Occasion occasion);
   std::size_t take_inbox();
+  void take_named(Harvest& harvest, std::span<const cl_event> ended);
   void scan_unordered(Harvest& harvest, std::size_t patience);
 
   SpinLock inbox_lock_;

@@ -144,7 +144,7 @@ KERNLAP_OPENCL_HOOKED(KERNLAP_DEFINE)
 namespace {
 
 void* stand_in_for(const char* wanted) {
-#define KERNLAP_ENTRY(name, parameters) {#name, reinterpret_cast<void*>(&name)},
+#define KERNLAP_ENTRY(name, parameters) {#name, reinterpret_cast<void*>(&(name))},
   const struct {
     const char* name;
     void* address;

@@ -1,4 +1,4 @@
-#include "cli/progress_line.hpp"
+#include "options/progress_line.hpp"
 
 #include <cstdio>
 #include <utility>

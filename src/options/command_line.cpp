@@ -1,4 +1,4 @@
-#include "cli/command_line.hpp"
+#include "options/command_line.hpp"
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -30,10 +30,10 @@ void add_option(CLI::App& app, const Option& option) {
         app.add_option(option.names, option.help)->each([values = *list](const std::string& value) {
           values->push_back(value);
         });
-    const bool is_positional = !option.names.starts_with('-');
+    const bool takes_many = option.takes_many || !option.names.starts_with('-');
     added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-        ->expected(1, is_positional ? CLI::detail::expected_max_vector_size : 1)
-        ->allow_extra_args(is_positional);
+        ->expected(1, takes_many ? CLI::detail::expected_max_vector_size : 1)
+        ->allow_extra_args(takes_many);
   } else {
     added = app.add_option_function<std::string>(
         option.names,

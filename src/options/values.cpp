@@ -1,4 +1,4 @@
-#include "cli/values.hpp"
+#include "options/values.hpp"
 
 #include <fmt/core.h>
 
@@ -83,6 +83,33 @@ std::vector<std::string> split_lists(const std::vector<std::string>& words) {
     }
   }
   return items;
+}
+
+std::int64_t parse_integer(std::string_view option, const std::string& text) {
+  if (text.starts_with("2^") && parse_count(option, text.substr(2)) < 63) {
+    return std::int64_t{1} << parse_count(option, text.substr(2));
+  }
+  const bool is_negative = text.starts_with('-');
+  const std::string digits = text.substr(is_negative ? 1 : 0);
+  const bool has_unit =
+      !digits.empty() && std::isalpha(static_cast<unsigned char>(digits.back())) != 0;
+  return (is_negative ? -1 : 1) * (has_unit ? static_cast<std::int64_t>(parse_size(option, digits))
+                                            : parse_count(option, digits));
+}
+
+std::string choose_format(const std::string& asked, const std::string& output,
+                          const std::vector<std::pair<std::string, std::string>>& extensions,
+                          const std::string& usual) {
+  for (const auto& [extension, format] : extensions) {
+    if (asked.empty() && output.ends_with(extension)) {
+      return format;
+    }
+  }
+  return asked.empty() ? usual : asked;
+}
+
+std::vector<std::pair<std::string, std::string>> report_extensions() {
+  return {{".json", "json"}, {".csv", "csv"}, {".md", "markdown"}, {".html", "html"}};
 }
 
 }  // namespace kernlap::cli

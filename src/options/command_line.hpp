@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.hpp"
+#include "options/command.hpp"
 
 namespace kernlap::cli {
 

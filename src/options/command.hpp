@@ -21,6 +21,7 @@ struct Option {
   std::string help;
   std::vector<std::string> choices;  ///< if not empty, the only values allowed
   bool required = false;
+  bool takes_many = false;  ///< of a list: all the words that follow, as a positional one does
 };
 
 struct Command {
@@ -35,13 +36,5 @@ struct Command {
   /// If set, takes everything from the first positional argument or `--` on, unparsed.
   std::vector<std::string>* program = nullptr;
 };
-
-Command run_command();
-Command report_command();
-Command export_command();
-Command top_command();
-Command pause_command();
-Command resume_command();
-Command doctor_command();
 
 }  // namespace kernlap::cli

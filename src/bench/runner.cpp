@@ -1,0 +1,223 @@
+#include "bench/runner.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "options/progress_line.hpp"
+#include "options/values.hpp"
+#include "platform/process.hpp"
+#include "report/bench_formats.hpp"
+#include "report/output.hpp"
+#include "report/page.hpp"
+
+namespace kernlap::bench {
+namespace {
+
+using analyze::BenchReport;
+using analyze::BenchResult;
+
+std::vector<BenchResult> run_trial(const detail::Definition& definition, Device& device,
+                                   const SamplingRules& rules, const BenchResult& blank) {
+  detail::Trial trial{device, rules, blank};
+  trial.rules.is_cold |= definition.is_cold;
+  try {
+    State state(trial);
+    definition.function(state);
+    if (trial.results.empty() && trial.blank.skipped.empty()) {
+      throw Error("it called neither measure() nor skip()");
+    }
+  } catch (const std::exception& error) {
+    trial.blank.error = *error.what() != '\0' ? error.what() : "it threw an exception";
+  } catch (...) {
+    trial.blank.error = "it threw something that is no std::exception";
+  }
+  if (!trial.blank.error.empty() || !trial.blank.skipped.empty()) {
+    return {trial.blank};
+  }
+  // They may have been set after measure().
+  trial.results[0].items = trial.blank.items;
+  trial.results[0].bytes = trial.blank.bytes;
+  trial.results[0].flops = trial.blank.flops;
+  return trial.results;
+}
+
+std::vector<int> chosen_devices(Backend backend, int count, const std::vector<std::string>& asked) {
+  std::vector<int> indices;
+  for (const std::string& word :
+       backend != Backend::cpu ? cli::split_lists(asked) : std::vector<std::string>()) {
+    const std::int64_t index = cli::parse_count("--device", word);
+    if (index >= count) {
+      throw Error(
+          fmt::format("--device: there is no {} device {}; `kernlap doctor` lists the {} here",
+                      to_string(backend), index, count));
+    }
+    indices.push_back(static_cast<int>(index));
+  }
+  for (int index = 0; index < count && (asked.empty() || backend == Backend::cpu); ++index) {
+    indices.push_back(index);
+  }
+  return indices;
+}
+
+struct Planned {
+  const detail::Definition* definition;
+  int device;
+  BenchResult blank;
+};
+
+void plan(const detail::Definition& definition, const RunnerOptions& options,
+          const std::function<bool(const std::string&)>& is_chosen, std::vector<Planned>& trials) {
+  std::vector<analyze::Pairs> points = combinations(definition.axes);
+  std::erase_if(points, [&](const analyze::Pairs& point) {
+    return !is_chosen(trial_name(definition.name, point));
+  });
+  std::string unavailable;
+  int count = 0;
+  try {
+    count = points.empty() ? 0 : device_count(definition.backend);
+  } catch (const Error& error) {
+    unavailable = error.what();
+  }
+  const std::vector<int> devices =
+      count != 0 ? chosen_devices(definition.backend, count, options.devices) : std::vector{0};
+  for (const int device : devices) {
+    for (analyze::Pairs point : points) {
+      if (devices.size() > 1) {
+        point.emplace_back("device", std::to_string(device));
+      }
+      trials.push_back({&definition,
+                        device,
+                        {.name = trial_name(definition.name, point),
+                         .family = definition.name,
+                         .axes = point,
+                         .backend = to_string(definition.backend),
+                         .skipped = unavailable}});
+    }
+  }
+}
+
+std::vector<BenchResult> run_planned(Planned& trial, const SamplingRules& rules) {
+  if (!trial.blank.skipped.empty()) {
+    return {trial.blank};
+  }
+  try {
+    // Anew for each trial, so that one which ruins its context does not take the next with it.
+    const std::unique_ptr<Device> device = open_device(trial.definition->backend, trial.device);
+    trial.blank.device = device->name;
+    trial.blank.driver = device->driver;
+    trial.blank.device_is_cpu = device->is_cpu;
+    return run_trial(*trial.definition, *device, rules, trial.blank);
+  } catch (const Error& error) {
+    trial.blank.error = error.what();
+    return {trial.blank};
+  }
+}
+
+analyze::Pairs describe_machine() {
+  return {{"date", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
+          {"host_name", platform::host_name()},
+          {"executable", platform::executable_path()},
+          {"processor", platform::processor_name()},
+          {"processor_threads", std::to_string(std::thread::hardware_concurrency())},
+          {"kernlap_version", KERNLAP_VERSION},
+          {"library_build_type", KERNLAP_BUILD_TYPE},
+          {"library_compiler", __VERSION__}};
+}
+
+std::string render_results(const BenchReport& report, const std::string& format,
+                           const std::string& conclusion, std::FILE* stream) {
+  if (format == "json" || format == "csv" || format == "html") {
+    return format == "csv" ? report::bench_csv(report)
+                           : (format == "json" ? report::bench_json(report)
+                                               : report::page("bench", report::bench_json(report)));
+  }
+  report::Document document = report::bench_document(report);
+  if (!conclusion.empty()) {
+    document.emplace_back(report::Paragraph{conclusion, "Fastest:"});
+  }
+  return format == "markdown" ? report::to_markdown(document)
+                              : report::to_text(document, report::style_for(stream));
+}
+
+}  // namespace
+
+void RunnerOptions::add_to(cli::Command& command) {
+  command.options.insert(
+      command.options.end(),
+      {{"--device", &devices, "N", "Only these devices, as `kernlap doctor` numbers them"},
+       {"--precision", &precision, "SHARE",
+        "Sample until the median is known this well; 1% unless given"},
+       {"--time-limit", &time_limit, "TIME", "Or for this long; 2s unless given"},
+       {"--cold", &is_cold, "", "Flush the cache before every call"},
+       {"--format",
+        &format,
+        "FORMAT",
+        "A table, unless the extension of -o names another",
+        {"table", "markdown", "csv", "json", "html"}},
+       {"-o,--output", &output, "FILE", "Where to write; the table is then shown too"}});
+}
+
+std::vector<analyze::Pairs> combinations(const std::vector<Axis>& axes) {
+  std::vector<analyze::Pairs> points(1);
+  for (const Axis& axis : axes) {
+    for (const analyze::Pairs& point : std::exchange(points, {})) {
+      for (const std::string& value : axis.values) {
+        points.emplace_back(point).emplace_back(axis.name, value);
+      }
+    }
+  }
+  return points;
+}
+
+std::string trial_name(const std::string& family, const analyze::Pairs& values) {
+  std::string name = family;
+  for (const auto& [axis, value] : values) {
+    name += fmt::format("/{}:{}", axis, value);
+  }
+  return name;
+}
+
+int run_benchmarks(const std::vector<detail::Definition>& definitions, const RunnerOptions& options,
+                   const std::function<bool(const std::string&)>& is_chosen,
+                   const std::function<std::string(const BenchReport&)>& conclusion) {
+  SamplingRules rules{.is_cold = options.is_cold};
+  rules.precision =
+      options.precision ? cli::parse_share("--precision", *options.precision) : rules.precision;
+  rules.time_limit_ns =
+      cli::parse_duration_ns("--time-limit", options.time_limit).value_or(rules.time_limit_ns);
+  const std::string format =
+      cli::choose_format(options.format, options.output, cli::report_extensions(), "table");
+  std::vector<Planned> trials;
+  for (const detail::Definition& definition : definitions) {
+    plan(definition, options, is_chosen, trials);
+  }
+  if (trials.empty()) {
+    throw Error("no benchmark fits; --list shows their names");
+  }
+  static_cast<void>(
+      report::Output(options.output));  // a bad path is found before the work, not after
+
+  BenchReport report{describe_machine()};
+  cli::ProgressLine progress("Measuring");
+  for (Planned& trial : trials) {
+    progress.update(static_cast<double>(&trial - trials.data()) /
+                    static_cast<double>(trials.size()));
+    std::ranges::move(run_planned(trial, rules), std::back_inserter(report.results));
+  }
+  progress.wipe();
+  const std::string last_line = conclusion ? conclusion(report) : "";
+  report::Output output(options.output);
+  if (output.stream() != stdout) {
+    std::fputs(render_results(report, "table", last_line, stdout).c_str(), stdout);
+  }
+  output.write(render_results(report, format, last_line, output.stream()));
+  output.commit();
+  return std::ranges::all_of(report.results,
+                             [](const BenchResult& result) { return result.error.empty(); })
+             ? 0
+             : 1;
+}
+
+}  // namespace kernlap::bench

@@ -1,0 +1,59 @@
+// Runs benchmarks over their axes and devices, for a benchmark program and for `kernlap bench`.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyze/bench_result.hpp"
+#include "bench/sampler.hpp"
+#include "options/command.hpp"
+
+namespace kernlap::bench {
+
+struct Axis {
+  std::string name;
+  std::vector<std::string> values;
+  bool is_integer = false;
+};
+
+struct detail::Definition {
+  std::string name;
+  Function function;
+  Backend backend = Backend::cpu;
+  std::vector<Axis> axes;
+  bool is_cold = false;
+};
+
+struct detail::Trial {
+  Device& device;
+  SamplingRules rules;
+  analyze::BenchResult blank;
+  std::function<bool()> is_right;
+  std::vector<analyze::BenchResult> results;
+};
+
+/// What every benchmark program takes.
+struct RunnerOptions {
+  std::vector<std::string> devices;
+  std::optional<std::string> precision;
+  std::optional<std::string> time_limit;
+  std::string format;
+  std::string output;
+  bool is_cold = false;
+
+  void add_to(cli::Command& command);
+};
+
+/// Each combination of the axes' values; the last axis changes fastest.
+std::vector<analyze::Pairs> combinations(const std::vector<Axis>& axes);
+std::string trial_name(const std::string& family, const analyze::Pairs& values);
+
+/// Runs the trials whose name `is_chosen`, and writes the report. `conclusion` may add a last line
+/// to a table. Returns 1 if a trial failed, else 0. Throws Error for bad options.
+int run_benchmarks(const std::vector<detail::Definition>& definitions, const RunnerOptions& options,
+                   const std::function<bool(const std::string&)>& is_chosen,
+                   const std::function<std::string(const analyze::BenchReport&)>& conclusion = {});
+
+}  // namespace kernlap::bench

@@ -1,0 +1,7 @@
+if(TARGET CUDA::nvtx3)
+  # What NVTX injects. It needs no GPU.
+  add_library(kernlap_nvtx MODULE nvtx_injection.cpp)
+  target_link_libraries(kernlap_nvtx PRIVATE kernlap_record kernlap_runtime cuda_headers)
+  kernlap_make_agent(kernlap_nvtx)
+  add_dependencies(kernlap_agents kernlap_nvtx)
+endif()

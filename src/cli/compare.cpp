@@ -1,0 +1,206 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <memory>
+#include <random>
+
+#include "analyze/comparison.hpp"
+#include "analyze/summary_builder.hpp"
+#include "cli/commands.hpp"
+#include "kernlap/error.hpp"
+#include "options/progress_line.hpp"
+#include "options/values.hpp"
+#include "platform/child.hpp"
+#include "platform/file.hpp"
+#include "platform/process.hpp"
+#include "report/bench_formats.hpp"
+#include "report/output.hpp"
+#include "report/page.hpp"
+
+namespace kernlap::cli {
+namespace {
+
+using Runs = std::vector<analyze::RunTimings>;
+
+struct CompareOptions {
+  std::vector<std::string> paths;
+  std::array<std::vector<std::string>, 2> sides;
+  std::vector<std::string> commands;
+  std::optional<std::string> rounds;
+  std::optional<std::string> threshold;
+  std::string format;
+  std::string output;
+};
+
+Runs read_side(const std::vector<std::string>& paths, const std::string& output) {
+  namespace fs = std::filesystem;
+  std::set<fs::path> seen;
+  Runs runs;
+  std::error_code error;
+  for (const std::string& path : paths) {
+    std::set<fs::path> files{path};
+    if (fs::is_directory(path, error)) {
+      files = {fs::directory_iterator(path, error), fs::directory_iterator()};
+      std::erase_if(files, [](const fs::path& file) {
+        return file.extension() != ".klap" && file.extension() != ".json";
+      });
+    }
+    if (files.empty()) {
+      throw Error(path + ": the folder holds no .klap or .json file");
+    }
+    for (const fs::path& file : files) {
+      if (fs::equivalent(file, output, error)) {
+        throw Error(output + ": the output would replace a file that is being compared");
+      }
+      // The same run twice would look like two that agree perfectly.
+      if (seen.insert(fs::weakly_canonical(file, error)).second) {
+        runs.push_back(analyze::read_timings(file.string()));
+      }
+    }
+  }
+  return runs;
+}
+
+analyze::RunTimings profile_once(const std::string& command, const std::string& folder) {
+  const std::string trace = folder + "/run.klap";
+  const std::string log = folder + "/log";
+  const int status = platform::run_quietly(
+      {platform::executable_path(), "run", "-q", "-o", trace, "--", "/bin/sh", "-c", command}, log);
+  if (status != 0) {
+    std::string text = platform::File(log, platform::File::Mode::read).read_all();
+    text = text.substr(0, text.find_last_not_of('\n') + 1);
+    throw Error(fmt::format("'{}' ended with status {}: {}", command, status,
+                            text.substr(text.rfind('\n') + 1, 300)));
+  }
+  analyze::RunTimings run = analyze::timings_of(analyze::summarize({trace}));
+  return !run.by_name.empty() ? run : throw Error(fmt::format("'{}' launched no kernel", command));
+}
+
+/// Without --rounds it looks three times, and stops once all is settled. Each look spends a third
+/// of the risk.
+analyze::Comparison compare_programs(const CompareOptions& options,
+                                     analyze::ComparisonRules rules) {
+  const std::vector<std::int64_t> looks =
+      options.rounds ? std::vector{parse_count("--rounds", *options.rounds)}
+                     : std::vector<std::int64_t>{10, 20, 40};
+  if (looks[0] < 2) {
+    throw Error("--rounds: it takes at least 2");
+  }
+  rules.is_paired = true;
+  rules.risk /= static_cast<double>(looks.size());
+  const std::string folder = platform::make_private_folder(
+      (std::filesystem::temp_directory_path() / "kernlap-compare-").string());
+  if (folder.empty()) {
+    throw Error("cannot make a temporary folder: " + platform::last_error());
+  }
+  const std::shared_ptr<void> removal(nullptr,
+                                      [&](void* /*none*/) { platform::remove_folder(folder); });
+  std::array<Runs, 2> runs;
+  std::array<std::size_t, 2> order{0, 1};
+  std::mt19937 random{std::random_device()()};
+  ProgressLine progress("Running");
+  analyze::Comparison comparison;
+  for (std::int64_t round = 0; round <= looks.back(); ++round) {
+    progress.update(static_cast<double>(round) / static_cast<double>(looks.back() + 1));
+    std::ranges::shuffle(order, random);
+    for (const std::size_t side : order) {
+      analyze::RunTimings run = profile_once(options.commands[side], folder);
+      if (round > 0) {  // the first fills the caches
+        runs[side].push_back(std::move(run));
+      }
+    }
+    if (std::ranges::count(looks, round) != 0) {
+      comparison = analyze::compare(runs[0], runs[1], rules);
+      if (comparison.count(analyze::Verdict::inconclusive) == 0) {
+        break;
+      }
+    }
+  }
+  return comparison;
+}
+
+analyze::Comparison make_comparison(const CompareOptions& options) {
+  analyze::ComparisonRules rules;
+  rules.threshold =
+      options.threshold ? parse_share("--threshold", *options.threshold) : rules.threshold;
+  const auto& [base, changed] = options.sides;
+  const std::size_t inputs =
+      options.paths.size() + base.size() + changed.size() + options.commands.size();
+  if (inputs == 2 && options.commands.size() == 2) {
+    return compare_programs(options, rules);
+  }
+  if (inputs == 2 && options.paths.size() == 2) {
+    const Runs before = read_side({options.paths[0]}, options.output);
+    return analyze::compare(before, read_side({options.paths[1]}, options.output), rules);
+  }
+  if (base.empty() || changed.empty() || inputs != base.size() + changed.size()) {
+    throw Error("give BASE and NEW; or --base and --new, each with its files; or --run twice");
+  }
+  const Runs before = read_side(base, options.output);
+  return analyze::compare(before, read_side(changed, options.output), rules);
+}
+
+int compare_sides(const CompareOptions& options) {
+  const std::string format =
+      choose_format(options.format, options.output,
+                    {{".json", "json"}, {".md", "markdown"}, {".html", "html"}}, "table");
+  static_cast<void>(
+      report::Output(options.output));  // a bad path is found before the work, not after
+  const analyze::Comparison comparison = make_comparison(options);
+  report::Output output(options.output);
+  const report::TextStyle style = report::style_for(output.stream());
+  if (format == "json" || format == "html") {
+    const std::string json = report::comparison_json(comparison);
+    output.write(format == "json" ? json : report::page("comparison", json));
+  } else {
+    const report::Document document = report::comparison_document(comparison, style.width);
+    output.write(format == "table" ? report::to_text(document, style)
+                                   : report::to_markdown(document));
+  }
+  output.commit();
+  return comparison.count(analyze::Verdict::slower) != 0 ? 1 : 0;
+}
+
+}  // namespace
+
+Command compare_command() {
+  const auto options = std::make_shared<CompareOptions>();
+  return {.name = "compare",
+          .help =
+              "Tell whether a change is real; ends with 1 for a regression\n"
+              "It reads traces, and JSON from kernlap's harness, Google Benchmark and nvbench.",
+          .examples =
+              "  kernlap compare --run './old' --run './new'\n"
+              "  kernlap compare main/ branch/ --threshold 3% --format markdown\n"
+              "  kernlap compare --base a1.json a2.json a3.json --new b1.json b2.json b3.json",
+          .options = {{"files", &options->paths, "BASE NEW",
+                       "Two files, or two folders with a file for each run"},
+                      {.names = "--base",
+                       .target = options->sides.data(),
+                       .value_name = "FILES",
+                       .help = "The runs before the change",
+                       .takes_many = true},
+                      {.names = "--new",
+                       .target = &options->sides[1],
+                       .value_name = "FILES",
+                       .help = "The runs after it",
+                       .takes_many = true},
+                      {"--run", &options->commands, "COMMAND",
+                       "Twice: shell commands to profile in turn, the old one first"},
+                      {"--rounds", &options->rounds, "N",
+                       "Runs of each command; 10 to 40 unless given, as needed"},
+                      {"--threshold", &options->threshold, "SHARE",
+                       "The smallest change that matters; 5% unless given"},
+                      {"--format",
+                       &options->format,
+                       "FORMAT",
+                       "A table, unless the extension of -o names another",
+                       {"table", "markdown", "json", "html"}},
+                      {"-o,--output", &options->output, "FILE",
+                       "Where to write, in place of the standard output"}},
+          .execute = [options] { return compare_sides(*options); }};
+}
+
+}  // namespace kernlap::cli

@@ -1,0 +1,88 @@
+// Hands a timeline to Perfetto's viewer. A page cannot read files, so the viewer fetches it from
+// the loopback interface, at the one port that its security policy allows.
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <memory>
+#include <random>
+
+#include "cli/commands.hpp"
+#include "cli/export.hpp"
+#include "kernlap/error.hpp"
+#include "options/values.hpp"
+#include "platform/child.hpp"
+#include "platform/file.hpp"
+#include "platform/loopback.hpp"
+#include "platform/process.hpp"
+
+namespace kernlap::cli {
+namespace {
+
+struct OpenOptions {
+  InputOptions input;
+  std::string viewer = "https://ui.perfetto.dev";
+  std::string port = "9001";
+  bool no_browser = false;
+};
+
+/// Anyone on this machine can connect, so only a request that knows the name gets the trace.
+std::string secret_name() {
+  std::random_device random;
+  return fmt::format("/{:08x}{:08x}{:08x}{:08x}.pftrace", random(), random(), random(), random());
+}
+
+int open_timeline(const OpenOptions& options) {
+  const platform::LoopbackServer server(
+      static_cast<int>(std::min<std::int64_t>(parse_count("--port", options.port), 65536)));
+  if (server.port() == 0) {
+    throw Error(
+        fmt::format("cannot listen on port {}: {}; end what uses it, or export the timeline and "
+                    "open the file in the viewer",
+                    options.port, platform::last_error()));
+  }
+  const std::string folder = platform::make_private_folder(
+      (std::filesystem::temp_directory_path() / "kernlap-open-").string());
+  if (folder.empty()) {
+    throw Error("cannot make a temporary folder: " + platform::last_error());
+  }
+  std::shared_ptr<void> removal(nullptr, [&](void* /*none*/) { platform::remove_folder(folder); });
+  export_traces(options.input, "perfetto", folder + "/timeline");
+  const platform::File timeline(folder + "/timeline", platform::File::Mode::read);
+  removal.reset();
+
+  const std::string name = secret_name();
+  const std::string viewer = options.viewer.substr(0, options.viewer.find_last_not_of('/') + 1);
+  const std::string address =
+      fmt::format("{}/#!/?url=http://127.0.0.1:{}{}", viewer, server.port(), name);
+  fmt::print("{}\n", address);
+  std::fflush(stdout);
+  std::fputs(
+      "Waiting for a browser to open that address. The trace stays on this machine. Ctrl-C gives "
+      "up.\n",
+      stderr);
+  if (!options.no_browser) {
+    platform::run_quietly({"/bin/sh", "-c", R"("${BROWSER:-xdg-open}" "$1" &)", "sh", address},
+                          "/dev/null");
+  }
+  server.serve_once(name, viewer.substr(0, viewer.find('/', viewer.find("//") + 2)), timeline);
+  return 0;
+}
+
+}  // namespace
+
+Command open_command() {
+  const auto options = std::make_shared<OpenOptions>();
+  Command command{
+      .name = "open",
+      .help = "Show the timeline in Perfetto, in your browser",
+      .examples = "  kernlap open app.klap\n  kernlap open traces/ --from 2s --to 3s",
+      .options = {{"--no-browser", &options->no_browser, "",
+                   "Only print the address, as through `ssh -L 9001:127.0.0.1:9001`"},
+                  {"--viewer", &options->viewer, "URL", "Your own copy of Perfetto's viewer"},
+                  {"--port", &options->port, "N", "For such a copy; 0 for any that is free"}},
+      .execute = [options] { return open_timeline(*options); }};
+  options->input.add_to(command);
+  return command;
+}
+
+}  // namespace kernlap::cli

@@ -1,0 +1,185 @@
+#include "report/bench_formats.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyze/units.hpp"
+#include "report/json.hpp"
+
+namespace kernlap::report {
+namespace {
+
+using analyze::BenchResult;
+using analyze::format_time;
+
+/// What follows from a result's samples.
+struct Figures {
+  explicit Figures(const BenchResult& result) {
+    if (result.samples_ns.empty()) {
+      return;
+    }
+    median = analyze::median_of(result.samples_ns);
+    least = std::ranges::min(result.samples_ns);
+    noise = analyze::relative_noise(result.samples_ns);
+    if (const auto interval = analyze::median_interval(result.samples_ns)) {
+      low = interval->low;
+      high = interval->high;
+    }
+  }
+
+  [[nodiscard]] std::optional<double> per_second(std::optional<double> amount) const {
+    return amount && median > 0 ? std::optional(*amount * 1e9 / *median) : std::nullopt;
+  }
+
+  std::optional<double> median;
+  std::optional<double> low;
+  std::optional<double> high;
+  std::optional<double> least;
+  std::optional<double> noise;
+};
+
+std::vector<std::string> bench_cells(const BenchResult& result) {
+  const Figures figures(result);
+  const std::string none(analyze::no_figure);
+  const auto [amount, unit] = result.flops ? std::pair(result.flops, "FLOP/s")
+                                           : (result.bytes ? std::pair(result.bytes, "B/s")
+                                                           : std::pair(result.items, "/s"));
+  const double margin =
+      figures.low ? std::max(*figures.high - *figures.median, *figures.median - *figures.low) : 0;
+  return {result.kernel.empty() ? result.name : "  " + result.kernel,
+          format_time(figures.median),
+          figures.low && figures.median > 0 ? "±" + analyze::format_share(margin, *figures.median)
+                                            : none,
+          format_time(figures.least),
+          figures.noise ? analyze::format_share(*figures.noise, 1) : none,
+          analyze::format_count(result.samples_ns.size()) +
+              (result.stopped_by == "time limit" ? "*" : ""),
+          format_time(result.host_ns),
+          format_time(result.first_call_ns),
+          analyze::format_rate(figures.per_second(amount), unit)};
+}
+
+Json result_json(const BenchResult& result) {
+  const Figures figures(result);
+  Json json{{"name", text_json(result.name)},
+            {"run_name", text_json(result.name)},
+            {"run_type", "iteration"},
+            {"repetitions", 1},
+            {"repetition_index", 0},
+            {"threads", 1},
+            {"family", text_json(result.family)},
+            {"axes", Json::object()},
+            {"kernel", result.kernel.empty() ? Json() : text_json(result.kernel)},
+            {"backend", result.backend},
+            {"device", text_json(result.device)},
+            {"driver", text_json(result.driver)},
+            {"device_is_cpu", result.device_is_cpu}};
+  for (const auto& [axis, value] : result.axes) {
+    json["axes"][valid_utf8(axis)] = text_json(value);
+  }
+  if (!figures.median) {
+    json[result.error.empty() ? "skipped" : "error_occurred"] = true;
+    json[result.error.empty() ? "skip_message" : "error_message"] =
+        text_json(result.error.empty() ? result.skipped : result.error);
+    return json;
+  }
+  json.update({{"iterations", result.samples_ns.size() * result.batch},
+               {"real_time", *figures.median},
+               {"cpu_time", result.host_ns.value_or(*figures.median)},
+               {"time_unit", "ns"},
+               {"low_ns", or_null(figures.low)},
+               {"high_ns", or_null(figures.high)},
+               {"min_ns", or_null(figures.least)},
+               {"noise", or_null(figures.noise)},
+               {"host_ns", or_null(result.host_ns)},
+               {"first_call_ns", or_null(result.first_call_ns)},
+               {"batch", result.batch},
+               {"cold", result.is_cold},
+               {"stopped_by", result.stopped_by},
+               {"notes", result.notes}});
+  for (const auto& [key, amount] : {std::pair("items_per_second", result.items),
+                                    {"bytes_per_second", result.bytes},
+                                    {"flops_per_second", result.flops}}) {
+    if (const auto rate = figures.per_second(amount)) {
+      json[key] = *rate;
+    }
+  }
+  json["samples_ns"] = result.samples_ns;
+  return json;
+}
+
+}  // namespace
+
+Document bench_document(const analyze::BenchReport& report) {
+  Document document;
+  Document remarks;
+  std::vector<std::string> devices;
+  for (const BenchResult& result : report.results) {
+    if (std::ranges::count(devices, result.device) == 0) {
+      devices.push_back(result.device);
+    }
+    if (!result.error.empty() || !result.skipped.empty()) {
+      remarks.emplace_back(
+          Paragraph{result.name + ": " + result.error + result.skipped,
+                    result.error.empty() ? "skipped:" : "failed:", !result.error.empty()});
+    }
+    for (const std::string& note : result.notes) {
+      remarks.emplace_back(Paragraph{result.name + ": " + note, "note:"});
+    }
+  }
+  for (const std::string& device : devices) {
+    Table table{
+        {"benchmark", "median", "95%", "min", "noise", "samples", "host", "first", "throughput"}};
+    for (const BenchResult& result : report.results) {
+      if (result.device == device && !result.samples_ns.empty()) {
+        table.rows.push_back(bench_cells(result));
+      }
+    }
+    if (!table.rows.empty()) {
+      document.insert(document.end(), {Heading{device}, std::move(table)});
+    }
+  }
+  if (std::ranges::count(report.results, "time limit", &BenchResult::stopped_by) != 0) {
+    document.emplace_back(
+        Paragraph{"* The time limit ended these. The others reached the precision asked for."});
+  } else if (!document.empty()) {
+    document.emplace_back(Paragraph{"All reached the precision asked for."});
+  }
+  document.insert(document.end(), remarks.begin(), remarks.end());
+  return document;
+}
+
+std::string bench_csv(const analyze::BenchReport& report) {
+  std::string out =
+      "name,device,median_ns,low_ns,high_ns,min_ns,noise,host_ns,first_call_ns,items_per_second,"
+      "bytes_per_second,"
+      "flops_per_second,samples,stopped_by,error,skipped\n";
+  for (const BenchResult& result : report.results) {
+    const Figures figures(result);
+    out += csv_field(result.name) + ',' + csv_field(result.device);
+    for (const std::optional<double>& figure :
+         {figures.median, figures.low, figures.high, figures.least, figures.noise, result.host_ns,
+          result.first_call_ns, figures.per_second(result.items), figures.per_second(result.bytes),
+          figures.per_second(result.flops)}) {
+      out += figure ? fmt::format(",{}", *figure) : ",";
+    }
+    out += fmt::format(",{},{},{},{}\n", result.samples_ns.size(), result.stopped_by,
+                       csv_field(result.error), csv_field(result.skipped));
+  }
+  return out;
+}
+
+std::string bench_json(const analyze::BenchReport& report) {
+  Json json{{"context", {{"json_schema_version", 1}, {"kernlap_schema", 1}}},
+            {"benchmarks", Json::array()}};
+  for (const auto& [key, value] : report.context) {
+    json["context"][key] = text_json(value);
+  }
+  for (const BenchResult& result : report.results) {
+    json["benchmarks"].push_back(result_json(result));
+  }
+  return to_text(json);
+}
+
+}  // namespace kernlap::report

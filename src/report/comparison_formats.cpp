@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+
+#include "analyze/units.hpp"
+#include "report/bench_formats.hpp"
+#include "report/json.hpp"
+#include "report/short_names.hpp"
+
+namespace kernlap::report {
+namespace {
+
+using analyze::ComparedRow;
+using analyze::Verdict;
+
+std::string signed_percent(std::optional<double> change) {
+  if (!change) {
+    return std::string(analyze::no_figure);
+  }
+  return *change >= 100 ? ">100x" : fmt::format("{:+.{}f}%", 100 * *change, *change >= 1 ? 0 : 1);
+}
+
+std::string outcome_of(const analyze::Comparison& comparison) {
+  std::string text;
+  for (const Verdict verdict : {Verdict::slower, Verdict::faster, Verdict::same,
+                                Verdict::inconclusive, Verdict::added, Verdict::removed}) {
+    if (const std::size_t count = comparison.count(verdict)) {
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, to_string(verdict));
+    }
+  }
+  return (comparison.count(Verdict::slower) != 0 ? "Regression: " : "No regression found: ") + text;
+}
+
+}  // namespace
+
+Document comparison_document(const analyze::Comparison& comparison, std::size_t name_width) {
+  std::vector<std::string> names;
+  std::ranges::transform(comparison.rows, std::back_inserter(names), &ComparedRow::name);
+  names = shorten_names(names, name_width);
+  Table table{{"name", "base", "new", "change", "interval", "verdict"}};
+  Document remarks;
+  for (const ComparedRow& row : comparison.rows) {
+    const std::string& name = names[table.rows.size()];
+    table.rows.push_back({name, analyze::format_time(row.base_ns), analyze::format_time(row.new_ns),
+                          signed_percent(row.change),
+                          row.interval ? signed_percent(row.interval->low) + " to " +
+                                             signed_percent(row.interval->high)
+                                       : signed_percent({}),
+                          std::string(to_string(row.verdict))});
+    if (row.base_launches && row.new_launches && row.base_launches != row.new_launches) {
+      remarks.emplace_back(Paragraph{
+          fmt::format("{}: {} before, {} now.", name, *row.base_launches, *row.new_launches),
+          "launches:"});
+    }
+    if (!row.note.empty()) {
+      remarks.emplace_back(Paragraph{fmt::format("{}: {}.", name, row.note), "inconclusive:"});
+    }
+  }
+  Document document{
+      Heading{outcome_of(comparison)}, std::move(table),
+      Paragraph{fmt::format("Geometric mean: {}. {} against {}; a change matters from {:g}%.",
+                            signed_percent(comparison.geometric_mean_change),
+                            analyze::counted(comparison.base_runs, "run", "runs"),
+                            comparison.new_runs, 100 * comparison.threshold)}};
+  document.insert(document.end(), remarks.begin(), remarks.end());
+  for (const std::string& warning : comparison.warnings) {
+    document.emplace_back(Paragraph{warning, "warning:", true});
+  }
+  return document;
+}
+
+std::string comparison_json(const analyze::Comparison& comparison) {
+  Json json{{"schema", 1},
+            {"regression", comparison.count(Verdict::slower) != 0},
+            {"threshold", comparison.threshold},
+            {"base_runs", comparison.base_runs},
+            {"new_runs", comparison.new_runs},
+            {"geometric_mean_change", or_null(comparison.geometric_mean_change)},
+            {"rows", Json::array()},
+            {"warnings", Json::array()}};
+  for (const ComparedRow& row : comparison.rows) {
+    json["rows"].push_back({{"name", text_json(row.name)},
+                            {"base_ns", or_null(row.base_ns)},
+                            {"new_ns", or_null(row.new_ns)},
+                            {"change", or_null(row.change)},
+                            {"verdict", to_string(row.verdict)},
+                            {"low", row.interval ? Json(row.interval->low) : Json()},
+                            {"high", row.interval ? Json(row.interval->high) : Json()},
+                            {"base_launches", or_null(row.base_launches)},
+                            {"new_launches", or_null(row.new_launches)},
+                            {"note", row.note.empty() ? Json() : text_json(row.note)}});
+  }
+  std::ranges::transform(comparison.warnings, std::back_inserter(json["warnings"]), text_json);
+  return to_text(json);
+}
+
+}  // namespace kernlap::report

@@ -1,0 +1,17 @@
+// Pages in one file, which need no network and no server. web/ holds what runs in them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analyze/summary.hpp"
+
+namespace kernlap::report {
+
+/// `view` is "summary", "bench" or "comparison", and `json` its data.
+std::string page(std::string_view view, std::string_view json);
+
+/// Under 2 MiB: the shortest kernels lose first their charts, and then their rows.
+std::string summary_page(const analyze::Summary& summary);
+
+}  // namespace kernlap::report

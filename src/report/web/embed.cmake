@@ -1,0 +1,36 @@
+# Writes ${page_assets}: the page's style and scripts, with the chart library that package-lock.json
+# pins. Without npm or its registry the page is built with its tables only.
+
+set(web ${CMAKE_CURRENT_LIST_DIR})
+set(packages ${CMAKE_CURRENT_BINARY_DIR}/web)
+set(charts ${packages}/node_modules/uplot/dist)
+set(scripts ${web}/elements.js ${web}/charts.js ${web}/summary.js ${web}/results.js ${web}/main.js)
+set(styles ${web}/page.css)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts} ${styles} ${web}/package-lock.json)
+
+find_program(NPM npm NO_CMAKE_FIND_ROOT_PATH)
+if(NPM AND ${web}/package-lock.json IS_NEWER_THAN ${packages}/node_modules/.package-lock.json)
+  file(COPY ${web}/package.json ${web}/package-lock.json DESTINATION ${packages})
+  execute_process(COMMAND ${NPM} ci --omit=dev --ignore-scripts --no-audit --no-fund --prefer-offline
+                  WORKING_DIRECTORY ${packages} OUTPUT_QUIET TIMEOUT 120)
+endif()
+if(EXISTS ${charts}/uPlot.iife.min.js)
+  file(READ ${charts}/../LICENSE licence)
+  set(script_text "/* uPlot: ${licence} */\n")
+  list(PREPEND scripts ${charts}/uPlot.iife.min.js)
+  list(PREPEND styles ${charts}/uPlot.min.css)
+else()
+  message(WARNING "npm could not install uPlot, so HTML reports will have no charts")
+endif()
+
+foreach(sort script style)
+  foreach(file IN LISTS ${sort}s)
+    file(READ ${file} text)
+    string(APPEND ${sort}_text "${text}\n")
+  endforeach()
+  string(APPEND definitions
+         "extern const std::string_view page_${sort} = R\"kernlap(${${sort}_text})kernlap\";\n")
+endforeach()
+file(WRITE ${page_assets}.new "#include <string_view>\nnamespace kernlap::report {\n${definitions}}\n")
+file(COPY_FILE ${page_assets}.new ${page_assets} ONLY_IF_DIFFERENT)
+set_source_files_properties(${page_assets} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)

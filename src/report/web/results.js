@@ -1,0 +1,179 @@
+// The pages of benchmark results and of comparisons. Their data is what --format json writes.
+/* global time, rate, count, percent, element, section, table, chart, column */
+/* exported benchView, comparisonView */
+
+/** One line for each value of the other axes. @param {Data[]} results @param {string} axis */
+function alongAxis(results, axis) {
+  const values = [...new Set(results.map((it) => it.axes[axis]))];
+  const others = (/** @type {Data} */ it) =>
+    Object.entries(it.axes)
+      .filter(([name]) => name !== axis)
+      .map((pair) => pair.join(":"))
+      .join(" ");
+  const series = [...new Set(results.map(others))].slice(0, 12).map((label) => {
+    const points = values.map((value) =>
+      results.find((it) => others(it) === label && it.axes[axis] === value),
+    );
+    const figures = (/** @type {string} */ key) => points.map((it) => it?.[key] ?? null);
+    return {
+      label: label || "median",
+      y: figures("real_time"),
+      low: figures("low_ns"),
+      high: figures("high_ns"),
+    };
+  });
+  return (
+    values.length > 1 &&
+    chart({
+      title: `Median time by ${axis}, with its 95% interval`,
+      x: [...values.keys()],
+      ticksAtPoints: true,
+      showX: (index) => values[index] ?? "",
+      showY: time,
+      series,
+    })
+  );
+}
+
+/** @param {unknown} _ @param {Data} it */
+function throughput(_, it) {
+  if (it.flops_per_second) return rate(it.flops_per_second, "FLOP/s");
+  return it.bytes_per_second ? rate(it.bytes_per_second, "B/s") : rate(it.items_per_second, "/s");
+}
+
+/** @param {Data} data @returns {Child[]} */
+function benchView(data) {
+  /** @type {Data[]} */
+  const all = data.benchmarks;
+  const devices = [...new Set(all.map((it) => it.device).filter(Boolean))].join(", ");
+  const families = [...new Set(all.map((it) => it.family))].map((family) => {
+    const results = all.filter((it) => it.family === family);
+    const calls = results.filter((it) => it.kernel == null && it.real_time != null);
+    const remarks = results.flatMap((it) =>
+      [it.error_message, it.skip_message, ...(it.notes ?? [])]
+        .filter(Boolean)
+        .map((text) => `${it.name}: ${text}`),
+    );
+    return section(
+      family,
+      element(
+        "div",
+        { class: "grid" },
+        ...Object.keys(calls[0]?.axes ?? {}).map((axis) => alongAxis(calls, axis)),
+      ),
+      table(
+        [
+          column("Benchmark", "name"),
+          column("Median", "real_time", time),
+          column("95% interval", "low_ns", (low, it) => `${time(low)} to ${time(it.high_ns)}`),
+          column("Min", "min_ns", time),
+          column("Noise", "noise", percent),
+          { title: "Samples", value: (it) => it.samples_ns?.length, show: count },
+          column("Host", "host_ns", time),
+          column("First call", "first_call_ns", time),
+          {
+            title: "Throughput",
+            value: (it) => it.flops_per_second ?? it.bytes_per_second ?? it.items_per_second,
+            show: throughput,
+          },
+          column("Ended by", "stopped_by", (it) => it ?? "–"),
+        ],
+        results,
+      ),
+      ...remarks.map((text) => element("p", { class: "warning" }, text)),
+    );
+  });
+  return [
+    element(
+      "header",
+      {},
+      element("h1", {}, "kernlap benchmarks"),
+      element(
+        "p",
+        { class: "faint" },
+        `${devices} · ${data.context.host_name} · ${data.context.date}`,
+      ),
+    ),
+    ...families,
+  ];
+}
+
+/** @param {Data} data @returns {Child[]} */
+function comparisonView(data) {
+  const signed = (/** @type {Figure} */ change) =>
+    `${change != null && change > 0 ? "+" : ""}${percent(change)}`;
+  const reach = Math.min(
+    1,
+    data.rows.reduce(
+      (/** @type {number} */ most, /** @type {Data} */ it) => Math.max(most, -it.low, it.high),
+      2 * data.threshold,
+    ),
+  );
+  const at = (/** @type {number} */ change) =>
+    `${50 + 50 * Math.max(-1, Math.min(1, change / reach))}%`;
+  const span = (
+    /** @type {string} */ sort,
+    /** @type {number} */ low,
+    /** @type {number} */ high,
+  ) => element("i", { class: sort, style: `left: ${at(low)}; right: calc(100% - ${at(high)})` });
+  const plot = (/** @type {Figure} */ change, /** @type {Data} */ it) =>
+    change != null &&
+    element(
+      "span",
+      { class: `interval ${it.verdict}`, "aria-hidden": "true" },
+      span("noise", -data.threshold, data.threshold),
+      span("range", it.low, it.high),
+      span("point", change, change),
+    );
+  const search = element("input", {
+    type: "search",
+    placeholder: "Search",
+    "aria-label": "Search",
+  });
+  return [
+    element(
+      "header",
+      {},
+      element("h1", {}, data.regression ? "Regression" : "No regression found"),
+      element(
+        "p",
+        { class: "lead" },
+        `Geometric mean ${signed(data.geometric_mean_change)} · ${data.base_runs} runs against ${data.new_runs}`,
+      ),
+    ),
+    section(
+      "Changes",
+      search,
+      table(
+        [
+          column("Name", "name"),
+          column("Base", "base_ns", time),
+          column("New", "new_ns", time),
+          column("Change", "change", signed),
+          column("Interval", "low", (low, it) =>
+            low == null ? "–" : `${signed(low)} to ${signed(it.high)}`,
+          ),
+          column("Faster | slower", "change", plot),
+          column("Launches", "new_launches", (now, it) =>
+            now === it.base_launches ? count(now) : `${count(it.base_launches)} → ${count(now)}`,
+          ),
+          column("Verdict", "verdict", (verdict) => element("strong", { class: verdict }, verdict)),
+        ],
+        data.rows,
+        { search },
+      ),
+      element(
+        "p",
+        { class: "faint" },
+        `The grey band is the threshold, ±${percent(data.threshold)}.`,
+      ),
+      ...[
+        ...data.warnings,
+        ...data.rows
+          .filter((/** @type {Data} */ it) => it.note)
+          .slice(0, 50)
+          .map((/** @type {Data} */ it) => `${it.name}: ${it.note}`),
+      ].map((text) => element("p", { class: "warning" }, text)),
+    ),
+  ];
+}
