@@ -3,7 +3,7 @@ project(
   kernlap
   VERSION 0.1.0
   DESCRIPTION "A timing profiler for compute kernels"
-  LANGUAGES CXX)
+  LANGUAGES C CXX)
 
 option(KERNLAP_BUILD_TOOLS "Build the kernlap program and the benchmark harness" ${PROJECT_IS_TOP_LEVEL})
 option(KERNLAP_BUILD_TESTS "Build the tests, their stand-in drivers and the benchmarks" OFF)
@@ -38,4 +38,9 @@ endif()
 if(KERNLAP_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()
+if(SKBUILD)
+  add_subdirectory(python)
+endif()
+include(cmake/install.cmake)

@@ -8,6 +8,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Most of the compiler's time goes to the standard headers, so a folder is compiled as one unit.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
@@ -52,5 +55,5 @@ function(kernlap_make_public target)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/library_exports.map)
   target_compile_definitions(${target} PRIVATE KERNLAP_BUILDING)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
-  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION} SOVERSION 0)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports} SOVERSION 0)
 endfunction()

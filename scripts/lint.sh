@@ -21,7 +21,7 @@ for file in "${files[@]}"; do
   case $file in
     *.cpp | *.hpp | *.c | *.h | *.cu | *.cuh) native+=("$file") ;;
     tests/*.py) python+=("$file") ;;
-    *.py) python+=("$file") typed+=("$file") ;;
+    *.py | *.pyi) python+=("$file") typed+=("$file") ;;
     *.js | *.mjs | *.css) web+=("$file") ;;
     *.sh | .ci/run) shell+=("$file") ;;
   esac

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, lints and runs every test; or runs only the stages named.
-# usage: scripts/test.sh [unit|end_to_end|tsan|asan|fuzz|lint]...
+# Installs what is missing, builds, lints and runs the tests; or runs only the stages named.
+# usage: scripts/test.sh [unit|end_to_end|tsan|asan|fuzz|lint|python|subproject]...
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 cd "$root"
 
 # The unit tests that also run under each sanitizer. Whole-program tests opt in with a marker.
-tsan_units=()
-asan_units=()
+tsan_units=(timing_test)
+asan_units=(timing_test)
 
 # Debian's Python packages belong to its own python3, and another may come first on PATH.
 python=python3
@@ -61,8 +61,23 @@ sanitize() {
 
 stage_tsan() { sanitize tsan "${tsan_units[@]}"; }
 stage_asan() { sanitize asan "${asan_units[@]}"; }
-stage_fuzz() { [[ ! -x tests/fuzz/run.sh ]] || tests/fuzz/run.sh; }
+stage_fuzz() { tests/fuzz/run.sh; }
 stage_lint() { scripts/lint.sh; }
+
+# These two build the committed tree once more.
+stage_python() {
+  if ! install_tool python python=3.11 pip nanobind scikit-build-core pytest pyopencl pandas pyarrow python-duckdb; then
+    say "SKIPPED the Python package: install micromamba"
+    return
+  fi
+  local own="$tools/python/bin/python"
+  rm -rf build/wheel
+  CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true) \
+    "$own" -m pip wheel --quiet --no-index --no-build-isolation --wheel-dir build/wheel "git+file://$root"
+  "$own" -m pip install --quiet --no-index --force-reinstall build/wheel/kernlap-*.whl
+  OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd "$own" -m pytest -q tests/slow/python_checks.py
+}
+stage_subproject() { run_pytest dev tests/slow/subproject_checks.py; }
 
 (($#)) || set -- unit end_to_end tsan asan fuzz lint
 for stage in "$@"; do

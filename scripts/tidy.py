@@ -11,6 +11,7 @@ it is now, is skipped.
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -21,7 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
 # These define functions that their neighbours only declare, or declare otherwise.
-ALONE = {"preload.cpp", "counting_layer.cpp"}
+ALONE = {"preload.cpp", "counting_layer.cpp", "scripted_hip.cpp", "fuzz_ring.cpp"}
 
 
 @dataclass
@@ -40,9 +41,14 @@ def read_units(build: Path) -> dict[Path, Unit]:
     units: dict[Path, Unit] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
-        if source.suffix == ".cpp" and not source.is_relative_to(build):
-            unit = units.setdefault(source if source.name in ALONE else source.parent, Unit())
-            unit.sources.add(source)
+        included = (
+            re.findall('#include "(.*)"', source.read_text()) if "Unity" in source.parts else []
+        )
+        for part in map(Path, included or [source]):
+            if part.suffix != ".cpp" or part.is_relative_to(build):
+                continue
+            unit = units.setdefault(part if part.name in ALONE else part.parent, Unit())
+            unit.sources.add(part)
             words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
             wanted = (word for word in words if word.startswith(("-D", "-I", "-isystem")))
             unit.flags |= dict.fromkeys(word for word in wanted if word != "-DKERNLAP_DISABLE")

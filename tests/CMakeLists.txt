@@ -16,9 +16,6 @@ endfunction()
 add_custom_target(end_to_end)
 add_dependencies(end_to_end kernlap_cli)
 
-# Each folder with a CMakeLists.txt takes part.
-file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
-foreach(folder IN LISTS folders)
-  cmake_path(GET folder PARENT_PATH folder)
+foreach(folder drivers programs trace collect analyze report timing fuzz gpu)
   add_subdirectory(${folder})
 endforeach()

@@ -54,6 +54,8 @@ class KERNLAP_API Recorder {
   /// Stops, and tells of a failure on the standard error.
   ~Recorder();
 
+  /// Blocks until the commands that were enqueued since it began have ended.
+  void wait() const;
   /// Ends the trace. It does not wait for the device: what still runs is unfinished.
   void stop();
   /// Of all that has ended so far.

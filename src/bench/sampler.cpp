@@ -100,7 +100,7 @@ class Sampler {
 std::uint64_t warm_up(Sampler& sampler, const Device& device, const SamplingRules& rules,
                       std::int64_t until_ns) {
   std::uint64_t calls = 1;
-  std::optional<double> before_ns;
+  double before_ns = HUGE_VAL;
   while (platform::monotonic_ns() < until_ns) {
     std::vector<double> times;
     std::vector<double> host_times;
@@ -116,8 +116,8 @@ std::uint64_t warm_up(Sampler& sampler, const Device& device, const SamplingRule
                                    device.backend == Backend::cpu ? 1e7 : 256.0});
     if (!rules.is_cold && ideal > 2 * static_cast<double>(calls)) {
       calls = static_cast<std::uint64_t>(std::min(ideal, 100.0 * static_cast<double>(calls)));
-      before_ns.reset();
-    } else if (median_of(times) >= 0.98 * before_ns.value_or(HUGE_VAL)) {
+      before_ns = HUGE_VAL;
+    } else if (median_of(times) >= 0.98 * before_ns) {
       break;
     } else {
       before_ns = median_of(times);

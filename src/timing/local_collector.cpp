@@ -11,7 +11,6 @@
 #include "timing/tracing.hpp"
 
 namespace kernlap::timing {
-namespace {
 
 class OwnSegment final : public collect::SegmentSource {
  public:
@@ -57,8 +56,6 @@ class OwnRings final : public collect::Source {
   record::Control* control_;
   bool was_found_ = false;
 };
-
-}  // namespace
 
 class LocalCollector final : public trace::Sink {
  public:

@@ -69,6 +69,7 @@ class Recorder::State final : public trace::Sink {
       file_.emplace(std::move(file), std::nullopt, tallier_);
     }
     subscription_.emplace(*this);
+    began_ = subscription_->now();
   }
 
   void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
@@ -100,6 +101,12 @@ class Recorder::State final : public trace::Sink {
     own.dropped_others -= before_->dropped_others;
     own.cost_ns = own.cost_ns.value_or(0) - before_->cost_ns.value_or(0);
     next().on_progress(follow(catalog), own);
+  }
+
+  void wait() const {
+    if (subscription_) {
+      subscription_->synchronize(began_, subscription_->now());
+    }
   }
 
   void stop() {
@@ -147,6 +154,7 @@ class Recorder::State final : public trace::Sink {
   }
 
   std::string path_;
+  timing::Moment began_;
   trace::Run run_;
   trace::Catalog catalog_;
   std::optional<trace::Progress> before_;
@@ -172,6 +180,12 @@ Recorder::~Recorder() {
     stop();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "kernlap: %s\n", error.what());
+  }
+}
+
+void Recorder::wait() const {
+  if (state_) {
+    state_->wait();
   }
 }
 

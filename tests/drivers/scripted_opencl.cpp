@@ -293,7 +293,10 @@ cl_icd_dispatch make_table() {
   table.clCreateProgramWithSource = [](auto, auto, auto, auto, cl_int* code) {
     return created<_cl_program>(code);
   };
-  table.clBuildProgram = [](auto...) { return CL_SUCCESS; };
+  table.clBuildProgram = [](auto...) {
+    std::this_thread::sleep_for(std::chrono::nanoseconds(setting("build")));
+    return CL_SUCCESS;
+  };
   table.clCreateKernel = [](cl_program, const char* name, cl_int* code) {
     auto* kernel = created<_cl_kernel>(code);
     kernel->name = name;

@@ -6,7 +6,8 @@
 //   drift     of that clock, in ppm            frozen   1: every command has the same stamps
 //   query     error of the paired-clock query, in ns; without it there is no such query
 //   markers   0: markers have stamps of 0      noise    kernels vary by this many ns, seeded by
-//   `seed` leaks     1: print the number of live events at exit
+//   `seed` leaks     1: print the number of live events at exit          build    how long a build
+//   takes, in ns
 #pragma once
 
 #include <CL/cl_icd.h>
@@ -17,6 +18,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "scripted_settings.hpp"
 
 namespace scripted {
 
@@ -33,7 +36,6 @@ enum class Fault : std::int64_t {
 
 extern const cl_icd_dispatch dispatch;
 
-std::int64_t setting(std::string_view name, std::int64_t usual = 0);
 std::int64_t host_ns();
 cl_ulong device_ns(std::int64_t host_ns);
 

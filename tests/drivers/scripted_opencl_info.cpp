@@ -78,13 +78,6 @@ void* extension(const char* name) {
 
 }  // namespace
 
-std::int64_t setting(std::string_view name, std::int64_t usual) {
-  const char* text = std::getenv("SCRIPTED");
-  const std::string all = std::string(",") + (text != nullptr ? text : "");
-  const std::size_t at = all.find(',' + std::string(name) + '=');
-  return at == std::string::npos ? usual : std::atoll(&all[at + name.size() + 2]);
-}
-
 std::int64_t host_ns() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -8,7 +8,19 @@ from pathlib import Path
 import pytest
 from harness import KERNLAP, LAUNCHER, Trace, execute, finish, kernlap, scripted, start
 
-COMMANDS = ["run", "report", "export", "top", "pause", "resume", "doctor"]
+COMMANDS = [
+    "run",
+    "report",
+    "export",
+    "open",
+    "top",
+    "pause",
+    "resume",
+    "bench",
+    "compare",
+    "doctor",
+    "manual",
+]
 
 
 def one_line(result):

@@ -1,0 +1,12 @@
+add_executable(library_costs library_costs.cpp)
+target_link_libraries(library_costs PRIVATE example_opencl kernlap::kernlap kernlap_platform)
+
+# Timed beside kernlap's zones where it is installed: give its prefix in CMAKE_PREFIX_PATH.
+find_package(Tracy CONFIG QUIET)
+if(Tracy_FOUND)
+  target_link_libraries(library_costs PRIVATE Tracy::TracyClient)
+endif()
+
+add_executable(one_kernel one_kernel.cpp)
+find_package(benchmark REQUIRED)
+target_link_libraries(one_kernel PRIVATE example_opencl kernlap::bench benchmark::benchmark)

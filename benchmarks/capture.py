@@ -1,0 +1,139 @@
+"""What recording costs a program, and what the library's tools cost."""
+
+import os
+from pathlib import Path
+
+from tools import (
+    BIN,
+    BUILD,
+    LAUNCHER,
+    POCL,
+    PROFILE,
+    ROOT,
+    SCRIPTED,
+    execute,
+    least_of,
+    report_of,
+    show,
+)
+
+
+def _loop_times(env: dict[str, str], count: int, batch: int, rounds: int) -> dict[str, float]:
+    """Nanoseconds a launch, for each way of timing it."""
+    program: list[object] = [LAUNCHER, f"count={count}", f"batch={batch}"]
+    commands = {
+        "alone": program,
+        "by hand": [*program, "wait=by_hand"],
+        "kernlap": [*PROFILE, *program],
+    }
+    if peer := os.environ.get("KERNLAP_CLILOADER"):
+        commands["Intercept Layer"] = [peer, "-q", "-d", "--dump-dir", "peer", *program]
+        commands["Intercept Layer timeline"] = [
+            peer,
+            "-q",
+            "-d",
+            "-ckt",
+            "--dump-dir",
+            "peer",
+            *program,
+        ]
+    variants = {
+        name: lambda words=words: execute(*words, env=env).json["loop_ns"] / count
+        for name, words in commands.items()
+    }
+    times = least_of(rounds, variants)  # type: ignore[arg-type]
+    assert report_of("t.klap")["launches"]["timed"] == count
+    return times
+
+
+def launch() -> None:
+    for batch in (100, 1):
+        times = _loop_times(SCRIPTED, 300_000, batch, 9)
+        alone = times.pop("alone")
+        for name, ns in times.items():
+            show(f"a wait every {batch}: {name}, ns added to a launch", ns - alone)
+        ratio = (times["kernlap"] - alone) / (times["by hand"] - alone)
+        show(f"a wait every {batch}: kernlap against by hand", ratio, most=2.5)
+
+
+def pocl() -> None:
+    times = _loop_times(POCL, 30_000, 100, 7)
+    for name in sorted(times.keys() - {"alone", "by hand"}):
+        show(
+            f"PoCL loop: {name} against by hand",
+            times[name] / times["by hand"],
+            most=1.15 if name == "kernlap" else None,
+        )
+    show("PoCL loop: bytes of trace a launch", Path("t.klap").stat().st_size / 30_000, most=12)
+    execute(*PROFILE, LAUNCHER, "count=30000", "batch=1", env=POCL)
+    show("PoCL loop: bytes a launch and its own wait", Path("t.klap").stat().st_size / 30_000)
+
+
+def memory() -> None:
+    alone_kib = execute(LAUNCHER, env=SCRIPTED).json["peak_kib"]
+    for millions in (1, 10):
+        done = execute(*PROFILE, LAUNCHER, f"count={millions}000000", env=SCRIPTED)
+        show(
+            f"{millions} million launches: MiB added to the program",
+            (done.json["peak_kib"] - alone_kib) / 1024,
+            most=16,
+        )
+        show(f"{millions} million launches: MiB in the collector", done.peak_mib, most=128)
+    times = least_of(
+        20,
+        {
+            "alone": lambda: execute(LAUNCHER, env=SCRIPTED).seconds,
+            "kernlap": lambda: execute(*PROFILE, LAUNCHER, env=SCRIPTED).seconds,
+        },
+    )
+    show("ms added to start and exit", 1000 * (times["kernlap"] - times["alone"]), most=20)
+
+
+def library() -> None:
+    ns = execute(
+        BIN / "library_costs", env=POCL | {"TRACY_ONLY_LOCALHOST": "1", "TRACY_NO_BROADCAST": "1"}
+    ).json
+    assert ns.pop("dropped") == 0
+    for name, value in ns.items():
+        show(f"{name.replace('_', ' ')}, ns", value, most=2 if name == "idle_zone" else None)
+    show(
+        "recorded zone against two clock reads",
+        ns["recorded_zone"] / ns["two_clock_reads"],
+        most=1.3,
+    )
+    show(
+        "marker pair against the vendor's calls",
+        ns["marker_pair"] / ns["vendor_marker_pair"],
+        most=1.1,
+    )
+
+    def compile_seconds(text: str) -> float:
+        Path("a.cpp").write_text(text)
+        return execute("c++", "-std=c++20", f"-I{ROOT}/include", "-c", "a.cpp").seconds
+
+    times = least_of(
+        5,
+        {
+            "empty": lambda: compile_seconds(""),
+            "ours": lambda: compile_seconds("#include <kernlap/kernlap.hpp>"),
+            "string": lambda: compile_seconds("#include <string>"),
+        },
+    )
+    show(
+        "seconds that <kernlap/kernlap.hpp> adds to a compile",
+        times["ours"] - times["empty"],
+        most=0.5,
+    )
+    show("seconds that <string> alone adds", times["string"] - times["empty"])
+
+
+def cuda() -> None:
+    driver = BUILD / "stand_ins/libcuda.so.1"
+    env = {"LD_LIBRARY_PATH": str(driver.parent), "KERNLAP_CUPTI": str(driver)}
+    flood = "import ctypes, sys, time; cu = ctypes.CDLL('libcuda.so.1'); cu.cuInit(0); t = time.time()\n"
+    flood += "cu.scripted_flood(ctypes.c_int64(int(sys.argv[1]))); print(time.time() - t)"
+    for millions in (2, 20) if driver.exists() else ():
+        done = execute(*PROFILE, "python3", "-c", flood, millions * 10**6, env=env)
+        assert report_of("t.klap")["launches"]["timed"] == millions * 10**6
+        show(f"{millions} million CUPTI records: millions a second", millions / done.json, least=5)
+        show(f"{millions} million CUPTI records: MiB", done.peak_mib, most=128)

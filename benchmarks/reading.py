@@ -1,0 +1,45 @@
+"""How fast traces are read, and in how much memory."""
+
+import os
+from pathlib import Path
+
+from tools import BIN, KERNLAP, execute, show
+
+SIZES = [int(word) for word in os.environ.get("KERNLAP_MILLIONS", "1 10 100").split()]
+
+
+def outputs() -> None:
+    targets = {"report": 10, "perfetto": 2, "chrome": 1}
+    for millions in SIZES:
+        execute(BIN / "make_trace", "t.klap", millions * 10**6, 10)
+        commands = {
+            "report": ["report"],
+            "page": ["report", "-o", "t.html"],
+            "sqlite": ["export", "-o", "t.db"],
+        }
+        commands |= {
+            form: ["export", "--format", form, "-o", os.devnull]
+            for form in ("perfetto", "chrome", "csv", "folded")
+        }
+        for name, words in commands.items():
+            done = execute(KERNLAP, *words, "t.klap")
+            show(
+                f"{millions} million events, {name}: millions a second",
+                millions / done.seconds,
+                least=targets.get(name),
+            )
+            show(f"{millions} million events, {name}: MiB", done.peak_mib, most=256)
+        Path("t.db").unlink()
+
+
+def page() -> None:
+    execute(BIN / "make_trace", "t.klap", 10**7, 10_000)
+    show(
+        "10,000 kernels: MiB to make the page",
+        execute(KERNLAP, "report", "t.klap", "-o", "t.html").peak_mib,
+        most=256,
+    )
+    show("10,000 kernels: MiB of page", Path("t.html").stat().st_size / 2**20, most=2)
+    driver = Path(__file__).parents[1] / "tests/end_to_end/drive_page.mjs"
+    seen = execute("sh", "-c", 'node "$0" "$(command -v chromium)" t.html', driver).json
+    show("10,000 kernels: ms until the page is usable", seen["ready_ms"], most=1000)

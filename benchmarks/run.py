@@ -1,0 +1,42 @@
+#!/usr/bin/env python3
+"""Runs benchmarks, and prints each figure beside its target. It ends with 1 if one is missed.
+
+usage: benchmarks/run.py [NAME...]
+
+Without a name it runs all but `stress`. KERNLAP_CLILOADER names an installed cliloader of Intel's
+OpenCL Intercept Layer, to be timed in the same run.
+"""
+
+import os
+import sys
+import tempfile
+
+import reading
+import stress
+import tools
+import verdicts
+
+import capture
+
+USUAL = [
+    capture.launch,
+    capture.pocl,
+    capture.memory,
+    capture.library,
+    capture.cuda,
+    reading.outputs,
+    reading.page,
+    verdicts.harness,
+    verdicts.findings,
+    verdicts.compare,
+]
+STRESS = [stress.kills, stress.scale, stress.ranks]
+BY_NAME = {part.__name__: [part] for part in USUAL + STRESS} | {"stress": STRESS}
+
+if unknown := set(sys.argv[1:]) - BY_NAME.keys():
+    sys.exit(f"there is no {', '.join(unknown)}; choose from {', '.join(BY_NAME)}")
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    for part in [it for name in sys.argv[1:] for it in BY_NAME[name]] or USUAL:
+        part()
+sys.exit(1 if tools.missed else 0)

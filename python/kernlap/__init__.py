@@ -1,0 +1,40 @@
+"""A timing profiler for compute kernels. Import it before the first OpenCL or CUDA call."""
+
+from ._events import Events, load
+from ._native import (
+    Error,
+    Marker,
+    StageProfile,
+    __version__,
+    counter,
+    instant,
+    name_thread,
+    pause,
+    resume,
+    zone,
+)
+from ._results import BenchResult, Recording, Summary, bench, record, summarize
+from ._timing import Timer, mark
+
+__all__ = [
+    "BenchResult",
+    "Error",
+    "Events",
+    "Marker",
+    "Recording",
+    "StageProfile",
+    "Summary",
+    "Timer",
+    "__version__",
+    "bench",
+    "counter",
+    "instant",
+    "load",
+    "mark",
+    "name_thread",
+    "pause",
+    "record",
+    "resume",
+    "summarize",
+    "zone",
+]

@@ -1,0 +1,1 @@
+kernlap_add_tests(analyze SOURCES analyze_test.cpp LIBRARIES kernlap_analyze)

@@ -1,0 +1,122 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "analyze/comparison.hpp"
+#include "analyze/summary_builder.hpp"
+
+namespace kernlap::analyze {
+namespace {
+
+TEST(Distribution, IsExactInSumsAndWithinOnePercentInPercentiles) {
+  for (std::uint64_t seed = 0; seed < 50; ++seed) {
+    std::mt19937_64 random(seed);
+    std::vector<std::int64_t> samples(1 + (2 * (random() % 500)));
+    std::array<Distribution, 2> halves;
+    for (std::int64_t& sample : samples) {
+      halves.at(random() % 2)
+          .add(sample = static_cast<std::int64_t>(random() >> (20 + (random() % 44))));
+    }
+    Distribution& all = halves[0];
+    all.merge(halves[1]);
+    std::ranges::sort(samples);
+    ASSERT_EQ(all.total(), std::accumulate(samples.begin(), samples.end(), std::int64_t{0}));
+    ASSERT_EQ(all.min(), samples.front());
+    ASSERT_EQ(all.max(), samples.back());
+    const auto is_near = [](std::int64_t found, std::int64_t truth) {
+      return std::abs(found - truth) <= truth / 100;
+    };
+    ASSERT_TRUE(is_near(*all.median(), samples[samples.size() / 2]));
+    ASSERT_TRUE(is_near(*all.percentile(0.99), samples[((samples.size() * 99) + 99) / 100 - 1]));
+  }
+}
+
+TEST(Distribution, KeepsASmallSpreadOfLargeTimesAndHasNoFiguresWithoutSamples) {
+  Distribution times;
+  EXPECT_FALSE(times.total() || times.min() || times.median() || times.mean() ||
+               times.percentile(0.99));
+  times.add(1'000'000'000'001);
+  EXPECT_FALSE(times.stddev());
+  times.add(1'000'000'000'002);
+  times.add(1'000'000'000'003);
+  EXPECT_DOUBLE_EQ(*times.stddev(), 1);
+}
+
+TEST(Sweep, CountsOverlapOnceAcrossQueuesAndBatches) {
+  std::mt19937_64 random(1);
+  trace::Catalog catalog;
+  catalog.devices.add({.name = "one"});
+  Tallier tallier;
+  std::vector<bool> covered(4'001'000);
+  for (std::int64_t round = 0; round < 40; ++round) {
+    trace::Batch batch{.sites = {{.device = 1}}};
+    for (int index = 0; index < 5000; ++index) {
+      const auto start = static_cast<std::int64_t>((round * 95'000) + (random() % 200'000));
+      const auto length = static_cast<std::int64_t>(random() % 30);
+      batch.commands.push_back(
+          {.status = trace::Status::timed, .start_ns = start, .end_ns = start + length});
+      std::fill_n(covered.begin() + start, length, true);
+    }
+    tallier.on_batch(catalog, batch);
+  }
+  const Summary summary =
+      summarize(catalog, tallier.take_totals(catalog, {}), {.now_ns = 5'000'000});
+  EXPECT_EQ(summary.devices[0].busy_ns, std::count(covered.begin(), covered.end(), true));
+  EXPECT_TRUE(summary.busy_is_exact);
+  EXPECT_EQ(summary.split.wall_ns(), 5'000'000);
+}
+
+TEST(Statistics, MatchPrintedTables) {
+  EXPECT_NEAR(t_bound(0.05, 1), 12.706, 0.01);
+  EXPECT_NEAR(t_bound(0.05, 9), 2.262, 0.002);
+  EXPECT_NEAR(t_bound(0.001, 30), 3.646, 0.003);
+  std::vector<double> ranks(100);
+  std::iota(ranks.begin(), ranks.end(), 1);
+  EXPECT_EQ(median_interval(ranks)->low, 40);
+  EXPECT_EQ(median_interval(ranks)->high, 61);
+  EXPECT_FALSE(median_interval({1, 2, 3, 4, 5}));
+}
+
+/// Twenty kernels, on a machine that drifts between runs and now and then stalls.
+std::vector<RunTimings> noisy_runs(std::mt19937_64& random, double noise,
+                                   double first_kernels_factor) {
+  std::normal_distribution<double> normal(0, noise);
+  std::vector<RunTimings> runs(10);
+  for (RunTimings& run : runs) {
+    const double drift = normal(random) + (random() % 30 == 0 ? 0.5 : 0);
+    for (int kernel = 0; kernel < 20; ++kernel) {
+      run.by_name[std::to_string(kernel)] = {
+          1000 * std::exp(drift + normal(random)) * (kernel == 0 ? first_kernels_factor : 1),
+          0.001};
+    }
+  }
+  return runs;
+}
+
+TEST(Comparison, OfAProgramWithItselfIsFalseAtMostFiveTimesInAHundred) {
+  std::mt19937_64 random(1);
+  int false_verdicts = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    const std::vector<RunTimings> base = noisy_runs(random, 0.1, 1);
+    const Comparison result =
+        compare(base, noisy_runs(random, 0.1, 1), {.is_paired = trial % 2 == 0});
+    false_verdicts += result.count(Verdict::slower) + result.count(Verdict::faster) != 0 ? 1 : 0;
+  }
+  EXPECT_LE(false_verdicts, 5);
+}
+
+TEST(Comparison, FindsTenPercentAndBlamesNoOtherKernel) {
+  std::mt19937_64 random(2);
+  int found = 0;
+  for (int trial = 0; trial < 100; ++trial) {
+    const std::vector<RunTimings> base = noisy_runs(random, 0.01, 1);
+    const Comparison result = compare(base, noisy_runs(random, 0.01, 1.1), {});
+    found += result.count(Verdict::slower) == 1 && result.rows[0].name == "0" ? 1 : 0;
+  }
+  EXPECT_GE(found, 95);
+}
+
+}  // namespace
+}  // namespace kernlap::analyze

@@ -1,0 +1,1 @@
+kernlap_add_tests(collect SOURCES device_clock_test.cpp LIBRARIES kernlap_collect)

@@ -1,0 +1,107 @@
+#include "collect/device_clock.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace kernlap::collect {
+namespace {
+
+constexpr std::int64_t second = 1'000'000'000;
+
+/// A device whose clock is known, and a host that launches on it and waits.
+struct World {
+  [[nodiscard]] std::uint64_t stamp(std::int64_t host_ns) const {
+    return (offset + host_ns +
+            static_cast<std::int64_t>(static_cast<double>(host_ns) * ppm / 1e6)) &
+           mask;
+  }
+
+  /// Returns the worst error of a start.
+  std::int64_t launch_and_check(int count) {
+    std::vector<Sighting> sightings;
+    std::vector<std::int64_t> true_starts;
+    for (int index = 0; index < count; ++index) {
+      const auto after = [&](std::int64_t from, std::uint64_t most) {
+        return from + 1 + static_cast<std::int64_t>(random() % most);
+      };
+      const std::int64_t queued = after(now, 2000);
+      const std::int64_t start = after(queued, 20'000);
+      const std::int64_t end = after(start, 2'000'000);
+      sightings.push_back({now,
+                           after(queued, 2000),
+                           after(end, 30'000),
+                           {stamp(queued), stamp(queued), stamp(start), stamp(end)}});
+      true_starts.push_back(start);
+      now = after(std::max(sightings.back().observed_ns, sightings.back().call_end_ns), 1000);
+    }
+    std::vector<trace::Command> placed;
+    news = clock.place(sightings, placed);
+    jumps += news.jumps;
+    std::int64_t worst = 0;
+    for (std::size_t index = 0; index < placed.size(); ++index) {
+      const record::Stamps& stamps = sightings[index].stamps;
+      EXPECT_EQ(placed[index].status == trace::Status::timed, stamps.start_ns <= stamps.end_ns);
+      if (placed[index].status == trace::Status::timed) {
+        EXPECT_EQ(placed[index].end_ns - placed[index].start_ns, stamps.end_ns - stamps.start_ns);
+        EXPECT_GE(placed[index].start_ns, sightings[index].call_begin_ns);
+        EXPECT_LE(placed[index].end_ns, sightings[index].observed_ns);
+        worst = std::max(worst, std::abs(placed[index].start_ns - true_starts[index]));
+      }
+    }
+    return worst;
+  }
+
+  std::mt19937_64 random;
+  std::uint64_t offset = 0;
+  double ppm = 0;
+  std::uint64_t mask = ~std::uint64_t{0};
+  std::int64_t now = 5000 * second;
+  DeviceClock clock;
+  ClockNews news;
+  std::uint64_t jumps = 0;
+};
+
+TEST(DeviceClock, FindsRandomOffsetsAndDrifts) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    World world{std::mt19937_64(seed)};
+    world.offset = world.random();
+    world.ppm = static_cast<double>(world.random() % 1000) - 500;
+    for (int round = 0; round < 10; ++round) {
+      const std::int64_t worst = world.launch_and_check(50);
+      ASSERT_LE(worst, world.news.uncertainty_ns + 1000) << seed;
+      ASSERT_LE(world.news.uncertainty_ns, 2000) << seed;
+    }
+    ASSERT_NEAR(world.news.drift_ppm, world.ppm, 3) << seed;
+    ASSERT_EQ(world.jumps, 0) << seed;
+  }
+}
+
+TEST(DeviceClock, KeepsUpWithDriftAcrossTenIdleMinutes) {
+  World world{.offset = static_cast<std::uint64_t>(-1000 * second), .ppm = 100};
+  EXPECT_LT(world.launch_and_check(25), 2000);
+  world.now += 600 * second;
+  EXPECT_LT(world.launch_and_check(25), 2000);
+  EXPECT_EQ(world.jumps, 0);
+  EXPECT_NEAR(world.news.drift_ppm, 100, 0.1);
+}
+
+TEST(DeviceClock, FitsEachSideOfAJump) {
+  World world;
+  for (const std::int64_t jump : {std::int64_t{0}, 3600 * second, -5 * second, second / 100}) {
+    world.offset += jump;
+    EXPECT_LT(world.launch_and_check(40), 2000);
+  }
+  EXPECT_EQ(world.jumps, 3);
+}
+
+TEST(DeviceClock, FollowsACounterThatWraps) {
+  World world{.mask = 0xffffffff};
+  for (int round = 0; round < 50; ++round) {
+    EXPECT_LT(world.launch_and_check(200), 30'000);
+  }
+  EXPECT_EQ(world.jumps, (world.now >> 32) - ((5000 * second) >> 32));
+}
+
+}  // namespace
+}  // namespace kernlap::collect

@@ -1,0 +1,278 @@
+// The driver's half of the stand-in. It refuses what the real one refuses: an event or a stream
+// used with another context current, and a time between events that have not been reached.
+#include "scripted_cuda.hpp"
+
+#include <cudaProfiler.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "scripted_settings.hpp"
+
+struct CUstream_st {
+  CUcontext context;
+  std::uint32_t id;
+  std::uint64_t busy_until_ns = 0;
+  bool is_capturing = false;
+};
+struct CUevent_st {
+  CUcontext context;
+  std::uint64_t reached_ns = 0;
+};
+
+namespace scripted_cuda {
+namespace {
+
+std::array<CUctx_st, 2> contexts{{{0}, {1}}};
+std::array<CUstream_st, 2> default_streams{{{contexts.data(), 7}, {&contexts[1], 8}}};
+thread_local std::vector<CUcontext> context_stack;
+std::mutex streams_lock;
+std::atomic<std::uint64_t> all_done_ns = 0;
+std::atomic<std::uint32_t> stream_ids = 10;
+
+CUcontext current() {
+  return context_stack.empty() ? nullptr : context_stack.back();
+}
+
+CUstream resolve(CUstream stream) {
+  return stream != nullptr ? stream : &default_streams.at(current()->device);
+}
+
+/// Puts a command on a stream, and fills in what all records of commands have.
+template <class Command>
+CUresult run(Command command, CUstream stream, std::uint64_t duration_ns,
+             std::uint32_t correlation) {
+  stream = resolve(stream);
+  if (stream->is_capturing) {
+    return CUDA_SUCCESS;
+  }
+  std::unique_lock guard(streams_lock);
+  command.start = std::max(wall_ns(), stream->busy_until_ns);
+  const std::uint64_t end_ns = command.end = stream->busy_until_ns = command.start + duration_ns;
+  all_done_ns = std::max(all_done_ns.load(), end_ns);
+  guard.unlock();
+  command.deviceId = stream->context->device;
+  command.streamId = stream->id;
+  command.correlationId = correlation;
+  if (static const bool has_no_stamps = scripted::setting("zero") != 0; has_no_stamps) {
+    command.start = command.end = 0;
+  }
+  add_record(&command, sizeof command, end_ns);
+  return CUDA_SUCCESS;
+}
+
+CUresult wait_until(std::uint64_t ns) {
+  while (wall_ns() < ns) {
+    std::this_thread::yield();
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult note_memory(CUpti_ActivityMemoryOperationType operation, std::uint64_t bytes) {
+  const CUpti_ActivityMemory4 record{.kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+                                     .memoryOperationType = operation,
+                                     .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+                                     .bytes = bytes,
+                                     .timestamp = wall_ns()};
+  add_record(&record, sizeof record, 0);
+  return CUDA_SUCCESS;
+}
+
+template <class Value>
+CUresult give(Value* out, std::type_identity_t<Value> value) {
+  *out = value;
+  return CUDA_SUCCESS;
+}
+
+CUresult nothing(std::uint32_t /*correlation*/) {
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+}  // namespace scripted_cuda
+
+using namespace scripted_cuda;
+
+CUresult cuInit(unsigned /*flags*/) {
+  static const int injected = [] {
+    const char* path = std::getenv("CUDA_INJECTION64_PATH");
+    void* tool = path != nullptr ? dlopen(path, RTLD_NOW) : nullptr;
+    return tool != nullptr ? reinterpret_cast<int (*)()>(dlsym(tool, "InitializeInjection"))() : 1;
+  }();
+  return injected != 0 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
+}
+
+// clang-format off
+CUresult cuDriverGetVersion(int* version) { return give(version, CUDA_VERSION); }
+CUresult cuGetErrorName(CUresult /*code*/, const char** name) { return give(name, "CUDA_ERROR_SCRIPTED"); }
+CUresult cuDeviceGetCount(int* count) { return give(count, 2); }
+CUresult cuDeviceGet(CUdevice* device, int index) { return give(device, index); }
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) { return give(uuid, {{static_cast<char>(device)}}); }
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute /*name*/, CUdevice /*device*/) { return give(value, 4); }
+CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, current()); }
+CUresult cuCtxGetDevice(CUdevice* device) { return give(device, current()->device); }
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return give(stream, new CUstream_st{current(), ++stream_ids}); }
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return give(context, stream->context); }
+CUresult cuEventQuery(CUevent event) { return event->reached_ns <= wall_ns() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; }
+CUresult cuMemFree(CUdeviceptr address) { return note_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE, address); }
+CUresult cuProfilerStart() { return api_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, nullptr, nothing); }
+CUresult cuProfilerStop() { return api_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, nullptr, nothing); }
+// clang-format on
+
+CUresult cuDeviceGetName(char* name, int room, CUdevice /*device*/) {
+  std::snprintf(name, room, "Scripted CUDA GPU");
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  resource_event(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, &contexts.at(device));
+  return give(context, &contexts.at(device));
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+  wait_until(all_done_ns);
+  resource_event(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, &contexts.at(device));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  context_stack.push_back(context);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  *context = current();
+  context_stack.pop_back();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize() {
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, nullptr,
+                  [](std::uint32_t) { return wait_until(all_done_ns); });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
+  return current() != nullptr ? give(event, new CUevent_st{current()}) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  delete event;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  const std::lock_guard guard(streams_lock);
+  if (event->context != current() || resolve(stream)->context != current()) {
+    return CUDA_ERROR_INVALID_HANDLE;
+  }
+  return give(&event->reached_ns, std::max(wall_ns(), resolve(stream)->busy_until_ns));
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuEventSynchronize, nullptr,
+                  [&](std::uint32_t) { return wait_until(event->reached_ns); });
+}
+
+CUresult cuEventElapsedTime(float* ms, CUevent start, CUevent end) {
+  if (start->context != current() || end->context != current()) {
+    return CUDA_ERROR_INVALID_HANDLE;
+  }
+  const auto ns = static_cast<std::int64_t>(end->reached_ns - start->reached_ns);
+  return std::max(start->reached_ns, end->reached_ns) > wall_ns()
+             ? CUDA_ERROR_NOT_READY
+             : give(ms, static_cast<float>(static_cast<double>(ns) / 1e6));
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned duration_ns,
+                        CUstream stream, void** /*arguments*/, void** /*extra*/) {
+  const auto* name = reinterpret_cast<const char*>(function);
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, name, [&](std::uint32_t correlation) {
+    const auto narrow = [](unsigned count) { return static_cast<std::int32_t>(count); };
+    const CUpti_ActivityKernel10 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                        .registersPerThread = 24,
+                                        .gridX = narrow(grid_x),
+                                        .gridY = narrow(grid_y),
+                                        .gridZ = narrow(grid_z),
+                                        .blockX = narrow(block_x),
+                                        .blockY = narrow(block_y),
+                                        .blockZ = narrow(block_z),
+                                        .staticSharedMemory = 100,
+                                        .dynamicSharedMemory = 28,
+                                        .name = name,
+                                        .queued = wall_ns(),
+                                        .submitted = wall_ns()};
+    return grid_x != 0 ? run(kernel, stream, duration_ns, correlation) : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) {
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, nullptr, [&](std::uint32_t correlation) {
+    for (std::uint64_t node = 1; node <= reinterpret_cast<std::uintptr_t>(graph); ++node) {
+      run(
+          CUpti_ActivityKernel10{
+              .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = "node", .graphNodeId = node},
+          stream, 1000, correlation);
+    }
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2, nullptr,
+                  [&](std::uint32_t) { return give(&stream->is_capturing, true); });
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* /*graph*/) {
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture, nullptr,
+                  [&](std::uint32_t) { return give(&stream->is_capturing, false); });
+}
+
+/// A byte takes a nanosecond. A null source stands for pinned memory.
+CUresult cuMemcpyHtoD(CUdeviceptr /*to*/, const void* from, size_t bytes) {
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2, nullptr, [&](std::uint32_t correlation) {
+    const CUpti_ActivityMemcpy6 copy{
+        .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+        .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+        .srcKind = static_cast<std::uint8_t>(from != nullptr ? CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE
+                                                             : CUPTI_ACTIVITY_MEMORY_KIND_PINNED),
+        .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+        .bytes = bytes};
+    run(copy, nullptr, bytes, correlation);
+    return wait_until(all_done_ns);
+  });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr /*to*/, unsigned char /*value*/, size_t bytes,
+                         CUstream stream) {
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async, nullptr, [&](std::uint32_t correlation) {
+    return run(CUpti_ActivityMemset4{.kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = bytes}, stream,
+               bytes, correlation);
+  });
+}
+
+/// The address is the size.
+CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+  *address = bytes;
+  return note_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION, bytes);
+}
+
+CUresult cuModuleLoadData(CUmodule* /*module*/, const void* /*image*/) {
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData, nullptr, [](std::uint32_t) {
+    const std::uint64_t now_ns = wall_ns();
+    const CUpti_ActivityJit2 jit{.kind = CUPTI_ACTIVITY_KIND_JIT,
+                                 .jitOperationType = CUPTI_ACTIVITY_JIT_OPERATION_COMPILE,
+                                 .start = now_ns,
+                                 .end = now_ns + 2'000'000};
+    add_record(&jit, sizeof jit, jit.end);
+    return wait_until(jit.end);
+  });
+}

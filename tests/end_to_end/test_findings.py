@@ -1,0 +1,76 @@
+"""Each finding appears for its fault and not for its cure. The scripted driver makes that exact;
+benchmarks/findings.py shows on a real driver that each cure is faster."""
+
+import pytest
+from harness import MS, Trace, example, kernlap, scripted
+
+# A kernel of the given nanoseconds that fills the scripted device.
+RUN = "def run(ns, count=1, on=queue, groups=64): launch(new_kernel('k', ns), count, on, (groups,), (1,))\n"
+WRITE = "do('EnqueueWriteBuffer', queue, buffer, 0, 0, {}, None, 0, None, None)"
+TWINS = {
+    "wait_per_launch": ("for _ in range(20000): run(1000); finish()", "run(200_000, 2000)"),
+    "short_kernels": ("run(10, 100_000)", "run(MS, 100)"),
+    "transfers_dominate": (
+        f"for _ in range(10): {WRITE.format(40 * MS)}; run(MS)",
+        f"{WRITE.format(MS)}; run(20 * MS, 10)",
+    ),
+    "tiny_transfers": (
+        f"for _ in range(100_000): {WRITE.format(4000)}\nrun(MS)",
+        f"{WRITE.format(MS)}; run(20 * MS, 10)",
+    ),
+    "slow_first_launch": ("run(400 * MS); run(MS, 20)", "run(10 * MS, 21)"),
+    "slowing_kernel": ("for n in range(1, 41): run(n * MS // 2)", "run(5 * MS, 40)"),
+    "two_speeds": (
+        "for n in range(60): run(MS if n % 3 else 20 * MS)",
+        "for n in range(60): run(MS if n % 3 else 20 * MS, groups=64 if n % 3 else 1280)",
+    ),
+    "device_underused": ("run(40 * MS, 10, groups=2)", "run(20 * MS, 10)"),
+    "device_imbalance": (
+        "run(40 * MS, 10); run(MS, 10, new_queue(0, 1))",
+        "run(20 * MS, 10); run(20 * MS, 10, new_queue(0, 1))",
+    ),
+}
+
+
+@pytest.mark.parametrize("code", TWINS)
+def test_the_fault_is_found_and_its_cure_has_no_finding(script, code):
+    fault, cure = (
+        script(f"{RUN}{text}\nfinish()", env=scripted(devices=2)) for text in TWINS[code]
+    )
+    assert code in fault.trace.findings
+    assert "What to fix" in fault.stderr
+    assert cure.trace.findings == []
+    gains = [finding["gain_ns"] for finding in fault.trace.report["findings"]]
+    assert gains == sorted(gains, reverse=True)
+    assert 0 < gains[0] <= fault.trace.report["time"]["wall_ns"]
+
+
+def test_the_zone_that_fills_the_gaps_is_named(profile):
+    (finding,) = profile(example("faults"), "host_busy", env=scripted()).trace.report["findings"]
+    assert finding["code"] == "host_busy"
+    assert 'The zone "load next batch" holds' in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("code", "options"), [("repeated_builds", "''"), ("builds_dominate", "str(n)")]
+)
+def test_slow_builds(script, code, options):
+    env = scripted(build=100 * MS)
+    assert script(f"for n in range(10): new_kernel(options={options})", env=env).trace.findings == [
+        code
+    ]
+    assert script(f"{RUN}run(20 * MS, 10); finish()", env=env).trace.findings == []
+
+
+@pytest.mark.parametrize(
+    ("times", "findings"), [((5, 5, 50), ["rank_imbalance"]), ((20, 20, 20), [])]
+)
+def test_one_rank_that_holds_the_others_back(script, times, findings):
+    for rank, ms in enumerate(times):
+        script(
+            f"{RUN}run({ms} * MS, 8); finish()",
+            env=scripted() | {"PMI_RANK": rank},
+            options=["-o", "%r.klap"],
+        )
+    assert Trace(".").findings == findings
+    assert ("wait for rank 2" in kernlap("report", ".").stdout) == bool(findings)

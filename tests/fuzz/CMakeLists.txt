@@ -1,0 +1,10 @@
+# Without libFuzzer the harnesses are only compiled, so that they keep up with the code.
+foreach(name trace ring)
+  if(KERNLAP_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${name} fuzz_${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT fuzz_${name}.cpp)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE kernlap_analyze kernlap_collect)
+endforeach()

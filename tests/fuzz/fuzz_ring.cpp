@@ -1,0 +1,47 @@
+// Reads any bytes as a process's definitions and ring. What comes out must be a valid batch.
+#include <algorithm>
+
+#include "collect/ring_decoder.hpp"
+#include "trace/batch_codec.hpp"
+
+namespace {
+
+using namespace kernlap;
+
+class Validator final : public trace::Sink {
+  void on_batch(const trace::Catalog& /*catalog*/, const trace::Batch& batch) override {
+    trace::BatchCodec codec;
+    trace::Batch copy;
+    trace::BatchCodec().decode(codec.encode(batch).bytes(), copy);  // throws if it is not
+  }
+  void on_progress(const trace::Catalog& /*catalog*/,
+                   const trace::Progress& /*progress*/) override {}
+};
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  if (size == 0) {
+    return 0;
+  }
+  const std::span input = std::as_bytes(std::span(data + 1, size - 1));
+  const std::size_t log_bytes = std::min<std::size_t>(data[0] * 8, input.size());
+  Validator validator;
+  collect::Assembler assembler({}, {}, platform::TickSource::monotonic, validator);
+  collect::Gate gate(-trace::time_limit_ns, trace::time_limit_ns);
+  static record::Control control{};
+  gate.update(control, assembler.ticks);
+  collect::ProcessState process(assembler, gate, {});
+  collect::RingDecoder decoder(process, 1);
+  process.definitions.read(input.first(log_bytes));
+  decoder.decode(input.subspan(log_bytes));
+  decoder.end_thread();
+  process.commands.end_pass();
+  process.commands.finish();
+  process.activities.end_pass();
+  process.activities.finish();
+  process.ranges.finish();
+  assembler.send_batch(true);
+  assembler.send_progress();
+  return 0;
+}

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Fuzzes the trace reader and the ring decoder, seeded and under a memory cap.
+# usage: tests/fuzz/run.sh [RUNS]
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
+
+configure asan
+build asan fuzz_trace fuzz_ring
+cd "$root/build/asan"
+rm -rf corpus
+python3 "$root/tests/fuzz/seeds.py" corpus
+for name in trace ring; do
+  "bin/fuzz_$name" -seed=1 -runs="${1:-8000}" -rss_limit_mb=2048 -timeout=30 -max_len=4096 \
+    -verbosity=0 "corpus/$name"
+done
