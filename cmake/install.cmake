@@ -46,15 +46,12 @@ if(TARGET kernlap_cli AND NOT CMAKE_CROSSCOMPILING AND NOT KERNLAP_SANITIZE)
              fish/vendor_completions.d/kernlap.fish)
   foreach(sort place IN ZIP_LISTS sorts places)
     cmake_path(GET place PARENT_PATH folder)
-    add_custom_command(
-      OUTPUT share/${place}
-      COMMAND ${CMAKE_COMMAND} -E make_directory share/${folder}
-      COMMAND kernlap_cli manual ${sort} > share/${place}
-      DEPENDS kernlap_cli)
+    cmake_path(GET place FILENAME name)
+    add_custom_command(OUTPUT manual.${sort} COMMAND kernlap_cli manual ${sort} > manual.${sort} DEPENDS kernlap_cli)
+    install(FILES ${PROJECT_BINARY_DIR}/manual.${sort} RENAME ${name} DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/${folder})
   endforeach()
-  list(TRANSFORM places PREPEND share/)
-  add_custom_target(kernlap_manual ALL DEPENDS ${places})
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR})
+  list(TRANSFORM sorts PREPEND manual.)
+  add_custom_target(kernlap_manual ALL DEPENDS ${sorts})
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -19,6 +19,8 @@ add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 add_compile_definitions(KERNLAP_VERSION="${PROJECT_VERSION}")
 # Packing a record's fields into vector moves makes loads wait for the narrower stores before them.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>)
+# Clang reports what libstdc++ 12 itself uses in std::stable_sort.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 if(KERNLAP_WERROR)
   add_compile_options(-Werror)
 endif()

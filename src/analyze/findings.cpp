@@ -114,7 +114,7 @@ void check_transfers(Findings& findings) {
   if (tiny >= 100 && findings.matters(tiny_ns)) {
     findings.add(
         "tiny_transfers", tiny_ns,
-        fmt::format("{:.0f} transfers move 4 KiB or less each, and cost {} with their calls.", tiny,
+        fmt::format("{} transfers move 4 KiB or less each, and cost {} with their calls.", format_count(static_cast<std::uint64_t>(std::min(tiny, 0x1p62))),
                     format_time(tiny_ns)),
         "Gather the data, and move it in a few large transfers.");
   } else if (split.transfers_ns > split.kernels_ns && !summary.kernels.empty()) {
@@ -230,7 +230,8 @@ bool check_slowing(Findings& findings, const Row& row) {
 
 void check_two_speeds(Findings& findings, const Row& row) {
   const Distribution& time = row.tally.duration;
-  if (time.count < 20 || row.tally.sizes.size() == Tally::max_sizes) {
+  const bool runs_differ = row.imbalance.most_ns / 2 > row.imbalance.least_ns;  // which explains it
+  if (time.count < 20 || runs_differ || row.tally.sizes.size() == Tally::max_sizes) {
     return;
   }
   const double fast_ns = real(*time.percentile(0.1));

@@ -98,7 +98,7 @@ void ActivityJoin::join(const record::Activity& activity, std::size_t size_count
 void ActivityJoin::activity(const record::Activity& activity, std::size_t size_count) {
   Call* call = find(activity.correlation);
   if (call == nullptr) [[unlikely]] {
-    early_.push_back({activity, size_count});
+    early_.push_back({activity, size_count, platform::monotonic_ns()});
     return;
   }
   join(activity, size_count, *call);
@@ -107,19 +107,26 @@ void ActivityJoin::activity(const record::Activity& activity, std::size_t size_c
   }
 }
 
-void ActivityJoin::end_pass() {
-  for (const auto& [activity, size_count] : earlier_) {
-    if (find(activity.correlation) == nullptr) {
-      Call none{.correlation = activity.correlation,
-                .is_wanted = gate_.is_open_at(assembler_.ticks.now())};
-      store(none);
-      join(activity, size_count, none);
+void ActivityJoin::settle_early(std::int64_t alone_before_ns) {
+  for (const Early& early : std::exchange(early_, {})) {
+    if (find(early.activity.correlation) != nullptr) {
+      activity(early.activity, early.size_count);
+    } else if (constexpr std::size_t max_early = 16384; early.since_ns >= alone_before_ns && early_.size() < max_early) {
+      early_.push_back(early);
     } else {
-      this->activity(activity, size_count);
+      Call none{.correlation = early.activity.correlation, .is_wanted = gate_.is_open_at(assembler_.ticks.now())};
+      store(none);
+      join(early.activity, early.size_count, none);
     }
   }
-  earlier_.swap(early_);
-  early_.clear();
+}
+
+void ActivityJoin::end_pass() {
+  // A call is recorded when it returns, which may be after its kernel has ended.
+  constexpr std::int64_t patience_ns = 500'000'000;
+  if (!early_.empty()) {
+    settle_early(platform::monotonic_ns() - patience_ns);
+  }
 }
 
 void ActivityJoin::give_up(Call& call) {
@@ -135,7 +142,7 @@ void ActivityJoin::give_up(Call& call) {
 }
 
 void ActivityJoin::finish() {
-  end_pass();
+  settle_early(trace::time_limit_ns);
   for (auto& [correlation, call] : older_) {
     give_up(call);
   }

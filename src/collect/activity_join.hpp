@@ -23,7 +23,7 @@ class ActivityJoin {
   void issue(const record::Issue& issue, const trace::Site& site);
   void activity(const record::Activity& activity, std::size_t size_count);
 
-  /// After every ring was read: what has found no call by its second try has none.
+  /// After every ring was read: tries again the activities that came before their call.
   void end_pass();
   void finish();
 
@@ -43,6 +43,7 @@ class ActivityJoin {
   struct Early {
     record::Activity activity;
     std::size_t size_count;
+    std::int64_t since_ns;
   };
   struct KnownSite {
     std::array<std::uint64_t, 9> key{};
@@ -51,6 +52,7 @@ class ActivityJoin {
   };
 
   Call* find(std::uint32_t correlation);
+  void settle_early(std::int64_t alone_before_ns);
   void store(const Call& call);
   void join(const record::Activity& activity, std::size_t size_count, Call& call);
   SitePool::Index site_of(const record::Activity& activity, std::size_t size_count,
@@ -63,7 +65,6 @@ class ActivityJoin {
   std::vector<Call> recent_;             ///< by correlation, wrapped
   std::map<std::uint32_t, Call> older_;  ///< those pushed out that may still be needed
   std::vector<Early> early_;
-  std::vector<Early> earlier_;
   std::vector<KnownSite> sites_;
 };
 

@@ -108,10 +108,11 @@ std::string page(std::string_view view, std::string_view json) {
 
 std::string summary_page(const analyze::Summary& summary) {
   Json json = overview_json(summary);
-  json["command"] = "";
+  std::string command;
   for (const std::string& word : summary.runs.front().run.command) {
-    json["command"] = fit_to_width(json["command"].get<std::string>() + ' ' + printable(word), 200);
+    command.append(" ").append(printable(word));
   }
+  json["command"] = fit_to_width(command, 400);
   json["file"] = printable(summary.runs.front().path);
   json["host"] = printable(summary.runs.front().run.host);
   json["run_count"] = summary.runs.size();

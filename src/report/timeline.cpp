@@ -73,7 +73,7 @@ Timeline::Lanes& Timeline::lanes_for(const trace::Catalog& catalog, const trace:
       lanes.name = fmt::format("{} {} on device {} ({})",
                                site.backend == trace::Backend::opencl ? "queue" : "stream",
                                queue.number, describer_.device_id(catalog, site.device).value_or(0),
-                               catalog.devices[site.device].name);
+                               fit_to_width(printable(catalog.devices[site.device].name), 20));
     }
   }
   return lanes;

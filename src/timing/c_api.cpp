@@ -31,7 +31,7 @@ std::string_view text_of(const char* name) {
 /// Runs `work`, unless one of the pointers that it needs is null.
 kernlap_status guarded(auto work, const auto*... needed) noexcept {
   try {
-    if ((... || (needed == nullptr))) {
+    if (!(... && needed)) {
       throw kernlap::Error("an argument is null");
     }
     work();

@@ -57,14 +57,17 @@ def test_a_queue_without_profiling_says_how_to_turn_it_on(script):
 def test_without_a_gpu_the_real_libraries_answer_is_passed_on(backend, library, cause):
     if Path("/dev/nvidiactl").exists() or Path("/dev/kfd").exists():
         pytest.skip("this machine has a GPU")
-    stub = {"LD_LIBRARY_PATH": "/usr/local/cuda/lib64/stubs"}
+    real = Path("/usr/local/cuda/lib64/stubs/libcuda.so")  # the toolkit's answers as no driver does
+    Path("libcuda.so.1").symlink_to(real)
+    is_there = real.exists() if backend == "cuda" else ctypes.util.find_library(library)
+    stub = {"LD_LIBRARY_PATH": Path.cwd()}
     text = output_of(
         sys.executable,
         "-c",
         C_API + f"show(k.kernlap_mark_{backend}(None, ctypes.byref(marker)))",
         env=stub,
     )
-    assert re.match(f"1 .*{cause if ctypes.util.find_library(library) else 'is installed'}", text)
+    assert re.match(f"1 .*{cause if is_there else 'is installed'}", text)
 
 
 @pytest.mark.tsan

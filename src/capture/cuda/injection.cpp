@@ -51,6 +51,7 @@ void flush_at_exit() {
     for (int waited = 0; is_flushing && waited < 1000; ++waited) {
       std::this_thread::sleep_for(1ms);
     }
+    cupti.cuptiActivityFlushAll(0);
     is_exiting = true;
     cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   }
