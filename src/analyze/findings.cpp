@@ -112,11 +112,11 @@ void check_transfers(Findings& findings) {
                     real(it.lead_ns) * real(it.tiny) / std::max(1.0, real(it.duration.count)));
   });
   if (tiny >= 100 && findings.matters(tiny_ns)) {
-    findings.add(
-        "tiny_transfers", tiny_ns,
-        fmt::format("{} transfers move 4 KiB or less each, and cost {} with their calls.", format_count(static_cast<std::uint64_t>(std::min(tiny, 0x1p62))),
-                    format_time(tiny_ns)),
-        "Gather the data, and move it in a few large transfers.");
+    findings.add("tiny_transfers", tiny_ns,
+                 fmt::format("{} transfers move 4 KiB or less each, and cost {} with their calls.",
+                             format_count(static_cast<std::uint64_t>(std::min(tiny, 0x1p62))),
+                             format_time(tiny_ns)),
+                 "Gather the data, and move it in a few large transfers.");
   } else if (split.transfers_ns > split.kernels_ns && !summary.kernels.empty()) {
     findings.add("transfers_dominate", real(split.transfers_ns),
                  fmt::format("Transfers took {} and kernels {}.", format_time(split.transfers_ns),

@@ -62,13 +62,17 @@ SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::siz
   std::array<std::uint64_t, 9> key{pair(activity.header.id, activity.queue),
                                    pair(call.call, call.thread),
                                    pair(call.zone, flags + size_count)};
-  std::copy_n(activity.sizes.begin(), size_count, &key[3]);
-  std::uint64_t hash = 0;
-  for (const std::uint64_t word : key) {
-    hash = (hash * 31) + word;
+  for (std::size_t index = 0; index < activity.sizes.size(); ++index) {
+    key[3 + index] = activity.sizes[index];
   }
+  const std::uint64_t hash =
+      key[0] + (key[0] >> 27) + (3 * key[1]) + (key[2] >> 20) + (key[3] << 9) + (key[5] << 17);
   KnownSite& known = sites_[(hash * 0x9e3779b97f4a7c15 >> 40) & (sites_.size() - 1)];
-  if (known.key != key || known.generation != assembler_.sites.generation()) [[unlikely]] {
+  std::uint64_t differs = 0;
+  for (std::size_t index = 0; index < key.size(); ++index) {
+    differs |= key[index] ^ known.key[index];
+  }
+  if (differs != 0 || known.generation != assembler_.sites.generation()) [[unlikely]] {
     const DefinitionTable::QueueEntry& queue = definitions_.queue(activity.queue);
     trace::Site site = definitions_.site_of(activity.header.id);
     site.flags |= flags;
@@ -111,10 +115,12 @@ void ActivityJoin::settle_early(std::int64_t alone_before_ns) {
   for (const Early& early : std::exchange(early_, {})) {
     if (find(early.activity.correlation) != nullptr) {
       activity(early.activity, early.size_count);
-    } else if (constexpr std::size_t max_early = 16384; early.since_ns >= alone_before_ns && early_.size() < max_early) {
+    } else if (constexpr std::size_t max_early = 16384;
+               early.since_ns >= alone_before_ns && early_.size() < max_early) {
       early_.push_back(early);
     } else {
-      Call none{.correlation = early.activity.correlation, .is_wanted = gate_.is_open_at(assembler_.ticks.now())};
+      Call none{.correlation = early.activity.correlation,
+                .is_wanted = gate_.is_open_at(assembler_.ticks.now())};
       store(none);
       join(early.activity, early.size_count, none);
     }

@@ -44,6 +44,18 @@ class Assembler {
     batch_.spans.emplace_back(sites.index_in(batch_, site), status, begin, end, value);
     count_event();
   }
+  /// At most room() timed spans; `ticks_of(index)` gives each one's begin and end.
+  void add_spans(SitePool::Index site, std::size_t count, auto ticks_of) {
+    const std::uint32_t in_batch = sites.index_in(batch_, site);
+    for (std::size_t index = 0; index < count; ++index) {
+      const auto [begin, end] = ticks_of(index);
+      batch_.spans.emplace_back(in_batch, trace::Status::timed, begin, end);
+    }
+    events_ += count - 1;
+    count_event();
+  }
+  /// How many more events the batch takes; at least one.
+  [[nodiscard]] std::size_t room() const { return batch_events - events_; }
   /// A command without times of the device's. Its call's ticks may be trace::missing.
   void add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
                    std::int64_t call_end);
@@ -79,8 +91,11 @@ class Assembler {
   double spent_ticks = 0;
 
  private:
+  /// A batch stays in the processor's cache while it is converted, packed and tallied.
+  static constexpr std::size_t batch_events = 4096;
+
   void count_event() {
-    if (constexpr std::size_t batch_events = 16384; ++events_ == batch_events) [[unlikely]] {
+    if (++events_ == batch_events) [[unlikely]] {
       send_batch(false);
     }
   }

@@ -66,7 +66,8 @@ std::int64_t DeviceClock::Epoch::to_host_ns(std::uint64_t device_ns) const {
   return origin.host_ns + time + static_cast<std::int64_t>(offset);
 }
 
-ClockNews DeviceClock::place(std::span<Sighting> sightings, std::vector<trace::Command>& out) {
+[[gnu::flatten]] ClockNews DeviceClock::place(std::span<Sighting> sightings,
+                                              std::vector<trace::Command>& out) {
   ClockNews news;
   judge(sightings, news);
   for (Sighting& sighting : sightings) {
@@ -153,6 +154,14 @@ inline void DeviceClock::add_bounds(Sighting& sighting, ClockNews& news) {
   sighting.epoch = find_epoch({first, sighting.call_begin_ns + slack_ns}, slack_ns, news);
 
   Epoch& epoch = epochs_[sighting.epoch];
+  ++news.fitted;
+  // Of a dense run of launches, some bound the line as well as all do.
+  constexpr std::uint32_t dense = 32;
+  if (epoch.stretch_commands >= dense && epoch.stretch_commands % 8 != 7 &&
+      sighting.call_begin_ns - epoch.stretch_began_ns < second_ns / 1000) {
+    ++epoch.stretch_commands;
+    return;
+  }
   if (++epoch.stretch_commands == 256 ||
       sighting.call_begin_ns - epoch.stretch_began_ns > second_ns / 200) {
     epoch.line.end_stretch();
@@ -170,7 +179,6 @@ inline void DeviceClock::add_bounds(Sighting& sighting, ClockNews& news) {
   if (queued) {
     epoch.line.add_upper_bound(x, offset(sighting.call_end_ns, first_time));
   }
-  ++news.fitted;
 }
 
 inline void DeviceClock::place_one(const Sighting& sighting, trace::Command& command,

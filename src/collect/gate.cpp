@@ -44,9 +44,10 @@ void Gate::update(record::Control& control, TickConverter& ticks) {
       switches_ == 0 && from_ns_ == -trace::time_limit_ns && until_ns_ == trace::time_limit_ns;
 }
 
-bool Gate::is_paused_at(std::int64_t tick) const {
+bool Gate::is_closed_at(std::int64_t tick) const {
   const auto later = recent_switches_.end() - std::ranges::upper_bound(recent_switches_, tick);
-  return (switches_ - static_cast<std::uint64_t>(later)) % 2 == 1;
+  return tick < from_tick_ || tick >= until_tick_ ||
+         (switches_ - static_cast<std::uint64_t>(later)) % 2 == 1;
 }
 
 }  // namespace kernlap::collect

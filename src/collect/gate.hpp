@@ -19,13 +19,13 @@ class Gate {
   void update(record::Control& control, TickConverter& ticks);
 
   [[nodiscard]] bool is_open_at(std::int64_t tick) const {
-    return always_open_ || (tick >= from_tick_ && tick < until_tick_ && !is_paused_at(tick));
+    return always_open_ || !is_closed_at(tick);
   }
   /// Whether anything may have been left out.
   [[nodiscard]] bool was_ever_closed() const { return !always_open_; }
 
  private:
-  [[nodiscard]] bool is_paused_at(std::int64_t tick) const;
+  [[nodiscard, gnu::noinline]] bool is_closed_at(std::int64_t tick) const;
 
   std::int64_t from_ns_;
   std::int64_t until_ns_;

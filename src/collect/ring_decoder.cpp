@@ -34,6 +34,10 @@ bool RingDecoder::decode(std::span<const std::byte> records) {
     }
     const bool is_mark = bytes == sizeof(record::Mark);
     if (header.type == Type::zone_begin && is_mark) {
+      if (const std::size_t read_bytes = read_leaf_zones(records); read_bytes != 0) {
+        records = records.subspan(read_bytes);
+        continue;
+      }
       begin_zone(load<record::Mark>(records.data()));
     } else if (header.type == Type::zone_end && is_mark) {
       end_zone(load<record::Mark>(records.data()));
@@ -199,7 +203,12 @@ bool RingDecoder::read_activity(std::span<const std::byte> record) {
     return false;
   }
   record::Activity activity;
-  std::memcpy(&activity, record.data(), record.size());
+  if (record.size() == sizeof activity) [[likely]] {
+    std::memcpy(&activity, record.data(), sizeof activity);
+  } else {
+    activity.sizes = {};
+    std::memcpy(&activity, record.data(), record.size());
+  }
   process_.activities.activity(activity, (record.size() - fixed_bytes) / record::word_bytes);
   return true;
 }
@@ -326,6 +335,35 @@ inline const RingDecoder::KnownSpan& RingDecoder::known_zone(record::Id name) {
     known = {name, parent, child, assembler_.sites.generation(), assembler_.site(zone_site(child))};
   }
   return known;
+}
+
+std::size_t RingDecoder::read_leaf_zones(std::span<const std::byte> records) {
+  using Pair = std::array<record::Mark, 2>;
+  const auto depth = static_cast<std::uint32_t>(zones_.size());
+  const auto head = load<record::Header>(records.data());
+  const auto end =
+      std::bit_cast<std::uint64_t>(record::header(Type::zone_end, sizeof(record::Mark), 0, depth));
+  const auto is_leaf = [&](std::size_t at) {
+    return records.size() - at >= sizeof(Pair) &&
+           load<std::uint64_t>(&records[at]) == std::bit_cast<std::uint64_t>(head) &&
+           load<std::uint64_t>(&records[at + sizeof(record::Mark)]) == end;
+  };
+  if (head.detail != depth || depth >= record::max_zone_depth || process_.gate.was_ever_closed() ||
+      !is_leaf(0)) {
+    return 0;
+  }
+  const SitePool::Index site = known_zone(head.id).site;
+  std::size_t count = 1;
+  for (; count < assembler_.room() && is_leaf(count * sizeof(Pair)); ++count) {
+  }
+  assembler_.clock_readings += 2 * count;
+  if (site != unwanted) {
+    assembler_.add_spans(site, count, [&](std::size_t index) {
+      const auto marks = load<Pair>(&records[index * sizeof(Pair)]);
+      return std::pair(marks[0].value, marks[1].value);
+    });
+  }
+  return count * sizeof(Pair);
 }
 
 void RingDecoder::forget_zones(std::size_t depth) {

@@ -85,6 +85,9 @@ class RingDecoder {
   void read_mark(const record::Mark& mark);
   void read_sample(const record::Sample& sample);
   void read_interval(const record::Interval& interval);
+  /// A hot loop writes one zone over and over, with nothing inside. Returns the bytes of such a
+  /// run.
+  std::size_t read_leaf_zones(std::span<const std::byte> records);
   void begin_zone(const record::Mark& mark);
   void end_zone(const record::Mark& mark);
   void forget_zones(std::size_t depth);

@@ -91,9 +91,15 @@ inline void warn(std::string_view code, std::string_view message) {
 
 /// Into room that was reserved.
 inline void put_mark(Writer& writer, Header head, std::int64_t value) {
-  std::memcpy(writer.cursor, &head, sizeof head);
-  std::memcpy(writer.cursor + sizeof head, &value, sizeof value);
-  commit(writer, sizeof(Mark));
+  // Every load comes before the first store, which the compiler must take to change the writer.
+  std::byte* place = writer.cursor;
+  std::atomic<std::uint64_t>& ring_head = *writer.head;
+  const std::uint64_t position =
+      reinterpret_cast<std::uintptr_t>(place + sizeof(Mark)) - writer.origin;
+  writer.cursor = place + sizeof(Mark);
+  std::memcpy(place, &head, sizeof head);
+  std::memcpy(place + sizeof head, &value, sizeof value);
+  ring_head.store(position, std::memory_order_release);
 }
 
 /// Opens a zone on this thread. Returns how many were open before, for end_zone.

@@ -13,6 +13,26 @@ bool is_on() {
   return detail::is_recording() && record::is_recording();
 }
 
+// The usual zone takes a path that calls nothing, and so saves no registers. These take the rest.
+
+bool has_room(const record::Writer* writer) {
+  return writer != nullptr &&
+         writer->limit - writer->cursor >= static_cast<long>(sizeof(record::Mark)) &&
+         writer->tick_source == platform::TickSource::cycles;
+}
+
+[[gnu::noinline]] std::uint32_t begin_zone_slowly(detail::ZoneName& name) noexcept {
+  const std::atomic_ref id(name.id);
+  if (id == 0) {
+    id = record::define_name(name.text);
+  }
+  return record::begin_zone(id) + 1;
+}
+
+[[gnu::noinline]] void end_zone_slowly(std::uint32_t token) noexcept {
+  record::end_zone(token - 1);
+}
+
 const bool flag_is_set_at_load = (timing::update_recording_flag(), true);
 
 }  // namespace
@@ -39,12 +59,16 @@ void timing::trace_interval(std::string_view name, std::int64_t begin_tick,
 // A token is one more than the zone's depth, so that 0 can say that it was not recorded.
 
 std::uint32_t detail::begin_zone(ZoneName& name) noexcept {
-  const std::atomic_ref known(name.id);
-  record::Id id = known.load(std::memory_order_acquire);
-  if (id == 0) [[unlikely]] {
-    known.store(id = record::define_name(name.text), std::memory_order_release);
+  const record::Id id = std::atomic_ref(name.id).load(std::memory_order_acquire);
+  record::Writer* writer = record::cached_writer;
+  if (id == 0 || !has_room(writer) || writer->depth >= record::max_zone_depth) [[unlikely]] {
+    return begin_zone_slowly(name);
   }
-  return record::begin_zone(id) + 1;
+  const std::uint32_t depth = writer->depth;
+  record::put_mark(*writer,
+                   record::header(record::Type::zone_begin, sizeof(record::Mark), id, depth),
+                   platform::read_ticks(platform::TickSource::cycles));
+  return writer->depth = depth + 1;
 }
 
 std::uint32_t detail::begin_zone(std::string_view name) noexcept {
@@ -52,7 +76,15 @@ std::uint32_t detail::begin_zone(std::string_view name) noexcept {
 }
 
 void detail::end_zone(std::uint32_t token) noexcept {
-  record::end_zone(token - 1);
+  record::Writer* writer = record::cached_writer;
+  if (!has_room(writer) || token != writer->depth || token > record::max_zone_depth) [[unlikely]] {
+    end_zone_slowly(token);
+    return;
+  }
+  record::put_mark(*writer,
+                   record::header(record::Type::zone_end, sizeof(record::Mark), 0, token - 1),
+                   platform::read_ticks(platform::TickSource::cycles));
+  writer->depth = token - 1;
 }
 
 Range::Range(std::string_view name) noexcept

@@ -143,22 +143,26 @@ class BufferReader {
   }
 
   void read_kernel(const CUpti_ActivityKernel9& kernel) {
+    const auto shared_bytes =
+        static_cast<std::uint32_t>(kernel.staticSharedMemory + kernel.dynamicSharedMemory);
     // Within one buffer, a name keeps its address.
-    auto& [name, name_id] =
-        names_[reinterpret_cast<std::uintptr_t>(kernel.name) / 16 % names_.size()];
-    if (name_id == 0 || name != kernel.name) {
-      name = kernel.name;
-      name_id = record::define_name(name != nullptr ? name : "(unknown)");
+    KnownKernel& known =
+        kernels_[reinterpret_cast<std::uintptr_t>(kernel.name) / 16 % kernels_.size()];
+    if (known.id == 0 || known.name != kernel.name ||
+        known.operation.flags != replay_flag(kernel) ||
+        known.operation.registers != kernel.registersPerThread ||
+        known.operation.shared_bytes != shared_bytes) {
+      known.name = kernel.name;
+      known.operation = {
+          .backend = record::Backend::cuda,
+          .flags = replay_flag(kernel),
+          .name = record::define_name(kernel.name != nullptr ? kernel.name : "(unknown)"),
+          .registers = kernel.registersPerThread,
+          .shared_bytes = shared_bytes};
+      known.id = record::define(known.operation);
     }
-    const record::Id operation =
-        record::define(Operation{.backend = record::Backend::cuda,
-                                 .flags = replay_flag(kernel),
-                                 .name = name_id,
-                                 .registers = kernel.registersPerThread,
-                                 .shared_bytes = static_cast<std::uint32_t>(
-                                     kernel.staticSharedMemory + kernel.dynamicSharedMemory)});
     const auto wide = [](std::int32_t count) { return static_cast<std::uint64_t>(count); };
-    write(kernel, operation,
+    write(kernel, known.id,
           {wide(kernel.gridX) * wide(kernel.blockX), wide(kernel.blockX),
            wide(kernel.gridY) * wide(kernel.blockY), wide(kernel.blockY),
            wide(kernel.gridZ) * wide(kernel.blockZ), wide(kernel.blockZ)},
@@ -227,7 +231,12 @@ class BufferReader {
   std::uint32_t device_ = 0;
   std::uint32_t stream_ = 0;
   record::Id queue_ = 0;
-  std::array<std::pair<const char*, record::Id>, 61> names_{};
+  struct KnownKernel {
+    const char* name = nullptr;
+    Operation operation;
+    record::Id id = 0;
+  };
+  std::array<KnownKernel, 64> kernels_;
 };
 
 }  // namespace

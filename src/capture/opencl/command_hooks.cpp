@@ -19,9 +19,10 @@ record::Id launch_of(cl_kernel kernel, bool accepted) {
   return known != 0 ? known : launch_of_unknown(kernel, accepted);
 }
 
-cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                     const size_t* offset, const size_t* global, const size_t* local,
-                     cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+[[gnu::flatten]] cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                      const size_t* offset, const size_t* global,
+                                      const size_t* local, cl_uint wait_count,
+                                      const cl_event* wait_list, cl_event* event) {
   const auto describe = [&](Description& description, bool accepted, cl_int /*result*/) {
     description.operation = launch_of(kernel, accepted);
     description.is_kernel = true;
