@@ -41,7 +41,7 @@ def _loop_times(env: dict[str, str], count: int, batch: int, rounds: int) -> dic
         name: lambda words=words: execute(*words, env=env).json["loop_ns"] / count
         for name, words in commands.items()
     }
-    times = least_of(rounds, variants)  # type: ignore[arg-type]
+    times = least_of(rounds, variants)
     assert report_of("t.klap")["launches"]["timed"] == count
     return times
 

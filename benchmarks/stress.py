@@ -54,11 +54,12 @@ def kills() -> None:
 
 def scale() -> None:
     loop = f"for n in $(seq 1000); do {LAUNCHER} count=10 & done; wait"
-    for name, total, program in (
+    programs: tuple[tuple[str, int, list[object]], ...] = (
         ("100 million launches", 10**8, [LAUNCHER, "count=100000000"]),
         ("256 threads", 2_560_000, [LAUNCHER, "count=10000", "threads=256"]),
         ("1,000 processes", 10_000, ["sh", "-c", loop]),
-    ):
+    )
+    for name, total, program in programs:
         show(f"{name}: MiB", execute(*PROFILE, *program, env=SCRIPTED).peak_mib, most=128)
         show(
             f"{name}: launches without a time",

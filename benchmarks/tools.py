@@ -17,7 +17,7 @@ KERNLAP = BIN / "kernlap"
 LAUNCHER = BIN / "launcher"
 POCL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd"}
 SCRIPTED = {"OCL_ICD_VENDORS": str(BUILD / "scripted.icd"), "SCRIPTED": ""}
-PROFILE = [KERNLAP, "run", "-q", "-o", "t.klap", "--"]
+PROFILE: list[str | Path] = [KERNLAP, "run", "-q", "-o", "t.klap", "--"]
 
 
 @dataclass

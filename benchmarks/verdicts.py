@@ -4,7 +4,7 @@ import os
 import statistics
 import subprocess
 
-from tools import BIN, KERNLAP, POCL, PROFILE, SCRIPTED, execute, least_of, report_of, show
+from tools import BIN, KERNLAP, POCL, PROFILE, SCRIPTED, execute, report_of, show
 
 TRIALS = int(os.environ.get("KERNLAP_TRIALS", "100"))
 KERNEL = BIN / "one_kernel"
@@ -23,9 +23,8 @@ def _verdicts(percent: int) -> list[list[str]]:
         f"{KERNEL} plain {percent}",
     ]
     results = (execute(*command, env=POCL, check=False).json["rows"] for _ in range(TRIALS))
-    return [
-        [row["verdict"] for row in sorted(rows, key=lambda row: row["name"])] for rows in results
-    ]
+    by_name = ({row["name"]: row["verdict"] for row in rows} for rows in results)
+    return [[verdicts["changed"], verdicts["other"]] for verdicts in by_name]
 
 
 def _false(trials: list[list[str]]) -> int:
@@ -108,13 +107,9 @@ def _try_twin(code: str, *cured: str) -> tuple[float, list[str]]:
 
 def findings() -> None:
     for code in execute(BIN / "example_faults").stdout.split():
-        times = least_of(
-            2,
-            {
-                "fault": lambda code=code: _try_twin(code)[0],
-                "cure": lambda code=code: _try_twin(code, "cured")[0],
-            },
-        )  # type: ignore[misc]
-        is_told_apart = code in _try_twin(code)[1] and code not in _try_twin(code, "cured")[1]
-        show(f"{code}: on the fault and not on its cure", is_told_apart, least=1)
-        show(f"{code}: the cure's speed-up", times["fault"] / times["cure"], least=1.05)
+        rounds = [(_try_twin(code), _try_twin(code, "cured")) for _ in range(2)]
+        (fault_ns, found), (cure_ns, left) = (min(runs) for runs in zip(*rounds, strict=True))
+        show(
+            f"{code}: on the fault and not on its cure", code in found and code not in left, least=1
+        )
+        show(f"{code}: the cure's speed-up", fault_ns / cure_ns, least=1.05)

@@ -5,6 +5,6 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 install_packages build
-configure release "$@"
+configure release -DKERNLAP_BUILD_EXAMPLES=OFF "$@"
 build release
 say "Built $root/build/bin/kernlap"
