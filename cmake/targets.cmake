@@ -25,7 +25,7 @@ if(KERNLAP_WERROR)
   add_compile_options(-Werror)
 endif()
 if(KERNLAP_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=${KERNLAP_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-g1 -fsanitize=${KERNLAP_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${KERNLAP_SANITIZE})
 endif()
 

@@ -102,6 +102,9 @@ void Assembler::place(ClockedDevice& device) {
 }
 
 void Assembler::send_batch(bool all) {
+  if (heartbeat != nullptr) {
+    ++*heartbeat;
+  }
   ticks.calibrate();
   convert_ticks();
   std::erase_if(busy_devices_, [&](const std::shared_ptr<ClockedDevice>& device) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -85,6 +86,9 @@ class Assembler {
   SitePool sites;
   TickConverter ticks;
   trace::Progress progress;
+
+  /// Changed at every batch, to show writers that the collector makes headway.
+  std::atomic<std::uint32_t>* heartbeat = nullptr;
 
   // For the estimate of what recording has cost the program.
   std::uint64_t clock_readings = 0;

@@ -29,9 +29,8 @@ Collector::Collector(Source& source, trace::Run run, const Scope& scope, trace::
       dropped_kernels_(control_.dropped_kernels),
       dropped_others_(control_.dropped_others),
       stalled_before_ns_(control_.stalled_ns) {
-  if (!scope.selection.takes_all()) {
-    assembler_.progress.partial = true;
-  }
+  assembler_.heartbeat = &control_.heartbeat;
+  assembler_.progress.partial = !scope.selection.takes_all();
 }
 
 void Collector::sleep() const {
@@ -55,7 +54,7 @@ void Collector::pass(bool look_for_ended) {
     const bool has_ended = look_for_ended && !process->is_alive();
     process->note_heads();
     gate_.update(control_, assembler_.ticks);
-    process->read(control_);
+    process->read();
     if (has_ended) {
       process->finish();
     }

@@ -101,13 +101,12 @@ void ProcessReader::read_ring(Area& ring) {
   ring.block->readers[reader_].tail.store(ring.tail, std::memory_order_release);
 }
 
-void ProcessReader::read(record::Control& control) {
+void ProcessReader::read() {
   // After the heads were noted, so that every id before them is defined.
   read_definitions();
   for (Area& ring : rings_) {
     if (ring.head != ring.tail) {
       read_ring(ring);
-      ++control.heartbeat;
     }
   }
   state_.commands.end_pass();

@@ -20,8 +20,7 @@ class ProcessReader {
 
   /// Decides how far the next read() goes.
   void note_heads();
-  /// `control` gets a heartbeat for each ring.
-  void read(record::Control& control);
+  void read();
   /// Nothing more will be read: what is still open stays so.
   void finish();
 

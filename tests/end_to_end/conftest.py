@@ -2,6 +2,7 @@
 
 import itertools
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def _private_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, and not as a rank of the job that runs the tests."""
     monkeypatch.chdir(tmp_path)
+    leaks = Path(__file__).with_name("leaks.supp")
+    monkeypatch.setenv("LSAN_OPTIONS", f"suppressions='{leaks}':print_suppressions=0:symbolize=0")
     for name in ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"):
         monkeypatch.delenv(name, raising=False)
 
