@@ -240,6 +240,7 @@ RunTimings timings_of(const Summary& summary) {
     const bool is_mixed = tally.sizes.size() > 1;
     timing.ns = is_mixed ? *time.mean() : static_cast<double>(*time.median());
     std::vector<double> stretches;
+    stretches.reserve(tally.trend.size());
     for (const TrendSlice& slice : tally.trend) {
       stretches.push_back(static_cast<double>(slice.total_ns) / static_cast<double>(slice.count));
     }

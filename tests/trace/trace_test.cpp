@@ -49,7 +49,7 @@ struct Read {
   explicit Read(const std::string& bytes) {
     std::FILE* file = std::tmpfile();
     std::fwrite(bytes.data(), 1, bytes.size(), file);
-    std::rewind(file);
+    std::fseek(file, 0, SEEK_SET);
     Reader reader(file, "test");
     for (Batch batch; reader.next(batch);) {
       batches.push_back(batch);

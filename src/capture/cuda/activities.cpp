@@ -264,8 +264,8 @@ void read_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
                    "CUPTI dropped records. Launches whose record was lost are counted as dropped; "
                    "lost copies and kernels of graphs are not counted.");
     }
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): out of memory; the program runs on
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // Out of memory. The program runs on.
   }
   std::free(buffer);
 }

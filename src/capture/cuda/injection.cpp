@@ -128,8 +128,8 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
     if (!was_called.exchange(true) && kernlap::record::connect()) {
       kernlap::cuda_agent::start_agent();
     }
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): out of memory; the program runs on
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // Out of memory. The program runs on.
   }
   return 1;
 }
