@@ -1,4 +1,4 @@
-"""How fast traces are read, and in how much memory."""
+"""How fast traces are read, and in how much memory. Readers have one thread, so CPU time counts."""
 
 import os
 from pathlib import Path
@@ -25,7 +25,7 @@ def outputs() -> None:
             done = execute(KERNLAP, *words, "t.klap")
             show(
                 f"{millions} million events, {name}: millions a second",
-                millions / done.seconds,
+                millions / done.cpu_seconds,
                 least=targets.get(name),
             )
             show(f"{millions} million events, {name}: MiB", done.peak_mib, most=256)

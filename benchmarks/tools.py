@@ -25,6 +25,7 @@ class Done:
     stdout: str
     seconds: float
     peak_mib: float
+    cpu_seconds: float
 
     @property
     def json(self) -> Any:
@@ -33,7 +34,7 @@ class Done:
 
 def execute(*command: object, env: Mapping[str, str] | None = None, check: bool = True) -> Done:
     """The peak memory is that of the largest process. `time` keeps Python's own out of it."""
-    words = ["/usr/bin/time", "-q", "-f", "%M", "-o", "peak", *map(str, command)]
+    words = ["/usr/bin/time", "-q", "-f", "%M %U %S", "-o", "peak", *map(str, command)]
     began = time.perf_counter()
     result = subprocess.run(
         words, env={**os.environ, **(env or {})}, capture_output=True, text=True
@@ -41,7 +42,8 @@ def execute(*command: object, env: Mapping[str, str] | None = None, check: bool 
     seconds = time.perf_counter() - began
     if check and result.returncode != 0:
         sys.exit(f"{' '.join(words)} failed:\n{result.stderr}")
-    return Done(result.stdout, seconds, int(Path("peak").read_text()) / 1024)
+    kib, user, system = map(float, Path("peak").read_text().split())
+    return Done(result.stdout, seconds, kib / 1024, user + system)
 
 
 def report_of(*paths: object) -> Any:
