@@ -28,7 +28,9 @@ USUAL = [
     reading.page,
     verdicts.harness,
     verdicts.findings,
-    verdicts.compare,
+    verdicts.itself,
+    verdicts.neighbour,
+    verdicts.slower,
 ]
 STRESS = [stress.kills, stress.scale, stress.ranks]
 BY_NAME = {part.__name__: [part] for part in USUAL + STRESS} | {"stress": STRESS}

@@ -17,6 +17,7 @@ def _verdicts(percent: int) -> list[list[str]]:
         "compare",
         "--format",
         "json",
+        "--rounds=10",
         "--run",
         f"{KERNEL} plain 100",
         "--run",
@@ -31,9 +32,12 @@ def _false(trials: list[list[str]]) -> int:
     return sum(bool({"slower", "faster"} & set(verdicts)) for verdicts in trials)
 
 
-def compare() -> None:
+def itself() -> None:
     show(f"false verdicts in {TRIALS}", _false(_verdicts(100)), most=TRIALS / 20)
-    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as neighbour:
+
+
+def neighbour() -> None:
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"]) as busy:
         try:
             show(
                 f"false verdicts in {TRIALS}, with a busy neighbour",
@@ -41,7 +45,10 @@ def compare() -> None:
                 most=TRIALS / 20,
             )
         finally:
-            neighbour.kill()
+            busy.kill()
+
+
+def slower() -> None:
     trials = _verdicts(110)
     show(
         f"10% more work: found in {TRIALS}",
