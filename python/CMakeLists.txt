@@ -4,5 +4,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NOMINSIZE events.cpp module.cpp zones.cpp)
 target_link_libraries(_native PRIVATE kernlap_harness kernlap_report)
 set_target_properties(nanobind-static PROPERTIES COMPILE_OPTIONS -w UNITY_BUILD OFF)
-set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN/${CMAKE_INSTALL_LIBDIR}")
+# The second is a conda environment's lib folder. Its C++ runtime must be the one that is loaded, as
+# the packages that are imported later need it.
+set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN/${CMAKE_INSTALL_LIBDIR};$ORIGIN/../../..")
 install(TARGETS _native LIBRARY DESTINATION .)
