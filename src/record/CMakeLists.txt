@@ -1,5 +1,11 @@
 # What writers and readers of rings share.
 kernlap_add_folder(record SOURCES control.cpp USES platform)
+# Under a sanitizer, a busy collector is slow enough to be taken for one that has stopped.
+set(slowdown 1)
+if(KERNLAP_SANITIZE)
+  set(slowdown 60)
+endif()
+target_compile_definitions(kernlap_record PRIVATE KERNLAP_SLOWDOWN=${slowdown})
 
 # The one owner of a process's rings. Agents and the library link it, and so share it.
 add_library(kernlap_runtime SHARED definition_log.cpp runtime.cpp segment.cpp)

@@ -49,7 +49,7 @@ bool collector_is_alive(const std::string& session) {
 }
 
 bool Patience::wait_for(Control& control) {
-  constexpr std::int64_t limit_ns = 500'000'000;
+  constexpr std::int64_t limit_ns = KERNLAP_SLOWDOWN * std::int64_t{500'000'000};
   const std::int64_t now_ns = platform::monotonic_ns();
   if (const std::uint32_t heartbeat = control.heartbeat;
       since_ns_ == 0 || heartbeat != heartbeat_) {
