@@ -1,5 +1,5 @@
 """Each finding appears for its fault and not for its cure. The scripted driver makes that exact;
-benchmarks/findings.py shows on a real driver that each cure is faster."""
+`benchmarks/run.py findings` shows on a real driver that each cure is faster."""
 
 import pytest
 from harness import MS, Trace, example, kernlap, scripted
