@@ -1,20 +1,29 @@
 # The outside libraries, all from the system's packages. scripts/build.sh installs them.
 
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-if(KERNLAP_BUILD_TOOLS)
-  find_package(CLI11 REQUIRED)
-  find_package(SQLite3 REQUIRED)
-endif()
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 function(kernlap_find_headers target header)
   find_path(${target}_INCLUDE_DIR ${header} REQUIRED)
   add_library(${target} INTERFACE IMPORTED)
   target_include_directories(${target} INTERFACE ${${target}_INCLUDE_DIR})
 endfunction()
+
+kernlap_find_headers(nlohmann_json nlohmann/json.hpp)
+if(KERNLAP_BUILD_TOOLS)
+  kernlap_find_headers(CLI11 CLI/CLI.hpp)
+  find_package(SQLite3 REQUIRED)
+endif()
+
+find_package(fmt QUIET)
+if(NOT fmt_FOUND)
+  kernlap_find_headers(fmt fmt/core.h)
+  target_compile_definitions(fmt INTERFACE FMT_HEADER_ONLY)
+  add_library(fmt::fmt ALIAS fmt)
+endif()
+
+kernlap_find_headers(zstd zstd.h)
+find_library(zstd_LIBRARY zstd REQUIRED)
+target_link_libraries(zstd INTERFACE ${zstd_LIBRARY})
 
 kernlap_find_headers(protozero protozero/pbf_reader.hpp)
 
@@ -30,7 +39,7 @@ target_compile_definitions(
             CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 
 # Optional, and again only the headers.
-if(KERNLAP_CUDA AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+if(KERNLAP_CUDA AND KERNLAP_LINUX)
   find_package(CUDAToolkit 12 QUIET)
 endif()
 if(CUDAToolkit_FOUND)

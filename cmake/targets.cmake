@@ -15,7 +15,14 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
-add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(APPLE)
+  add_link_options(LINKER:-dead_strip)
+else()
+  add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+endif()
+if(WIN32)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>) # a folder has too many sections otherwise
+endif()
 add_compile_definitions(KERNLAP_VERSION="${PROJECT_VERSION}")
 # Packing a record's fields into vector moves makes loads wait for the narrower stores before them.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>)
@@ -43,6 +50,12 @@ endfunction()
 # Makes a shared object fit to live inside someone else's program: it brings its own C++ runtime,
 # exports only the C symbols that it marks, and is never unloaded under its own threads.
 function(kernlap_make_agent target)
+  if(WIN32)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
+  if(NOT KERNLAP_LINUX)
+    return()
+  endif()
   set(exports ${PROJECT_SOURCE_DIR}/cmake/agent_exports.map)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete
                       LINKER:--version-script=${exports} LINKER:-Bsymbolic)
@@ -56,6 +69,8 @@ endfunction()
 function(kernlap_make_public target)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/library_exports.map)
   target_compile_definitions(${target} PRIVATE KERNLAP_BUILDING)
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  if(KERNLAP_LINUX)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+  endif()
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports} SOVERSION 0)
 endfunction()

@@ -26,7 +26,9 @@ int main() {
 
   recorder.stop();
   for (const kernlap::SummaryRow& zone : recorder.summary().zones) {
-    std::printf("%s: %lld ns on the device\n", zone.name.c_str(),
-                static_cast<long long>(zone.device_time->count()));
+    if (zone.device_time) {
+      std::printf("%s: %lld ns on the device\n", zone.name.c_str(),
+                  static_cast<long long>(zone.device_time->count()));
+    }
   }
 }

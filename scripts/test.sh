@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, lints and runs the tests; or runs only the stages named.
-# usage: scripts/test.sh [unit|end_to_end|tsan|asan|fuzz|lint|python|subproject]...
+# usage: scripts/test.sh [unit|end_to_end|tsan|asan|fuzz|lint|python|subproject|arm|windows]...
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=scripts/ports.sh
+source "$root/scripts/ports.sh"
 cd "$root"
 
 # The unit tests that also run under each sanitizer. Whole-program tests opt in with a marker.
@@ -78,6 +80,31 @@ stage_python() {
   OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd "$own" -m pytest -q tests/slow/python_checks.py
 }
 stage_subproject() { run_pytest dev tests/slow/subproject_checks.py; }
+
+# check_port PRESET: builds for another system, and compares what that does with the build for this.
+check_port() {
+  configure dev
+  build dev kernlap_cli
+  configure "$1"
+  build "$1"
+  KERNLAP_PORT=$1 run_pytest dev tests/slow/port_checks.py
+}
+
+stage_arm() {
+  prepare_arm
+  check_port arm
+}
+
+stage_windows() {
+  if ! prepare_windows; then
+    say "SKIPPED Windows: install micromamba"
+    return
+  fi
+  local -x WINEPREFIX="$tools/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml="
+  wineboot --init 2>/dev/null
+  check_port windows
+  wineserver --wait
+}
 
 (($#)) || set -- unit end_to_end tsan asan fuzz lint
 for stage in "$@"; do

@@ -172,7 +172,7 @@ Comparison compare(const std::vector<RunTimings>& base, const std::vector<RunTim
   ComparisonRules each = rules;
   const auto tested =
       std::ranges::count_if(sides_by_name, [](const auto& entry) { return entry.second == 3; });
-  each.risk /= static_cast<double>(std::max<long>(tested, 1));
+  each.risk /= static_cast<double>(std::max<std::ptrdiff_t>(tested, 1));
   double log_sum = 0;
   double changes = 0;
   for (const auto& [name, sides] : sides_by_name) {

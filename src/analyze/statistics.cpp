@@ -60,7 +60,7 @@ double t_bound(double probability, double degrees_of_freedom) {
 
 TrimmedMean trimmed_mean(std::vector<double> samples) {
   std::ranges::sort(samples);
-  const auto cut = static_cast<long>(samples.size() >= 8 ? samples.size() / 5 : 0);
+  const auto cut = static_cast<std::ptrdiff_t>(samples.size() >= 8 ? samples.size() / 5 : 0);
   const auto count = static_cast<double>(samples.size());
   const double kept = count - (2 * static_cast<double>(cut));
   const double value = std::accumulate(samples.begin() + cut, samples.end() - cut, 0.0) / kept;

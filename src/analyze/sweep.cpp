@@ -70,7 +70,7 @@ Sweep::Sweep(std::int64_t origin_ns)
 
 void Sweep::sort_strays() {
   const auto earlier = [](const Entry& a, const Entry& b) { return a.start_ns < b.start_ns; };
-  const auto fresh = strays_.begin() + static_cast<long>(sorted_strays_);
+  const auto fresh = strays_.begin() + static_cast<std::ptrdiff_t>(sorted_strays_);
   if (!std::is_sorted(fresh, strays_.end(), earlier)) {
     std::stable_sort(fresh, strays_.end(), earlier);
   }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include <algorithm>
 #include <set>
 
 #include "analyze/summary.hpp"
@@ -41,7 +43,9 @@ void add_warnings(Summary& summary) {
   const auto warn = [&](const char* code, std::string message) {
     summary.warnings.push_back({code, std::move(message)});
   };
-  if (summary.launches.seen() == 0 && summary.complete) {
+  const bool could_see_kernels =
+      std::ranges::count(summary.warnings, "kernels_need_linux", &trace::Notice::code) == 0;
+  if (summary.launches.seen() == 0 && summary.complete && could_see_kernels) {
     warn("no_kernels", summary.zones.empty() ? why_no_kernels(summary) : "No kernel was launched.");
   }
   if (summary.launches.dropped + summary.dropped_others != 0) {

@@ -1,9 +1,18 @@
-add_executable(
-  kernlap_cli
-  agents.cpp bench.cpp compare.cpp doctor.cpp export.cpp kernel_arguments.cpp main.cpp manual.cpp open.cpp output_name.cpp
-  pause.cpp reading_options.cpp report.cpp run.cpp summary_file.cpp top.cpp)
-target_link_libraries(kernlap_cli PRIVATE kernlap_collect kernlap_cupti_search kernlap_harness kernlap_report fmt::fmt)
+add_executable(kernlap_cli compare.cpp export.cpp main.cpp manual.cpp reading_options.cpp report.cpp top.cpp)
+target_link_libraries(kernlap_cli PRIVATE kernlap_options kernlap_report fmt::fmt)
 set_target_properties(kernlap_cli PROPERTIES OUTPUT_NAME kernlap)
+if(WIN32)
+  target_sources(kernlap_cli PRIVATE ${PROJECT_SOURCE_DIR}/src/platform/windows/utf8.rc)
+endif()
+if(NOT KERNLAP_LINUX)
+  target_sources(kernlap_cli PRIVATE needs_linux.cpp)
+  return()
+endif()
+
+target_sources(
+  kernlap_cli PRIVATE agents.cpp bench.cpp compare_programs.cpp doctor.cpp kernel_arguments.cpp open.cpp
+                      output_name.cpp pause.cpp run.cpp summary_file.cpp)
+target_link_libraries(kernlap_cli PRIVATE kernlap_collect kernlap_cupti_search kernlap_harness)
 add_dependencies(kernlap_cli kernlap_agents)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -5,6 +5,7 @@
 
 #include "kernlap/error.hpp"
 #include "platform/file.hpp"
+#include "platform/folder.hpp"
 #include "platform/process.hpp"
 #include "record/layout.hpp"
 

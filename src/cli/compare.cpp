@@ -4,17 +4,12 @@
 #include <array>
 #include <filesystem>
 #include <memory>
-#include <random>
 
 #include "analyze/comparison.hpp"
-#include "analyze/summary_builder.hpp"
 #include "cli/commands.hpp"
+#include "cli/compare_programs.hpp"
 #include "kernlap/error.hpp"
-#include "options/progress_line.hpp"
 #include "options/values.hpp"
-#include "platform/child.hpp"
-#include "platform/file.hpp"
-#include "platform/process.hpp"
 #include "report/bench_formats.hpp"
 #include "report/output.hpp"
 #include "report/page.hpp"
@@ -63,64 +58,6 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
   return runs;
 }
 
-analyze::RunTimings profile_once(const std::string& command, const std::string& folder) {
-  const std::string trace = folder + "/run.klap";
-  const std::string log = folder + "/log";
-  const int status = platform::run_quietly(
-      {platform::executable_path(), "run", "-q", "-o", trace, "--", "/bin/sh", "-c", command}, log);
-  if (status != 0) {
-    std::string text = platform::File(log, platform::File::Mode::read).read_all();
-    text = text.substr(0, text.find_last_not_of('\n') + 1);
-    throw Error(fmt::format("'{}' ended with status {}: {}", command, status,
-                            text.substr(text.rfind('\n') + 1, 300)));
-  }
-  analyze::RunTimings run = analyze::timings_of(analyze::summarize({trace}));
-  return !run.by_name.empty() ? run : throw Error(fmt::format("'{}' launched no kernel", command));
-}
-
-/// Without --rounds it looks three times, and stops once all is settled. Each look spends a third
-/// of the risk.
-analyze::Comparison compare_programs(const CompareOptions& options,
-                                     analyze::ComparisonRules rules) {
-  const std::vector<std::int64_t> looks =
-      options.rounds ? std::vector{parse_count("--rounds", *options.rounds)}
-                     : std::vector<std::int64_t>{10, 20, 40};
-  if (looks[0] < 2) {
-    throw Error("--rounds: it takes at least 2");
-  }
-  rules.is_paired = true;
-  rules.risk /= static_cast<double>(looks.size());
-  const std::string folder = platform::make_private_folder(
-      (std::filesystem::temp_directory_path() / "kernlap-compare-").string());
-  if (folder.empty()) {
-    throw Error("cannot make a temporary folder: " + platform::last_error());
-  }
-  const std::shared_ptr<void> removal(nullptr,
-                                      [&](void* /*none*/) { platform::remove_folder(folder); });
-  std::array<Runs, 2> runs;
-  std::array<std::size_t, 2> order{0, 1};
-  std::mt19937 random{std::random_device()()};
-  ProgressLine progress("Running");
-  analyze::Comparison comparison;
-  for (std::int64_t round = 0; round <= looks.back(); ++round) {
-    progress.update(static_cast<double>(round) / static_cast<double>(looks.back() + 1));
-    std::ranges::shuffle(order, random);
-    for (const std::size_t side : order) {
-      analyze::RunTimings run = profile_once(options.commands[side], folder);
-      if (round > 0) {  // the first fills the caches
-        runs[side].push_back(std::move(run));
-      }
-    }
-    if (std::ranges::count(looks, round) != 0) {
-      comparison = analyze::compare(runs[0], runs[1], rules);
-      if (comparison.count(analyze::Verdict::inconclusive) == 0) {
-        break;
-      }
-    }
-  }
-  return comparison;
-}
-
 analyze::Comparison make_comparison(const CompareOptions& options) {
   analyze::ComparisonRules rules;
   rules.threshold =
@@ -129,7 +66,7 @@ analyze::Comparison make_comparison(const CompareOptions& options) {
   const std::size_t inputs =
       options.paths.size() + base.size() + changed.size() + options.commands.size();
   if (inputs == 2 && options.commands.size() == 2) {
-    return compare_programs(options, rules);
+    return compare_programs(options.commands, options.rounds, rules);
   }
   if (inputs == 2 && options.paths.size() == 2) {
     const Runs before = read_side({options.paths[0]}, options.output);

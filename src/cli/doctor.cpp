@@ -10,6 +10,7 @@
 #include "collect/session.hpp"
 #include "kernlap/error.hpp"
 #include "platform/counters.hpp"
+#include "platform/folder.hpp"
 #include "platform/process.hpp"
 #include "report/document.hpp"
 #include "timing/cuda_driver.hpp"

@@ -1,8 +1,10 @@
 #include "cli/commands.hpp"
 #include "options/command_line.hpp"
+#include "platform/terminal.hpp"
 
 int main(int count, char** words) {
   namespace cli = kernlap::cli;
+  kernlap::platform::prepare_streams();
   std::vector commands{cli::run_command(),    cli::report_command(), cli::export_command(),
                        cli::open_command(),   cli::top_command(),    cli::pause_command(),
                        cli::resume_command(), cli::bench_command(),  cli::compare_command(),

@@ -2,12 +2,12 @@
 // the loopback interface, at the one port that its security policy allows.
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <memory>
 #include <random>
 
 #include "cli/commands.hpp"
 #include "cli/export.hpp"
+#include "cli/temporary_folder.hpp"
 #include "kernlap/error.hpp"
 #include "options/values.hpp"
 #include "platform/child.hpp"
@@ -31,6 +31,13 @@ std::string secret_name() {
   return fmt::format("/{:08x}{:08x}{:08x}{:08x}.pftrace", random(), random(), random(), random());
 }
 
+/// The file has no name any more, so nothing is left behind, however the program ends.
+platform::File export_timeline(const InputOptions& input) {
+  const TemporaryFolder folder;
+  export_traces(input, "perfetto", folder / "timeline");
+  return {folder / "timeline", platform::File::Mode::read};
+}
+
 int open_timeline(const OpenOptions& options) {
   const platform::LoopbackServer server(
       static_cast<int>(std::min<std::int64_t>(parse_count("--port", options.port), 65536)));
@@ -40,15 +47,7 @@ int open_timeline(const OpenOptions& options) {
                     "open the file in the viewer",
                     options.port, platform::last_error()));
   }
-  const std::string folder = platform::make_private_folder(
-      (std::filesystem::temp_directory_path() / "kernlap-open-").string());
-  if (folder.empty()) {
-    throw Error("cannot make a temporary folder: " + platform::last_error());
-  }
-  std::shared_ptr<void> removal(nullptr, [&](void* /*none*/) { platform::remove_folder(folder); });
-  export_traces(options.input, "perfetto", folder + "/timeline");
-  const platform::File timeline(folder + "/timeline", platform::File::Mode::read);
-  removal.reset();
+  const platform::File timeline = export_timeline(options.input);
 
   const std::string name = secret_name();
   const std::string viewer = options.viewer.substr(0, options.viewer.find_last_not_of('/') + 1);

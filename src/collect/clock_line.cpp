@@ -48,7 +48,7 @@ double ClockLine::fit() {
   slope_ = best_slope();
   while (fitted_ > 0 && band(slope_, 0).width() < 0) {
     const std::size_t dropped = (fitted_ + 1) / 2;
-    stretches_.erase(stretches_.begin(), stretches_.begin() + static_cast<long>(dropped));
+    stretches_.erase(stretches_.begin(), stretches_.begin() + static_cast<std::ptrdiff_t>(dropped));
     fitted_ -= dropped;
     slope_ = best_slope();
   }

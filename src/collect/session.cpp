@@ -5,6 +5,7 @@
 #include <new>
 
 #include "kernlap/error.hpp"
+#include "platform/folder.hpp"
 #include "platform/process.hpp"
 
 namespace kernlap::collect {

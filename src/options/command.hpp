@@ -35,6 +35,7 @@ struct Command {
   int error_status = 2;
   /// If set, takes everything from the first positional argument or `--` on, unparsed.
   std::vector<std::string>* program = nullptr;
+  bool ignores_arguments = false;  ///< as one does that only says why it cannot run
 };
 
 }  // namespace kernlap::cli

@@ -86,7 +86,9 @@ int parse_and_run(const std::string& name, const Command& command,
   const std::string program = name.substr(0, name.find(' '));
   try {
     std::ranges::reverse(arguments);
-    app.parse(arguments);
+    if (!command.ignores_arguments) {
+      app.parse(arguments);
+    }
     return command.execute();
   } catch (const CLI::CallForHelp&) {
     std::fputs(app.help().c_str(), stdout);

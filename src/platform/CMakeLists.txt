@@ -1,5 +1,24 @@
-kernlap_add_folder(
-  platform
-  SOURCES child.cpp clock.cpp counters.cpp file.cpp library.cpp loopback.cpp process.cpp signal_witness.cpp terminal.cpp
-          thread.cpp
-  LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+set(sources clock.cpp file.cpp library.cpp terminal.cpp)
+if(WIN32)
+  set(family windows)
+else()
+  set(family posix)
+endif()
+foreach(part counters file library process terminal thread)
+  list(APPEND sources ${family}/${part}.cpp)
+endforeach()
+
+if(KERNLAP_LINUX)
+  foreach(part child counters folder loopback process signal_witness thread)
+    list(APPEND sources linux/${part}.cpp)
+  endforeach()
+elseif(APPLE)
+  list(APPEND sources no_counters.cpp macos/thread.cpp)
+elseif(WIN32)
+  list(APPEND sources no_counters.cpp)
+else()
+  message(FATAL_ERROR "kernlap has no port to ${CMAKE_SYSTEM_NAME}")
+endif()
+
+kernlap_add_folder(platform SOURCES ${sources} LIBRARIES Threads::Threads ${CMAKE_DL_LIBS}
+                   $<$<PLATFORM_ID:Windows>:synchronization>)

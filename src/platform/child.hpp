@@ -1,4 +1,4 @@
-// Running a program as if this process were not there.
+// Running a program as if this process were not there. Only for Linux.
 #pragma once
 
 #include <chrono>

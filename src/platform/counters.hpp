@@ -24,7 +24,7 @@ class HardwareCounter {
   [[nodiscard]] const std::string& cause() const { return cause_; }
 
  private:
-  int descriptor_ = -1;
+  [[maybe_unused]] int descriptor_ = -1;
   std::string cause_ = "the processor's counters are in use by others";
 };
 

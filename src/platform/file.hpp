@@ -3,11 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace kernlap::platform {
 
@@ -64,6 +64,10 @@ class File {
   [[nodiscard]] std::string read_all() const;
   [[nodiscard]] bool write(std::string_view bytes) const;
   void truncate() const;
+  /// Hands the file over to a buffered stream for writing. Null if that fails.
+  std::FILE* into_stream();
+
+  // Only Linux has rings in files; elsewhere these two may fail.
 
   /// Takes the space now, so that touching it later cannot raise SIGBUS on a full file system.
   [[nodiscard]] bool reserve(std::uint64_t offset, std::size_t bytes) const;
@@ -86,23 +90,11 @@ std::size_t page_bytes();
 /// The first line of a file, without its end; empty if it cannot be read.
 std::string read_line(const std::string& path);
 bool exists(const std::string& path);
-/// The names in a folder, without "." and "..".
-std::vector<std::string> list_folder(const std::string& path);
+/// Replaces what is at `to`.
 bool rename_file(const std::string& from, const std::string& to);
 void remove_file(const std::string& path);
 /// If a signal ends the process from now on, the file is removed first. It replaces any file named
 /// before. Only for kernlap's own program: it installs signal handlers.
 void remove_on_signal(const std::string& path);
-/// Removes a folder and the files directly in it.
-void remove_folder(const std::string& path);
-bool make_link(const std::string& target, const std::string& link);
-
-/// Makes a folder that only this user can enter, named `prefix` and six random characters.
-/// Returns its path, or nothing.
-std::string make_private_folder(const std::string& prefix);
-/// Whether this is a real folder of this user's.
-bool is_own_folder(const std::string& path);
-std::int64_t seconds_since_change(const std::string& path);
-std::uint64_t free_bytes(const std::string& folder);
 
 }  // namespace kernlap::platform

@@ -1,28 +1,9 @@
 #include "platform/library.hpp"
 
-#include <dlfcn.h>
-
 namespace kernlap::platform {
 
-Library Library::load(const std::string& name) {
-  Library library;
-  library.handle_ = dlopen(name.c_str(), RTLD_LAZY | RTLD_NODELETE);
-  if (const char* error = library ? nullptr : dlerror()) {
-    library.error_ = error;
-  }
-  return library;
-}
-
-Library Library::loaded(const std::string& name) {
-  Library library;
-  library.handle_ = dlopen(name.c_str(), RTLD_LAZY | RTLD_NODELETE | RTLD_NOLOAD);
-  dlerror();  // the program must not find our error
-  return library;
-}
-
 Library Library::providing(const char* symbol, const std::vector<std::string>& names) {
-  Library library;
-  library.handle_ = dlopen(nullptr, RTLD_LAZY);
+  Library library = program();
   if (library.symbol(symbol) != nullptr) {
     return library;
   }
@@ -34,19 +15,6 @@ Library Library::providing(const char* symbol, const std::vector<std::string>& n
     }
   }
   return library;
-}
-
-void* Library::symbol(const char* name) const {
-  void* address = handle_ != nullptr ? dlsym(handle_, name) : nullptr;
-  if (address == nullptr) {
-    dlerror();
-  }
-  return address;
-}
-
-std::string module_path(const void* address) {
-  Dl_info found{};
-  return dladdr(address, &found) != 0 && found.dli_fname != nullptr ? found.dli_fname : "";
 }
 
 }  // namespace kernlap::platform

@@ -5,14 +5,33 @@
 #include <string>
 #include <vector>
 
+/// Marks a C function that other modules may find.
+#if defined(_WIN32)
+#define KERNLAP_EXPORT __declspec(dllexport)
+#else
+#define KERNLAP_EXPORT [[gnu::visibility("default")]]
+#endif
+
 namespace kernlap::platform {
+
+/// Whether there are agents, which capture kernels.
+#if defined(__linux__)
+inline constexpr bool has_agents = true;
+#else
+inline constexpr bool has_agents = false;
+#endif
 
 #if defined(_WIN32)
 inline constexpr const char* opencl_loader_name = "OpenCL.dll";
 inline constexpr const char* cuda_driver_name = "nvcuda.dll";
 inline constexpr std::array hip_runtime_names{"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"};
 #else
+#if defined(__APPLE__)
+inline constexpr const char* opencl_loader_name =
+    "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+#else
 inline constexpr const char* opencl_loader_name = "libOpenCL.so.1";
+#endif
 inline constexpr const char* cuda_driver_name = "libcuda.so.1";
 inline constexpr std::array hip_runtime_names{"libamdhip64.so.7", "libamdhip64.so.6",
                                               "libamdhip64.so.5", "libamdhip64.so"};
@@ -44,6 +63,8 @@ class Library {
   }
 
  private:
+  static Library program();
+
   void* handle_ = nullptr;
   std::string error_;
 };

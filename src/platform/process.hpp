@@ -7,12 +7,9 @@
 namespace kernlap::platform {
 
 std::int64_t process_id();
-std::uint64_t user_id();
 /// The program's file name, without its folder.
 std::string process_name();
-std::string executable_path();
 std::string host_name();
-std::string processor_name();
 /// The same for all processes that share a monotonic clock; empty where unknown.
 std::string boot_id();
 
@@ -20,10 +17,15 @@ std::string boot_id();
 std::string variable(const char* name);
 void set_variable(const char* name, const std::string& value);
 
-/// Lets this process open as many files as the system allows it.
-void raise_open_file_limit();
-
 /// Runs the three around every fork: before it, then in the parent or in the child.
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
+
+// Only on Linux.
+
+std::uint64_t user_id();
+std::string executable_path();
+std::string processor_name();
+/// Lets this process open as many files as the system allows it.
+void raise_open_file_limit();
 
 }  // namespace kernlap::platform

@@ -5,6 +5,9 @@
 
 namespace kernlap::platform {
 
+/// Makes the standard streams pass bytes as they are, and a terminal show UTF-8 and colours.
+void prepare_streams();
+
 bool is_terminal(std::FILE* stream);
 /// Whether colour is welcome: a terminal that is not dumb, and no NO_COLOR.
 bool takes_colour(std::FILE* stream);

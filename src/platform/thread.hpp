@@ -23,14 +23,15 @@ std::string thread_name();
 void with_signals_blocked(const std::function<void()>& start);
 
 /// Starts a detached thread that takes none of the program's signals. False if it could not.
+/// Only on Linux.
 bool start_background_thread(const char* name, void (*run)());
 
-/// Calls `function` when this thread ends, after its thread_local objects are gone. A module may
-/// only ever name one function.
+/// Calls `function` when this thread ends; it may use thread_local objects that have no destructor.
+/// A module may only ever name one function.
 void call_at_thread_end(void (*function)());
 
-/// Sleeps while `word` holds `expected`, at most for `limit`. It works across processes, and may
-/// return early.
+/// Sleeps while `word` holds `expected`, at most for `limit`. It may return early. On Linux it
+/// works across processes.
 void wait_on(std::atomic<std::uint32_t>& word, std::uint32_t expected,
              std::chrono::nanoseconds limit);
 void wake_all(std::atomic<std::uint32_t>& word);

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "platform/clock.hpp"
+#include "platform/library.hpp"
 #include "record/definitions.hpp"
 #include "record/layout.hpp"
 
@@ -65,5 +66,4 @@ struct Runtime {
 }  // namespace kernlap::record
 
 /// Null if `version` is not the runtime's layout_version.
-extern "C" [[gnu::visibility("default")]] const kernlap::record::Runtime* kernlap_runtime(
-    std::uint32_t version);
+extern "C" KERNLAP_EXPORT const kernlap::record::Runtime* kernlap_runtime(std::uint32_t version);

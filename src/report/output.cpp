@@ -32,7 +32,8 @@ Output::Output(const std::string& path) : path_(path) {
     target_ = target.string();
     draft_ = (target.parent_path() / fmt::format(".kernlap-{:x}.part", platform::monotonic_ns()))
                  .string();
-    stream_ = std::fopen(draft_.c_str(), "wbx");
+    platform::File draft(draft_, platform::File::Mode::create);
+    stream_ = draft ? draft.into_stream() : nullptr;
     if (stream_ != nullptr && fs::exists(status)) {
       fs::permissions(draft_, status.permissions(), error);
     }

@@ -7,19 +7,14 @@
 #include <mutex>
 
 #include "kernlap/error.hpp"
-#include "platform/library.hpp"
+#include "timing/vendor_library.hpp"
 
 namespace kernlap::timing {
 namespace {
 
 CudaDriver load_cuda() {
   const platform::Library library = platform::Library::load(platform::cuda_driver_name);
-  const auto find = [&](const char* name, auto& entry) {
-    if (!library.find(name, entry)) {
-      throw Error(library ? fmt::format("the CUDA driver lacks {}; upgrade it", name)
-                          : fmt::format("no CUDA driver is installed ({})", library.error()));
-    }
-  };
+  const auto find = finder(library, "CUDA driver");
   CudaDriver driver{};
   find("cuInit", driver.init);
   find("cuDriverGetVersion", driver.version);

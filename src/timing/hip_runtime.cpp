@@ -5,7 +5,7 @@
 #include <array>
 
 #include "kernlap/error.hpp"
-#include "platform/library.hpp"
+#include "timing/vendor_library.hpp"
 
 namespace kernlap::timing {
 namespace {
@@ -13,12 +13,7 @@ namespace {
 HipRuntime load_hip() {
   const platform::Library library = platform::Library::providing(
       "hipEventRecord", {platform::hip_runtime_names.begin(), platform::hip_runtime_names.end()});
-  const auto find = [&](const char* name, auto& entry) {
-    if (!library.find(name, entry)) {
-      throw Error(library ? fmt::format("the HIP runtime lacks {}; upgrade it", name)
-                          : fmt::format("no HIP runtime is installed ({})", library.error()));
-    }
-  };
+  const auto find = finder(library, "HIP runtime");
   HipRuntime runtime{};
   find("hipGetErrorName", runtime.error_name);
   find("hipRuntimeGetVersion", runtime.version);

@@ -3,12 +3,15 @@
 #include <string>
 
 #include "kernlap/error.hpp"
+#include "platform/library.hpp"
 
 namespace kernlap::timing {
 
 inline constexpr const char* nothing_is_captured =
-    "no OpenCL or CUDA call passes through kernlap: there was none, the first came before "
-    "kernlap::capture_kernels(), or the OpenCL loader has no layers (then use kernlap run)";
+    !platform::has_agents
+        ? "kernels are captured only on Linux; here, time them with markers"
+        : "no OpenCL or CUDA call passes through kernlap: there was none, the first came before "
+          "kernlap::capture_kernels(), or the OpenCL loader has no layers (then use kernlap run)";
 
 inline void require_start(bool is_running, const std::string& id) {
   if (!is_running) {

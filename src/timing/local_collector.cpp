@@ -34,6 +34,11 @@ class OwnRings final : public collect::Source {
     }
     control_->switches_read = control_->switches = 0;
     update_recording_flag();
+    if (!platform::has_agents) {
+      record::warn("kernels_need_linux",
+                   "Kernels are captured only on Linux. This recording has the program's zones, "
+                   "timers and markers.");
+    }
   }
   OwnRings(const OwnRings&) = delete;
   OwnRings& operator=(const OwnRings&) = delete;

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "kernlap/error.hpp"
-#include "platform/library.hpp"
+#include "timing/vendor_library.hpp"
 
 namespace kernlap::timing {
 namespace {
@@ -15,12 +15,7 @@ cl_icd_dispatch load_opencl() {
   const platform::Library library =
       platform::Library::providing("clGetPlatformIDs", {platform::opencl_loader_name});
   cl_icd_dispatch table{};
-  const auto find = [&](const char* name, auto& entry) {
-    if (!library.find(name, entry)) {
-      throw Error(library ? fmt::format("the OpenCL library lacks {}; version 1.2 is needed", name)
-                          : fmt::format("OpenCL is not installed ({})", library.error()));
-    }
-  };
+  const auto find = finder(library, "OpenCL library");
   // clang-format off
 #define KERNLAP_FIND(name) find(#name, table.name);
   KERNLAP_FIND(clBuildProgram) KERNLAP_FIND(clCreateBuffer) KERNLAP_FIND(clCreateCommandQueue)

@@ -240,9 +240,10 @@ Duration StageProfile::last_between(std::string_view from, std::string_view to) 
   const std::lock_guard lock(state_->mutex);
   state_->require_invocation();
   const auto end_of = [&](std::string_view stage) {
-    return std::accumulate(state_->last.begin(),
-                           state_->last.begin() + static_cast<long>(state_->index_of(stage)) + 1,
-                           Duration());
+    return std::accumulate(
+        state_->last.begin(),
+        state_->last.begin() + static_cast<std::ptrdiff_t>(state_->index_of(stage)) + 1,
+        Duration());
   };
   return end_of(to) - end_of(from);
 }

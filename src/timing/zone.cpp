@@ -17,7 +17,7 @@ bool is_on() {
 
 bool has_room(const record::Writer* writer) {
   return writer != nullptr &&
-         writer->limit - writer->cursor >= static_cast<long>(sizeof(record::Mark)) &&
+         writer->limit - writer->cursor >= static_cast<std::ptrdiff_t>(sizeof(record::Mark)) &&
          writer->tick_source == platform::TickSource::cycles;
 }
 

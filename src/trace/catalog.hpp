@@ -38,7 +38,8 @@ class Table {
 
   /// Catches up with the table that this one is a copy of.
   void follow(const Table& original) {
-    entries_.insert(entries_.end(), original.entries_.begin() + static_cast<long>(entries_.size()),
+    entries_.insert(entries_.end(),
+                    original.entries_.begin() + static_cast<std::ptrdiff_t>(entries_.size()),
                     original.entries_.end());
     while (edits_.size() < original.edits_.size()) {
       const Id id = edits_.emplace_back(original.edits_[edits_.size()]);

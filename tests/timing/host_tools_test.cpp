@@ -2,7 +2,9 @@
 #include <kernlap/kernlap.h>
 
 #include <chrono>
+#include <filesystem>
 #include <kernlap/kernlap.hpp>
+#include <random>
 #include <sstream>
 #include <thread>
 
@@ -159,7 +161,7 @@ TEST(Instruments, SayWhyAValueIsMissing) {
     EXPECT_NE(result.measurement.value.has_value(), !result.measurement.cause.empty())
         << result.measurement.name;
   }
-  EXPECT_THAT(set.results().back().measurement.cause, HasSubstr("no OpenCL or CUDA call"));
+  EXPECT_THAT(set.results().back().measurement.cause, testing::AnyOf(HasSubstr("no OpenCL or CUDA call"), HasSubstr("only on Linux")));
 }
 
 std::vector<std::string> zones_in(const Summary& summary) {
@@ -186,6 +188,26 @@ TEST(Recorder, CountsEveryZoneOfManyThreadsAcrossManyLapsOfTheRings) {
   ASSERT_THAT(zones_in(summary), ElementsAre("outer 300000", "outer/inner 300000"));
   EXPECT_EQ(*summary.zones[0].self, *summary.zones[0].total - *summary.zones[1].total);
   EXPECT_EQ(summary.dropped, 0);
+}
+
+TEST(Recorder, LearnsAtOnceThatAThreadEndedInsideAZone) {
+  const Recorder recorder;
+  std::thread([] { kernlap_zone_begin("left open"); }).join();
+  const Summary summary = recorder.summary();
+  ASSERT_THAT(zones_in(summary), ElementsAre("left open 0"));
+  EXPECT_EQ(summary.zones[0].count, 1);
+}
+
+TEST(Recorder, KeepsASecondOneFromItsFile) {
+  const std::string path =
+      testing::TempDir() + "kernlap-größe-" + std::to_string(std::random_device()()) + ".klap";
+  const std::filesystem::path same(std::u8string(path.begin(), path.end()));
+  {
+    const Recorder first(path);
+    EXPECT_THAT([&] { Recorder{path}; },
+                testing::ThrowsMessage<Error>(HasSubstr("another kernlap")));
+  }
+  EXPECT_TRUE(std::filesystem::remove(same));
 }
 
 TEST(Recorder, SeesOnlyItsOwnTimeWhenOthersComeAndGo) {

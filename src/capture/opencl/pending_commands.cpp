@@ -132,7 +132,8 @@ std::size_t PendingCommands::take_inbox() {
     taken_.swap(inbox_);
   }
   if (2 * first_ordered_ >= ordered_.size()) {
-    ordered_.erase(ordered_.begin(), ordered_.begin() + static_cast<long>(first_ordered_));
+    ordered_.erase(ordered_.begin(),
+                   ordered_.begin() + static_cast<std::ptrdiff_t>(first_ordered_));
     first_ordered_ = 0;
   }
   const std::size_t count = taken_.size();

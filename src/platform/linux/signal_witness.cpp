@@ -1,4 +1,4 @@
-#include "platform/signal_witness.hpp"
+#include "platform/linux/signal_witness.hpp"
 
 #include <poll.h>
 #include <sys/prctl.h>

@@ -8,7 +8,6 @@
 
 #include <array>
 #include <climits>
-#include <csignal>
 
 namespace kernlap::platform {
 
@@ -20,17 +19,6 @@ std::string thread_name() {
   std::array<char, 17> name{};
   prctl(PR_GET_NAME, name.data());
   return name.data();
-}
-
-void with_signals_blocked(const std::function<void()>& start) {
-  struct Mask {
-    sigset_t before{};
-    ~Mask() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-  } mask;
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &mask.before);
-  start();
 }
 
 bool start_background_thread(const char* name, void (*run)()) {
@@ -49,15 +37,6 @@ bool start_background_thread(const char* name, void (*run)()) {
     pthread_detach(thread);
   }
   return started;
-}
-
-void call_at_thread_end(void (*function)()) {
-  static pthread_key_t key;
-  static const bool have_key =
-      pthread_key_create(&key, [](void* stored) { reinterpret_cast<void (*)()>(stored)(); }) == 0;
-  if (have_key) {
-    pthread_setspecific(key, reinterpret_cast<void*>(function));
-  }
 }
 
 void wait_on(std::atomic<std::uint32_t>& word, std::uint32_t expected,

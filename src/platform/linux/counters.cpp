@@ -6,17 +6,10 @@
 
 #include <array>
 #include <cerrno>
-#include <ctime>
 
 #include "platform/file.hpp"
 
 namespace kernlap::platform {
-
-std::int64_t process_cpu_ns() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return (std::int64_t{time.tv_sec} * 1'000'000'000) + time.tv_nsec;
-}
 
 HardwareCounter::HardwareCounter(Event event) {
   constexpr std::array configs{PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS,

@@ -11,8 +11,9 @@
 #include <cstdlib>
 
 #include "platform/file.hpp"
+#include "platform/folder.hpp"
+#include "platform/linux/signal_witness.hpp"
 #include "platform/process.hpp"
-#include "platform/signal_witness.hpp"
 
 namespace kernlap::platform {
 namespace {

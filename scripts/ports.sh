@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Gathers the libraries of other systems in .tools, for the presets of the same names.
+
+# Most of what kernlap uses is only headers, which suit any system.
+link_headers() {
+  mkdir -p "$1"
+  ln -sfn -t "$1" /usr/include/{CL,CLI,fmt,nlohmann,protozero,xxhash.h}
+}
+
+# Debian's own packages, unpacked. The system's list of architectures stays as it is.
+prepare_arm() {
+  install_packages arm
+  local prefix="$tools/arm" package
+  [[ -e $prefix/.installed ]] && return
+  say "Unpacking Debian's arm64 libraries into $prefix"
+  rm -rf "$prefix"
+  mkdir -p "$prefix"/apt/{lists/partial,archives/partial}
+  local apt=(apt-get -qq -o Acquire::Retries=3 -o APT::Architecture=arm64 -o APT::Architectures=arm64
+    -o Dir::State="$prefix/apt" -o Dir::State::status=/dev/null -o Dir::Cache="$prefix/apt"
+    -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update
+  (cd "$prefix/apt" && "${apt[@]}" download libzstd{1,-dev} libsqlite3-{0,dev} lib{gtest,gmock}-dev \
+    libbenchmark{1debian,-dev} ocl-icd-{libopencl1,opencl-dev})
+  for package in "$prefix"/apt/*.deb; do
+    dpkg-deb --extract "$package" "$prefix"
+  done
+  link_headers "$prefix/usr/include"
+  touch "$prefix/.installed"
+}
+
+# Fails without micromamba.
+prepare_windows() {
+  install_tool windows --platform win-64 --no-deps zstd libsqlite || return
+  install_packages windows
+  link_headers "$tools/windows/Library/include"
+}

@@ -1,0 +1,55 @@
+// On other systems, this takes the place of the commands that start programs or load agents.
+#include "cli/commands.hpp"
+#include "cli/compare_programs.hpp"
+#include "kernlap/error.hpp"
+
+namespace kernlap::cli {
+namespace {
+
+constexpr const char* record_inside = "record from inside the program with kernlap::Recorder";
+
+[[noreturn]] void refuse(const std::string& what, const std::string& instead) {
+  throw Error("`kernlap " + what + "` needs Linux; here, " + instead);
+}
+
+Command linux_only(const std::string& name, const char* instead, int error_status = 2) {
+  return {.name = name,
+          .help = "Needs Linux",
+          .execute = [=]() -> int { refuse(name, instead); },
+          .error_status = error_status,
+          .ignores_arguments = true};
+}
+
+}  // namespace
+
+Command run_command() {
+  return linux_only("run", record_inside, 125);
+}
+
+Command open_command() {
+  return linux_only("open", "export the timeline, and open that file in Perfetto");
+}
+
+Command pause_command() {
+  return linux_only("pause", "call kernlap::pause()");
+}
+
+Command resume_command() {
+  return linux_only("resume", "call kernlap::resume()");
+}
+
+Command bench_command() {
+  return linux_only("bench", "time the kernel with kernlap::opencl::Timer");
+}
+
+Command doctor_command() {
+  return linux_only("doctor", "a timer that cannot work says why when it is made");
+}
+
+analyze::Comparison compare_programs(const std::vector<std::string>& /*commands*/,
+                                     const std::optional<std::string>& /*rounds*/,
+                                     analyze::ComparisonRules /*rules*/) {
+  refuse("compare --run", "compare result files");
+}
+
+}  // namespace kernlap::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "kernlap/error.hpp"
+#include "platform/file.hpp"
+#include "platform/folder.hpp"
+
+namespace kernlap::cli {
+
+/// A private folder that is removed with the files in it.
+class TemporaryFolder {
+ public:
+  TemporaryFolder()
+      : path_(platform::make_private_folder(
+            (std::filesystem::temp_directory_path() / "kernlap-work-").string())) {
+    if (path_.empty()) {
+      throw Error("cannot make a temporary folder: " + platform::last_error());
+    }
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() { platform::remove_folder(path_); }
+
+  std::string operator/(const std::string& name) const { return path_ + '/' + name; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace kernlap::cli
