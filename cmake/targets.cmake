@@ -26,6 +26,10 @@ endif()
 add_compile_definitions(KERNLAP_VERSION="${PROJECT_VERSION}")
 # Packing a record's fields into vector moves makes loads wait for the narrower stores before them.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>)
+# Intel's Skylake and its successors decode a jump slowly if it touches a 32-byte boundary.
+if(KERNLAP_LINUX AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wa,-mbranches-within-32B-boundaries>)
+endif()
 # Clang reports what libstdc++ 12 itself uses in std::stable_sort.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
 if(KERNLAP_WERROR)

@@ -44,6 +44,13 @@ inline void resume() {}
 #define KERNLAP_ZONE_DYNAMIC(name) \
   const ::kernlap::detail::Zone KERNLAP_JOIN(kernlap_zone_, __COUNTER__)(std::string_view{name})
 
+// Saves a jump in each call.
+#if defined(__GNUC__) && defined(__ELF__) && !defined(__clang__)
+#define KERNLAP_HOT __attribute__((noplt))
+#else
+#define KERNLAP_HOT
+#endif
+
 namespace kernlap {
 namespace detail {
 
@@ -53,9 +60,10 @@ struct ZoneName {
 };
 
 KERNLAP_API extern int recording;
-KERNLAP_API std::uint32_t begin_zone(ZoneName& name) noexcept;
+KERNLAP_API KERNLAP_HOT std::uint32_t begin_zone(ZoneName& name) noexcept;
 KERNLAP_API std::uint32_t begin_zone(std::string_view name) noexcept;
-KERNLAP_API void end_zone(std::uint32_t token) noexcept;
+KERNLAP_API KERNLAP_HOT void end_zone(std::uint32_t token) noexcept;
+#undef KERNLAP_HOT
 
 inline bool is_recording() noexcept {
 #if defined(__GNUC__)

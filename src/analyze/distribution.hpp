@@ -30,23 +30,22 @@ struct Distribution {
   std::vector<std::uint32_t> pages;  ///< by power of two: 1 + its place in `bins`, or 0
   std::vector<std::uint64_t> bins;
 
-  /// `ns` is not negative.
-  void add(std::int64_t ns) {
+  /// `ns` is not negative, and its product with `times` fits.
+  void add(std::int64_t ns, std::uint32_t times = 1) {
     const auto value = static_cast<std::uint64_t>(ns);
-    const auto width = static_cast<unsigned>(std::bit_width(value));
-    const unsigned page = width > 6 ? width - 6 : 0;
+    const unsigned page = static_cast<unsigned>(std::bit_width(value | 63)) - 6;
     if (page >= pages.size() || pages[page] == 0) [[unlikely]] {
       shift_ns = count == 0 ? ns : shift_ns;
       add_page(page);
     }
-    ++bins[((pages[page] - 1) * bins_per_page) +
-           ((value >> (page > 0 ? page - 1 : 0)) % bins_per_page)];
-    ++count;
-    add_to(total_ns, ns);
+    bins[((pages[page] - 1) * bins_per_page) +
+           ((value >> (page > 0 ? page - 1 : 0)) % bins_per_page)] += times;
+    count += times;
+    add_to(total_ns, ns * times);
     least_ns = std::min(least_ns, ns);
     most_ns = std::max(most_ns, ns);
     const auto deviation = static_cast<double>(ns - shift_ns);
-    squares += deviation * deviation;
+    squares += deviation * deviation * times;
   }
   void merge(const Distribution& other);
 

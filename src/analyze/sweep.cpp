@@ -80,7 +80,6 @@ void Sweep::sort_strays() {
 void Sweep::advance(std::vector<Tally>& tallies, bool all) {
   const std::size_t kept_entries = all ? 0 : std::size_t{1} << 16;
   ordered_count_ += ordered_.back().size();
-  std::vector<Entry> spare;
   if (ordered_count_ + strays_.size() > kept_entries + (kept_entries / 4)) {
     sort_strays();
     auto stray = strays_.cbegin();
@@ -94,20 +93,23 @@ void Sweep::advance(std::vector<Tally>& tallies, bool all) {
              kept_entries + leaving;
     };
     for (; !ordered_.empty() && is_over(ordered_.front().size()); ordered_.pop_front()) {
-      spare = std::move(ordered_.front());
+      std::vector<Entry>& spare = spares_.emplace_back(std::move(ordered_.front()));
       ordered_count_ -= spare.size();
       for (const Entry& entry : spare) {
         take_strays([&] { return stray->start_ns < entry.start_ns; });
         take(entry, tallies[entry.tally]);
       }
+      spare.clear();
     }
     take_strays([&] { return is_over(ordered_count_ + 1); });
     strays_.erase(strays_.cbegin(), stray);
     sorted_strays_ = strays_.size();
   }
-  spare.clear();
   if (ordered_.empty() || !ordered_.back().empty()) {
-    ordered_.push_back(std::move(spare));
+    constexpr std::size_t max_spares = 8;
+    spares_.resize(std::clamp<std::size_t>(spares_.size(), 1, max_spares));
+    ordered_.push_back(std::move(spares_.back()));
+    spares_.pop_back();
   }
 }
 

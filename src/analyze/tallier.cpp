@@ -112,6 +112,33 @@ inline void Tallier::add(const trace::Span& span) {
   }
 }
 
+void Tallier::add(std::span<const trace::Span> spans) {
+  // A hot loop fills a batch with short spans of one site. Those are first counted by duration.
+  constexpr std::size_t short_ns = 1024;
+  const std::uint32_t hot_site = spans.size() >= short_ns ? spans[spans.size() / 2].site : 0;
+  Tally* hot = spans.size() >= short_ns ? &totals_.tallies[targets_[hot_site].tally] : nullptr;
+  if (hot == nullptr || (hot->site.kind != Kind::range && hot->site.kind != Kind::wait)) {
+    for (const trace::Span& span : spans) {
+      add(span);
+    }
+    return;
+  }
+  std::array<std::uint32_t, short_ns> counts{};
+  for (const trace::Span& span : spans) {
+    const auto ns = static_cast<std::uint64_t>(span.end_ns) - span.begin_ns;
+    if (span.site == hot_site && span.status == Status::timed && ns < short_ns) [[likely]] {
+      ++counts[ns];
+    } else {
+      add(span);
+    }
+  }
+  for (std::uint32_t ns = 0; ns < short_ns; ++ns) {
+    if (counts[ns] != 0) {
+      hot->duration.add(ns, counts[ns]);
+    }
+  }
+}
+
 void Tallier::add_sums(const trace::Site& site, const Target& target) {
   Tally& tally = totals_.tallies[target.tally];
   if ((site.flags & trace::Site::refused) != 0) {
@@ -158,9 +185,7 @@ void Tallier::on_batch(const trace::Catalog& catalog, const trace::Batch& batch)
   for (const trace::Command& command : batch.commands) {
     add(command);
   }
-  for (const trace::Span& span : batch.spans) {
-    add(span);
-  }
+  add(batch.spans);
   for (std::size_t site = 0; site < targets_.size(); ++site) {
     if (targets_[site].events != 0) {
       add_sums(batch.sites[site], targets_[site]);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -45,6 +46,7 @@ class Tallier final : public trace::Sink {
   std::uint32_t tally_of(const trace::Catalog& catalog, const trace::Site& site);
   void add(const trace::Command& command);
   void add(const trace::Span& span);
+  void add(std::span<const trace::Span> spans);
   void add_sums(const trace::Site& site, const Target& target);
 
   Grouping grouping_;

@@ -8,6 +8,7 @@
 
 #include "analyze/totals_codec.hpp"
 #include "trace/malformed.hpp"
+#include "trace/paths.hpp"
 #include "trace/reader.hpp"
 
 namespace kernlap::analyze {
@@ -137,7 +138,7 @@ bool read_trace(const std::string& path, const Filter& filter, Axis& axis, RunVi
 
 std::uint64_t size_of(const std::string& path) {
   std::error_code error;
-  const std::uintmax_t bytes = fs::file_size(path, error);
+  const std::uintmax_t bytes = fs::file_size(trace::path_of(path), error);
   return error ? 0 : bytes;
 }
 
@@ -148,18 +149,18 @@ std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
   std::set<fs::path> seen;
   std::error_code error;
   const auto add = [&](const std::string& file) {
-    const fs::path real = fs::canonical(file, error);
+    const fs::path real = fs::canonical(trace::path_of(file), error);
     if (error || seen.insert(real).second) {
       files.push_back(file);
     }
   };
   for (const std::string& path : paths) {
-    if (!fs::is_directory(path, error)) {
+    if (!fs::is_directory(trace::path_of(path), error)) {
       add(path);
       continue;
     }
     std::vector<std::string> inside;
-    for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(trace::path_of(path), error)) {
       if (entry.path().extension() == ".klap" &&
           !entry.path().filename().string().starts_with('.')) {
         inside.push_back(entry.path().string());

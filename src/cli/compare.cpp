@@ -13,6 +13,7 @@
 #include "report/bench_formats.hpp"
 #include "report/output.hpp"
 #include "report/page.hpp"
+#include "trace/paths.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -35,9 +36,10 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
   Runs runs;
   std::error_code error;
   for (const std::string& path : paths) {
-    std::set<fs::path> files{path};
-    if (fs::is_directory(path, error)) {
-      files = {fs::directory_iterator(path, error), fs::directory_iterator()};
+    const fs::path named = trace::path_of(path);
+    std::set<fs::path> files{named};
+    if (fs::is_directory(named, error)) {
+      files = {fs::directory_iterator(named, error), fs::directory_iterator()};
       std::erase_if(files, [](const fs::path& file) {
         return file.extension() != ".klap" && file.extension() != ".json";
       });
@@ -46,7 +48,7 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
       throw Error(path + ": the folder holds no .klap or .json file");
     }
     for (const fs::path& file : files) {
-      if (fs::equivalent(file, output, error)) {
+      if (fs::equivalent(file, trace::path_of(output), error)) {
         throw Error(output + ": the output would replace a file that is being compared");
       }
       // The same run twice would look like two that agree perfectly.

@@ -14,6 +14,7 @@
 #include "platform/file.hpp"
 #include "report/exporter.hpp"
 #include "report/text.hpp"
+#include "trace/paths.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -75,7 +76,7 @@ class Inspector final : public analyze::RunVisitor {
 void warn_if_too_large(const std::vector<std::string>& files, const analyze::Filter& filter,
                        std::uint64_t limit) {
   for (const std::string& file : files) {
-    if (std::error_code error; !std::filesystem::is_regular_file(file, error)) {
+    if (std::error_code error; !std::filesystem::is_regular_file(trace::path_of(file), error)) {
       return;  // a pipe can be read only once
     }
   }

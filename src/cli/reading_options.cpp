@@ -4,6 +4,7 @@
 
 #include "kernlap/error.hpp"
 #include "options/values.hpp"
+#include "trace/paths.hpp"
 #include "report/summary_document.hpp"
 
 namespace kernlap::cli {
@@ -44,7 +45,7 @@ analyze::Filter InputOptions::filter() const {
 
 void InputOptions::protect_from(const std::string& output) const {
   for (const std::string& path : analyze::find_traces(paths)) {
-    if (std::error_code error; std::filesystem::equivalent(path, output, error)) {
+    if (std::error_code error; std::filesystem::equivalent(trace::path_of(path), trace::path_of(output), error)) {
       throw Error(output + ": the output would replace the trace that is being read");
     }
   }

@@ -69,19 +69,20 @@ void Assembler::warn(const std::string& code, const std::string& message) {
 }
 
 void Assembler::convert_ticks() {
+  TickConverter::Piece piece;
   for (trace::Span& span : batch_.spans) {
-    span.begin_ns = ticks.to_ns(span.begin_ns);
+    span.begin_ns = ticks.to_ns(span.begin_ns, piece);
     span.end_ns = span.status == trace::Status::unfinished
                       ? trace::missing
-                      : std::max(span.begin_ns, ticks.to_ns(span.end_ns));
+                      : std::max(span.begin_ns, ticks.to_ns(span.end_ns, piece));
   }
   const std::int64_t now_ns = platform::monotonic_ns();
   for (trace::Command& command : batch_.commands) {
     if (command.call_begin_ns == trace::missing) {
       command.call_end_ns = trace::missing;
     } else {
-      command.call_begin_ns = ticks.to_ns(command.call_begin_ns);
-      command.call_end_ns = std::max(command.call_begin_ns, ticks.to_ns(command.call_end_ns));
+      command.call_begin_ns = ticks.to_ns(command.call_begin_ns, piece);
+      command.call_end_ns = std::max(command.call_begin_ns, ticks.to_ns(command.call_end_ns, piece));
     }
     if (command.status == trace::Status::timed) {
       keep_causal(command, catalog.catalog.runs[1].start_ns, now_ns);
@@ -90,10 +91,11 @@ void Assembler::convert_ticks() {
 }
 
 void Assembler::place(ClockedDevice& device) {
+  TickConverter::Piece piece;
   for (Sighting& sighting : device.ended) {
-    sighting.call_begin_ns = ticks.to_ns(sighting.call_begin_ns);
-    sighting.call_end_ns = std::max(sighting.call_begin_ns, ticks.to_ns(sighting.call_end_ns));
-    sighting.observed_ns = std::max(sighting.call_begin_ns, ticks.to_ns(sighting.observed_ns));
+    sighting.call_begin_ns = ticks.to_ns(sighting.call_begin_ns, piece);
+    sighting.call_end_ns = std::max(sighting.call_begin_ns, ticks.to_ns(sighting.call_end_ns, piece));
+    sighting.observed_ns = std::max(sighting.call_begin_ns, ticks.to_ns(sighting.observed_ns, piece));
     sites.release(sighting.site);
     sighting.site = sites.index_in(batch_, sighting.site);
   }

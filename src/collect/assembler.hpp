@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <limits>
@@ -45,18 +46,21 @@ class Assembler {
     batch_.spans.emplace_back(sites.index_in(batch_, site), status, begin, end, value);
     count_event();
   }
-  /// At most room() timed spans; `ticks_of(index)` gives each one's begin and end.
-  void add_spans(SitePool::Index site, std::size_t count, auto ticks_of) {
-    const std::uint32_t in_batch = sites.index_in(batch_, site);
-    for (std::size_t index = 0; index < count; ++index) {
-      const auto [begin, end] = ticks_of(index);
-      batch_.spans.emplace_back(in_batch, trace::Status::timed, begin, end);
+  /// Adds timed spans while `fill(index, span)`, which gives each its ticks, returns true; at most
+  /// `most`, and only as many as the batch takes. Returns their number.
+  std::size_t add_spans(SitePool::Index site, std::size_t most, auto fill) {
+    trace::Span span{sites.index_in(batch_, site)};
+    most = std::min(most, batch_events - events_);
+    std::size_t count = 0;
+    for (; count < most && fill(count, span); ++count) {
+      batch_.spans.emplace_back(span.site, trace::Status::timed, span.begin_ns, span.end_ns);
     }
-    events_ += count - 1;
-    count_event();
+    events_ += count;
+    if (events_ == batch_events) {
+      send_batch(false);
+    }
+    return count;
   }
-  /// How many more events the batch takes; at least one.
-  [[nodiscard]] std::size_t room() const { return batch_events - events_; }
   /// A command without times of the device's. Its call's ticks may be trace::missing.
   void add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
                    std::int64_t call_end);

@@ -87,18 +87,21 @@ void ProcessReader::read_definitions() {
 
 void ProcessReader::read_ring(Area& ring) {
   const std::uint64_t capacity = ring.data.size();
+  std::atomic<std::uint64_t>& tail = ring.block->readers[reader_].tail;
   bool is_sound = ring.head - ring.tail <= capacity;
   while (is_sound && ring.tail != ring.head) {
     const std::uint64_t offset = ring.tail % capacity;
     const std::uint64_t bytes = std::min(ring.head - ring.tail, capacity - offset);
-    is_sound = ring.decoder->decode(ring.data.subspan(offset, bytes));
-    ring.tail += bytes;
+    const std::size_t read_bytes = ring.decoder->decode(ring.data.subspan(offset, bytes));
+    is_sound = read_bytes != 0;
+    ring.tail += read_bytes;
+    // At once, so that a writer whose ring is full goes on while the rest is read.
+    tail.store(ring.tail, std::memory_order_release);
   }
   if (!is_sound) {
     warn_of_damage();
-    ring.tail = ring.head;
+    tail = ring.tail = ring.head;
   }
-  ring.block->readers[reader_].tail.store(ring.tail, std::memory_order_release);
 }
 
 void ProcessReader::read() {

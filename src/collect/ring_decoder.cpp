@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "platform/cache.hpp"
+
 namespace kernlap::collect {
 namespace {
 
@@ -25,12 +27,15 @@ auto& slot_for(Cache& cache, std::uint64_t key) {
 
 }  // namespace
 
-bool RingDecoder::decode(std::span<const std::byte> records) {
-  while (records.size() >= sizeof(record::Header)) {
+std::size_t RingDecoder::decode(std::span<const std::byte> records) {
+  constexpr std::size_t portion_bytes = 32 << 10;
+  const std::size_t all_bytes = records.size();
+  while (records.size() >= sizeof(record::Header) && all_bytes - records.size() < portion_bytes) {
     const auto header = load<record::Header>(records.data());
+    platform::prefetch_for_reading(records.data());
     const std::size_t bytes = header.words * record::word_bytes;
     if (bytes == 0 || bytes > records.size()) [[unlikely]] {
-      return false;
+      return 0;
     }
     const bool is_mark = bytes == sizeof(record::Mark);
     if (header.type == Type::zone_begin && is_mark) {
@@ -42,13 +47,13 @@ bool RingDecoder::decode(std::span<const std::byte> records) {
     } else if (header.type == Type::zone_end && is_mark) {
       end_zone(load<record::Mark>(records.data()));
     } else if (header.type == Type::wrap) {
-      return true;
+      return all_bytes;
     } else if (!decode_rare(header, records.first(bytes))) {
-      return false;
+      return 0;
     }
     records = records.subspan(bytes);
   }
-  return records.empty();
+  return all_bytes - records.size();
 }
 
 bool RingDecoder::decode_rare(record::Header header, std::span<const std::byte> record) {
@@ -136,32 +141,37 @@ bool RingDecoder::read_enqueue(std::span<const std::byte> record) {
   if (record.size() < fixed_bytes || record.size() > sizeof(record::Enqueue)) {
     return false;
   }
-  record::Enqueue enqueue;
-  std::memcpy(&enqueue, record.data(), fixed_bytes);
-  const std::size_t size_count = (record.size() - fixed_bytes) / record::word_bytes;
-  std::uint64_t key = enqueue.header.id + (std::uint64_t{enqueue.queue} << 12) + (zone() << 20);
-  for (std::size_t index = 0; index < enqueue.sizes.size(); ++index) {
-    enqueue.sizes[index] =
-        index < size_count ? load<std::uint64_t>(&record[fixed_bytes + (8 * index)]) : 0;
-    key = (key * 31) + enqueue.sizes[index];
+  const auto head = load<std::uint64_t>(record.data());
+  const auto queue = load<record::Id>(&record[offsetof(record::Enqueue, queue)]);
+  const std::span<const std::byte> sizes = record.subspan(fixed_bytes);
+  const auto size_at = [&](std::size_t index) {
+    return load<std::uint64_t>(&sizes[index * record::word_bytes]);
+  };
+  const std::size_t size_count = sizes.size() / record::word_bytes;
+  std::uint64_t key = (head >> 32) + (std::uint64_t{queue} << 12) + (zone() << 20);
+  for (std::size_t index = 0; index < size_count; ++index) {
+    key = (key * 31) + size_at(index);
   }
   KnownCommand& known = slot_for(known_commands_, key);
-  std::uint64_t differs = (known.header ^ std::bit_cast<std::uint64_t>(enqueue.header)) |
-                          (known.queue_id ^ enqueue.queue) | (known.zone ^ zone()) |
+  std::uint64_t differs = (known.header ^ head) | (known.queue_id ^ queue) | (known.zone ^ zone()) |
                           (known.generation ^ assembler_.sites.generation());
-  for (std::size_t index = 0; index < enqueue.sizes.size(); ++index) {
-    differs |= known.sizes[index] ^ enqueue.sizes[index];
+  for (std::size_t index = 0; index < size_count; ++index) {
+    differs |= known.sizes[index] ^ size_at(index);
   }
   if (differs != 0) [[unlikely]] {
+    record::Enqueue enqueue{};
+    std::memcpy(&enqueue, record.data(), record.size());
     learn(known, enqueue, size_count);
   }
+  const auto begin = load<std::int64_t>(&record[offsetof(record::Enqueue, begin)]);
+  const auto end = load<std::int64_t>(&record[offsetof(record::Enqueue, end)]);
   assembler_.clock_readings += 2;
-  const SitePool::Index site = process_.gate.is_open_at(enqueue.end) ? known.site : unwanted;
-  if ((enqueue.header.detail & record::Enqueue::refused) == 0) [[likely]] {
-    process_.commands.enqueue(*known.queue,
-                              {enqueue.begin, enqueue.end, site, enqueue.sequence, true});
+  const SitePool::Index site = process_.gate.is_open_at(end) ? known.site : unwanted;
+  if ((std::bit_cast<record::Header>(head).detail & record::Enqueue::refused) == 0) [[likely]] {
+    const auto sequence = load<std::uint32_t>(&record[offsetof(record::Enqueue, sequence)]);
+    process_.commands.enqueue(*known.queue, {begin, end, site, sequence, true});
   } else if (site != unwanted) {
-    assembler_.add_untimed(site, Status::failed, enqueue.begin, enqueue.end);
+    assembler_.add_untimed(site, Status::failed, begin, end);
   }
   return true;
 }
@@ -178,6 +188,7 @@ bool RingDecoder::read_completions(record::Header header, std::span<const std::b
       static_cast<double>(load<std::int64_t>(&record[offsetof(Completions, spent)]));
   std::uint32_t failures = header.id;
   for (std::size_t at = fixed_bytes; at < record.size(); at += sizeof(record::Completion)) {
+    platform::prefetch_for_reading(&record[at]);
     process_.commands.complete(load<record::Completion>(&record[at]), (failures & 1) != 0,
                                observed);
     failures >>= 1;
@@ -343,26 +354,28 @@ std::size_t RingDecoder::read_leaf_zones(std::span<const std::byte> records) {
   const auto head = load<record::Header>(records.data());
   const auto end =
       std::bit_cast<std::uint64_t>(record::header(Type::zone_end, sizeof(record::Mark), 0, depth));
-  const auto is_leaf = [&](std::size_t at) {
-    return records.size() - at >= sizeof(Pair) &&
-           load<std::uint64_t>(&records[at]) == std::bit_cast<std::uint64_t>(head) &&
-           load<std::uint64_t>(&records[at + sizeof(record::Mark)]) == end;
+  const auto is_leaf = [begin = std::bit_cast<std::uint64_t>(head), end](const std::byte* place) {
+    return load<std::uint64_t>(place) == begin && load<std::uint64_t>(place + sizeof(record::Mark)) == end;
   };
-  if (head.detail != depth || depth >= record::max_zone_depth || process_.gate.was_ever_closed() ||
-      !is_leaf(0)) {
+  constexpr std::size_t worthwhile = 4;
+  if (records.size() < worthwhile * sizeof(Pair) || !is_leaf(records.data()) ||
+      !is_leaf(&records[(worthwhile - 1) * sizeof(Pair)]) || head.detail != depth ||
+      depth >= record::max_zone_depth || process_.gate.was_ever_closed()) {
     return 0;
   }
   const SitePool::Index site = known_zone(head.id).site;
-  std::size_t count = 1;
-  for (; count < assembler_.room() && is_leaf(count * sizeof(Pair)); ++count) {
+  if (site == unwanted) {
+    return 0;
   }
+  const std::size_t count = assembler_.add_spans(
+      site, records.size() / sizeof(Pair), [&](std::size_t index, trace::Span& span) {
+        const std::byte* place = &records[index * sizeof(Pair)];
+        platform::prefetch_for_reading(place);
+        span.begin_ns = load<std::int64_t>(place + offsetof(record::Mark, value));
+        span.end_ns = load<std::int64_t>(place + sizeof(record::Mark) + offsetof(record::Mark, value));
+        return is_leaf(place);
+      });
   assembler_.clock_readings += 2 * count;
-  if (site != unwanted) {
-    assembler_.add_spans(site, count, [&](std::size_t index) {
-      const auto marks = load<Pair>(&records[index * sizeof(Pair)]);
-      return std::pair(marks[0].value, marks[1].value);
-    });
-  }
   return count * sizeof(Pair);
 }
 

@@ -44,8 +44,9 @@ class RingDecoder {
   RingDecoder(ProcessState& process, std::int64_t tid)
       : process_(process), assembler_(process.assembler), tid_(tid) {}
 
-  /// Reads whole records, up to a wrap record if there is one. False if they make no sense.
-  bool decode(std::span<const std::byte> records);
+  /// Reads some whole records, and returns their bytes; a wrap record takes all that are left. 0 if
+  /// they make no sense.
+  std::size_t decode(std::span<const std::byte> records);
 
   /// The ring's thread has ended.
   void end_thread();

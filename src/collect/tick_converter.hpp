@@ -19,14 +19,26 @@ class TickConverter {
   void calibrate();
 
   /// Any tick gives a time that a trace can hold.
-  std::int64_t to_ns(std::int64_t tick) {
-    const std::uint64_t since = static_cast<std::uint64_t>(tick) - piece_.first_tick;
-    if (since < piece_.ticks) [[likely]] {
-      return piece_.first_ns +
+  std::int64_t to_ns(std::int64_t tick) { return to_ns(tick, piece_); }
+
+  /// The line between two readings.
+  struct Piece {
+    std::uint64_t first_tick = 0;
+    std::uint64_t ticks = 0;
+    std::int64_t first_ns = 0;
+    double ns_per_tick = 1;
+  };
+  /// For a loop, whose own `recent` piece can stay in registers.
+  std::int64_t to_ns(std::int64_t tick, Piece& recent) {
+    const std::uint64_t since = static_cast<std::uint64_t>(tick) - recent.first_tick;
+    if (since < recent.ticks) [[likely]] {
+      return recent.first_ns +
              static_cast<std::int64_t>(static_cast<double>(static_cast<std::int64_t>(since)) *
-                                       piece_.ns_per_tick);
+                                       recent.ns_per_tick);
     }
-    return to_ns_elsewhere(tick);
+    const std::int64_t ns = to_ns_elsewhere(tick);
+    recent = piece_;
+    return ns;
   }
 
   /// The reverse, to within some nanoseconds for a recent time.
@@ -40,12 +52,6 @@ class TickConverter {
   struct Knot {
     std::int64_t tick;
     std::int64_t ns;
-  };
-  struct Piece {
-    std::uint64_t first_tick = 0;
-    std::uint64_t ticks = 0;
-    std::int64_t first_ns = 0;
-    double ns_per_tick = 1;
   };
 
   std::int64_t to_ns_elsewhere(std::int64_t tick);

@@ -74,6 +74,7 @@ void take_program(const Command& command, std::vector<std::string>& arguments) {
 int parse_and_run(const std::string& name, const Command& command,
                   std::vector<std::string> arguments) {
   CLI::App app(command.help, name);
+  app.allow_windows_style_options(false);  // there too, a path may start with a slash
   app.get_formatter()->column_width(28);
   if (command.program != nullptr) {
     app.get_formatter()->label("OPTIONS", "OPTIONS] -- PROGRAM [ARG...");

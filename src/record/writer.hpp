@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "platform/cache.hpp"
 #include "platform/thread.hpp"
 #include "record/runtime.hpp"
 
@@ -43,6 +44,7 @@ inline std::byte* reserve(Writer& writer, std::size_t bytes) {
   if (static_cast<std::size_t>(writer.limit - writer.cursor) < bytes) [[unlikely]] {
     return runtime->make_room(&writer, bytes) ? writer.cursor : nullptr;
   }
+  platform::prefetch_for_writing(writer.cursor);
   return writer.cursor;
 }
 
@@ -97,6 +99,7 @@ inline void put_mark(Writer& writer, Header head, std::int64_t value) {
   const std::uint64_t position =
       reinterpret_cast<std::uintptr_t>(place + sizeof(Mark)) - writer.origin;
   writer.cursor = place + sizeof(Mark);
+  platform::prefetch_for_writing(place);
   std::memcpy(place, &head, sizeof head);
   std::memcpy(place + sizeof head, &value, sizeof value);
   ring_head.store(position, std::memory_order_release);

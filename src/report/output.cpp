@@ -9,6 +9,7 @@
 #include "kernlap/error.hpp"
 #include "platform/clock.hpp"
 #include "platform/file.hpp"
+#include "trace/paths.hpp"
 
 namespace kernlap::report {
 
@@ -20,7 +21,8 @@ Output::Output(const std::string& path) : path_(path) {
     return;
   }
   std::error_code error;
-  const fs::file_status status = fs::status(path, error);
+  const fs::path named = trace::path_of(path);
+  const fs::file_status status = fs::status(named, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     stream_ = std::fopen(path.c_str(), "wb");
   } else {
@@ -28,14 +30,14 @@ Output::Output(const std::string& path) : path_(path) {
     if (fs::exists(status) && !platform::File(path, platform::File::Mode::overwrite)) {
       fail();
     }
-    const fs::path target = fs::exists(status) ? fs::canonical(path, error) : fs::path(path);
+    const fs::path target = fs::exists(status) ? fs::canonical(named, error) : named;
     target_ = target.string();
     draft_ = (target.parent_path() / fmt::format(".kernlap-{:x}.part", platform::monotonic_ns()))
                  .string();
     platform::File draft(draft_, platform::File::Mode::create);
     stream_ = draft ? draft.into_stream() : nullptr;
     if (stream_ != nullptr && fs::exists(status)) {
-      fs::permissions(draft_, status.permissions(), error);
+      fs::permissions(trace::path_of(draft_), status.permissions(), error);
     }
   }
   if (stream_ == nullptr) {

@@ -8,6 +8,9 @@
 namespace kernlap {
 
 void capture_kernels() noexcept {
+  if (!platform::has_agents) {
+    return;
+  }
   static const char inside_this_library = 0;
   std::error_code error;
   const std::filesystem::path folder =

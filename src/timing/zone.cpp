@@ -15,16 +15,22 @@ bool is_on() {
 
 // The usual zone takes a path that calls nothing, and so saves no registers. These take the rest.
 
-bool has_room(const record::Writer* writer) {
-  return writer != nullptr &&
-         writer->limit - writer->cursor >= static_cast<std::ptrdiff_t>(sizeof(record::Mark)) &&
-         writer->tick_source == platform::TickSource::cycles;
+/// This thread's writer where it counts cycles, and until then one that never has room.
+constinit record::Writer no_writer{};
+KERNLAP_FAST_THREAD_LOCAL record::Writer* quick_writer = &no_writer;
+
+bool has_room(const record::Writer& writer) {
+  return reinterpret_cast<std::uintptr_t>(writer.cursor) + sizeof(record::Mark) <=
+         reinterpret_cast<std::uintptr_t>(writer.limit);
 }
 
 [[gnu::noinline]] std::uint32_t begin_zone_slowly(detail::ZoneName& name) noexcept {
   const std::atomic_ref id(name.id);
   if (id == 0) {
     id = record::define_name(name.text);
+  }
+  if (record::runtime->tick_source == platform::TickSource::cycles) {
+    quick_writer = &record::this_writer();
   }
   return record::begin_zone(id) + 1;
 }
@@ -60,15 +66,15 @@ void timing::trace_interval(std::string_view name, std::int64_t begin_tick,
 
 std::uint32_t detail::begin_zone(ZoneName& name) noexcept {
   const record::Id id = std::atomic_ref(name.id).load(std::memory_order_acquire);
-  record::Writer* writer = record::cached_writer;
-  if (id == 0 || !has_room(writer) || writer->depth >= record::max_zone_depth) [[unlikely]] {
+  record::Writer& writer = *quick_writer;
+  const std::uint32_t depth = writer.depth;
+  if (id == 0 || !has_room(writer) || depth >= record::max_zone_depth) [[unlikely]] {
     return begin_zone_slowly(name);
   }
-  const std::uint32_t depth = writer->depth;
-  record::put_mark(*writer,
-                   record::header(record::Type::zone_begin, sizeof(record::Mark), id, depth),
+  writer.depth = depth + 1;
+  record::put_mark(writer, record::header(record::Type::zone_begin, sizeof(record::Mark), id, depth),
                    platform::read_ticks(platform::TickSource::cycles));
-  return writer->depth = depth + 1;
+  return depth + 1;
 }
 
 std::uint32_t detail::begin_zone(std::string_view name) noexcept {
@@ -76,15 +82,14 @@ std::uint32_t detail::begin_zone(std::string_view name) noexcept {
 }
 
 void detail::end_zone(std::uint32_t token) noexcept {
-  record::Writer* writer = record::cached_writer;
-  if (!has_room(writer) || token != writer->depth || token > record::max_zone_depth) [[unlikely]] {
+  record::Writer& writer = *quick_writer;
+  if (token != writer.depth || token > record::max_zone_depth || !has_room(writer)) [[unlikely]] {
     end_zone_slowly(token);
     return;
   }
-  record::put_mark(*writer,
-                   record::header(record::Type::zone_end, sizeof(record::Mark), 0, token - 1),
+  writer.depth = token - 1;
+  record::put_mark(writer, record::header(record::Type::zone_end, sizeof(record::Mark), 0, token - 1),
                    platform::read_ticks(platform::TickSource::cycles));
-  writer->depth = token - 1;
 }
 
 Range::Range(std::string_view name) noexcept

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <xxhash.h>
+#define ZSTD_STATIC_LINKING_ONLY  // for the name of one parameter
 #include <zstd.h>
 
 #include <algorithm>
@@ -64,6 +65,8 @@ ChunkEncoder::ChunkEncoder() : context_(allocated(ZSTD_createCCtx()), ZSTD_freeC
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, 1);
   // Timing noise has few real repeats. Short matches cost time, and code worse than literals.
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_minMatch, 7);
+  // With a target length, zstd would by itself leave literals as they are.
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_literalCompressionMode, 1);
 }
 
 void ChunkEncoder::append(std::string& out, ChunkType type, std::string_view payload,
@@ -74,6 +77,10 @@ void ChunkEncoder::append(std::string& out, ChunkType type, std::string_view pay
   compressed_.resize(std::max(compressed_.size(), room));
   ZSTD_outBuffer output{compressed_.data(), room, 0};
   ZSTD_inBuffer input{payload.data(), 0, 0};
+  // Long columns of noise are full of chance matches, which take longer than all the rest. Long
+  // steps and a tiny table miss those, and still find runs and cycles.
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_hashLog, breaks.empty() ? 0 : ZSTD_HASHLOG_MIN);
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_targetLength, breaks.empty() ? 0 : 32);
   ZSTD_CCtx_setPledgedSrcSize(context_.get(), payload.size());
   const auto compress_to = [&](std::size_t end, ZSTD_EndDirective directive) {
     input.size = end;

@@ -76,14 +76,17 @@ def test_an_export_replaces_a_file_and_leaves_no_draft():
 
 
 def test_a_regression_and_bad_input_give_their_statuses():
-    for side, ns in (("old", 100), ("new", 200)):
+    for side, ns in (("älter", 100), ("new", 200)):
         Path(side).mkdir()
         for run in range(5):
             text = json.dumps({"benchmarks": [{"name": "k", "real_time": ns + run}]})
             Path(f"{side}/{run}.json").write_text(text, encoding="utf-16")
-    assert "slower" in there("kernlap", "compare", "old", "new", status=1).stdout
+    assert "slower" in there("kernlap", "compare", "älter", "new", status=1).stdout
     assert "No such file" in there("kernlap", "report", "none.klap", status=2).stderr
     assert "No such file" in there("kernlap", "report", SAMPLE, "-o", "no/a.csv", status=2).stderr
+    shutil.copy(SAMPLE, "älter/核.klap")
+    words = ["report", "älter", "-o", "älter/核.klap"]
+    assert "would replace" in there("kernlap", *words, status=2).stderr
     assert "not a kernlap trace" in there("kernlap", "report", KERNLAP, status=2).stderr
 
 

@@ -65,7 +65,9 @@ class PendingCommands::Harvest {
       write();
     }
     // Their stamps will still be there when the ring has room again.
-    owner_.unordered_.insert(owner_.unordered_.end(), taken_.begin(), taken_.begin() + count_);
+    for (std::uint32_t index = 0; index < count_; ++index) {
+      owner_.unordered_.push_back(taken_[index]);
+    }
     return observed_;
   }
 
@@ -127,14 +129,18 @@ bool PendingCommands::lock_for(Occasion occasion) {
 }
 
 std::size_t PendingCommands::take_inbox() {
+  if (2 * first_ordered_ >= ordered_.size()) {
+    ordered_.erase(ordered_.begin(), ordered_.begin() + static_cast<std::ptrdiff_t>(first_ordered_));
+    first_ordered_ = 0;
+  }
   {
     const std::lock_guard lock(inbox_lock_);
+    if (ordered_.empty() && !inbox_is_mixed_) [[likely]] {
+      ordered_.swap(inbox_);
+      return ordered_.size();
+    }
     taken_.swap(inbox_);
-  }
-  if (2 * first_ordered_ >= ordered_.size()) {
-    ordered_.erase(ordered_.begin(),
-                   ordered_.begin() + static_cast<std::ptrdiff_t>(first_ordered_));
-    first_ordered_ = 0;
+    inbox_is_mixed_ = false;
   }
   const std::size_t count = taken_.size();
   for (const Pending& command : taken_) {
@@ -149,7 +155,7 @@ std::size_t PendingCommands::take_inbox() {
 }
 
 /// Goes round the list, and stops after `patience` commands that have not ended.
-void PendingCommands::scan_unordered(Harvest& harvest, std::size_t patience) {
+[[gnu::noinline]] void PendingCommands::scan_unordered(Harvest& harvest, std::size_t patience) {
   for (std::size_t left = unordered_.size(); left > 0 && patience > 0 && !harvest.is_blocked();
        --left) {
     const Pending command = unordered_.front();
@@ -161,7 +167,7 @@ void PendingCommands::scan_unordered(Harvest& harvest, std::size_t patience) {
   }
 }
 
-void PendingCommands::take_named(Harvest& harvest, std::span<const cl_event> ended) {
+[[gnu::noinline]] void PendingCommands::take_named(Harvest& harvest, std::span<const cl_event> ended) {
   for (std::size_t index = ended.size(); index-- > 0 && !unordered_.empty();) {
     const auto found = std::find_if(unordered_.rbegin(), unordered_.rend(),
                                     [&](const Pending& it) { return it.event == ended[index]; });
@@ -171,7 +177,7 @@ void PendingCommands::take_named(Harvest& harvest, std::span<const cl_event> end
   }
 }
 
-std::int64_t PendingCommands::harvest(Occasion occasion, std::span<const cl_event> ended) {
+[[gnu::flatten]] std::int64_t PendingCommands::harvest(Occasion occasion, std::span<const cl_event> ended) {
   if (empty() || !lock_for(occasion)) {
     return 0;
   }
@@ -194,8 +200,8 @@ std::int64_t PendingCommands::harvest(Occasion occasion, std::span<const cl_even
       scan_unordered(harvest, occasion == Occasion::finish
                                   ? unordered_.size()
                                   : (occasion == Occasion::timer ? 4096 : arrived + 32));
+      take_named(harvest, ended);
     }
-    take_named(harvest, ended);
     observed = harvest.finish();
   });
   return observed;

@@ -70,6 +70,7 @@ class PendingCommands {
     const std::uint32_t sequence = pushed_.load(std::memory_order_relaxed);
     Pending& command = inbox_.emplace_back();
     command.in_order = in_order;
+    inbox_is_mixed_ |= !in_order;
     command.sequence = sequence;
     fill(command);
     pushed_.store(sequence + 1, std::memory_order_relaxed);
@@ -102,6 +103,7 @@ class PendingCommands {
 
   SpinLock inbox_lock_;
   std::vector<Pending> inbox_;
+  bool inbox_is_mixed_ = false;  ///< it holds a command that is not in order
   std::atomic<std::uint32_t> pushed_ = 0;
   std::atomic<std::uint32_t> in_order_count_ = 0;
 
