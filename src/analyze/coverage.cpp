@@ -23,6 +23,10 @@ void Coverage::spread(std::int64_t start_ns, std::int64_t end_ns, bool is_late) 
     }
   }
   const std::int64_t step = std::int64_t{1} << shift_;
+  if (!is_late) {
+    open_bucket_ = end >> shift_;
+    open_until_ns_ = end_ns + (step - (end % step));
+  }
   for (std::int64_t at = start_ns - origin_ns_; at < end;) {
     std::int64_t& bucket = buckets_[at >> shift_];
     const std::int64_t part = std::min(end - at, step - (at % step));

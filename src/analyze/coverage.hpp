@@ -15,17 +15,15 @@ class Coverage {
   explicit Coverage(std::int64_t origin_ns) : origin_ns_(origin_ns), until_ns_(origin_ns) {}
 
   /// Exact. Intervals come in the order of their starts.
-  void add(std::int64_t start_ns, std::int64_t end_ns) {
+  [[gnu::always_inline]] void add(std::int64_t start_ns, std::int64_t end_ns) {
     start_ns = std::max(start_ns, until_ns_);
     if (end_ns <= start_ns) {
       return;
     }
     until_ns_ = end_ns;
     total_ns_ += end_ns - start_ns;
-    const auto bucket = static_cast<std::uint64_t>(start_ns - origin_ns_) >> shift_;
-    if (bucket < buckets_.size() &&
-        bucket == static_cast<std::uint64_t>(end_ns - origin_ns_) >> shift_) [[likely]] {
-      buckets_[bucket] += end_ns - start_ns;
+    if (end_ns < open_until_ns_) [[likely]] {
+      buckets_[open_bucket_] += end_ns - start_ns;
     } else {
       spread(start_ns, end_ns, false);
     }
@@ -47,6 +45,8 @@ class Coverage {
   std::int64_t until_ns_;
   std::int64_t total_ns_ = 0;
   unsigned shift_ = 10;
+  std::size_t open_bucket_ = 0;  ///< the one that holds until_ns_
+  std::int64_t open_until_ns_ = trace::missing;  ///< its end, where that is known
   std::array<std::int64_t, 256> buckets_{};
 };
 

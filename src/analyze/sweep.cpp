@@ -30,6 +30,15 @@ Sweep::Sweep(std::int64_t origin_ns)
   activity_.round_trip_ns += entry.call_ns >= dry_ns ? lead_ns : 0;
 }
 
+[[gnu::always_inline]] inline void Sweep::cover(Coverage& coverage, const Entry& entry, bool is_late) {
+  if (is_late) [[unlikely]] {
+    activity_.is_exact = activity_.is_exact && entry.start_ns >= coverage.until_ns();
+    coverage.add_late(entry.start_ns, entry.end_ns);
+  } else {
+    coverage.add(entry.start_ns, entry.end_ns);
+  }
+}
+
 [[gnu::always_inline]] inline void Sweep::take(Entry entry, Tally& tally) {
   entry.start_ns = std::max(entry.start_ns, origin_ns_);
   entry.end_ns = std::max(entry.end_ns, origin_ns_);
@@ -43,14 +52,6 @@ Sweep::Sweep(std::int64_t origin_ns)
                                               (entry.sort == Sort::span_end ? idle : 0 - idle));
     return;
   }
-  const auto cover = [&](Coverage& coverage) {
-    if (is_late) [[unlikely]] {
-      activity_.is_exact = activity_.is_exact && entry.start_ns >= coverage.until_ns();
-      coverage.add_late(entry.start_ns, entry.end_ns);
-    } else {
-      coverage.add(entry.start_ns, entry.end_ns);
-    }
-  };
   if (entry.sort != Sort::build) {
     const trace::Id device = tally.site.device;
     if (device >= device_places_.size() || device_places_[device] == 0) [[unlikely]] {
@@ -59,13 +60,13 @@ Sweep::Sweep(std::int64_t origin_ns)
       device_places_[device] = static_cast<std::uint32_t>(devices_.size());
     }
     note_gap(entry, tally);
-    cover(devices_[device_places_[device] - 1]);
-    cover(commands_);
+    cover(devices_[device_places_[device] - 1], entry, is_late);
+    cover(commands_, entry, is_late);
   }
   if (entry.sort == Sort::kernel) {
-    cover(kernels_);
+    cover(kernels_, entry, is_late);
   }
-  cover(everything_);
+  cover(everything_, entry, is_late);
 }
 
 void Sweep::sort_strays() {

@@ -38,6 +38,7 @@ class Sweep {
  private:
   void sort_strays();
   void take(Entry entry, Tally& tally);
+  void cover(Coverage& coverage, const Entry& entry, bool is_late);
   void note_gap(const Entry& entry, Tally& tally);
 
   std::int64_t origin_ns_;

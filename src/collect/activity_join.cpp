@@ -59,18 +59,16 @@ SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::siz
                                       const Call& call) {
   const std::uint32_t flags = call.was_joined ? trace::Site::shares_call : 0;
   const auto pair = [](std::uint64_t high, std::uint64_t low) { return high << 32 | low; };
-  std::array<std::uint64_t, 9> key{pair(activity.header.id, activity.queue),
-                                   pair(call.call, call.thread),
-                                   pair(call.zone, flags + size_count)};
-  for (std::size_t index = 0; index < activity.sizes.size(); ++index) {
-    key[3 + index] = activity.sizes[index];
-  }
-  const std::uint64_t hash =
-      key[0] + (key[0] >> 27) + (3 * key[1]) + (key[2] >> 20) + (key[3] << 9) + (key[5] << 17);
+  // Plain numbers, not an array: wide loads of an array would wait for its narrower stores.
+  const std::uint64_t what = pair(activity.header.id, activity.queue);
+  const std::uint64_t who = pair(call.call, call.thread);
+  const std::uint64_t where = pair(call.zone, flags + size_count);
+  const auto& sizes = activity.sizes;
+  const std::uint64_t hash = what + (what >> 27) + (3 * who) + (where >> 20) + (sizes[0] << 9) + (sizes[2] << 17);
   KnownSite& known = sites_[(hash * 0x9e3779b97f4a7c15 >> 40) & (sites_.size() - 1)];
-  std::uint64_t differs = 0;
-  for (std::size_t index = 0; index < key.size(); ++index) {
-    differs |= key[index] ^ known.key[index];
+  std::uint64_t differs = (what ^ known.key[0]) | (who ^ known.key[1]) | (where ^ known.key[2]);
+  for (std::size_t index = 0; index < sizes.size(); ++index) {
+    differs |= sizes[index] ^ known.sizes[index];
   }
   if (differs != 0 || known.generation != assembler_.sites.generation()) [[unlikely]] {
     const DefinitionTable::QueueEntry& queue = definitions_.queue(activity.queue);
@@ -82,7 +80,7 @@ SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::siz
     site.queue = queue.queue;
     site.device = queue.device->device;
     set_sizes(site, std::span(activity.sizes).first(size_count));
-    known = {key, assembler_.sites.generation(), assembler_.site(site)};
+    known = {{what, who, where}, sizes, assembler_.sites.generation(), assembler_.site(site)};
   }
   return known.site;
 }

@@ -46,7 +46,8 @@ class ActivityJoin {
     std::int64_t since_ns;
   };
   struct KnownSite {
-    std::array<std::uint64_t, 9> key{};
+    std::array<std::uint64_t, 3> key{};
+    std::array<std::uint64_t, 6> sizes{};
     std::uint32_t generation = 0;
     SitePool::Index site = unwanted;
   };

@@ -16,6 +16,10 @@ void keep_causal(trace::Command& command, std::int64_t run_start_ns, std::int64_
   const std::int64_t shift_ns =
       std::max(earliest_ns - command.start_ns, std::min<std::int64_t>(0, now_ns - command.end_ns));
   constexpr std::int64_t tolerance_ns = 1'000'000'000;
+  if (shift_ns == 0 && command.end_ns <= now_ns && command.queued_ns >= earliest_ns &&
+      command.submit_ns >= earliest_ns) [[likely]] {
+    return;
+  }
   if (command.end_ns + shift_ns > now_ns + tolerance_ns) {
     command = {command.site, trace::Status::suspect, command.call_begin_ns, command.call_end_ns};
     return;

@@ -15,8 +15,9 @@ class Buffer {
  public:
   explicit Buffer(Output& output) : output_(output) {}
 
-  Buffer& operator<<(std::string_view text) {
-    if (text.size() > bytes_.size() - used_) [[unlikely]] {
+  /// Inline, so that a literal is copied by a few moves.
+  [[gnu::always_inline]] Buffer& operator<<(std::string_view text) {
+    if (text.size() > capacity - used_) [[unlikely]] {
       flush();
       output_.write(text);
     } else if (!text.empty()) {
@@ -28,16 +29,18 @@ class Buffer {
   Buffer& operator<<(std::int64_t number) { return put_number(number); }
   Buffer& operator<<(double number) { return put_number(number); }
 
-  void flush() {
+  [[gnu::noinline]] void flush() {
     output_.write({bytes_.data(), used_});
     used_ = 0;
   }
 
  private:
+  static constexpr std::size_t capacity = std::size_t{1} << 18;
+
   template <class Number>
   Buffer& put_number(Number number) {
     constexpr std::size_t longest = 32;
-    if (bytes_.size() - used_ < longest) [[unlikely]] {
+    if (capacity - used_ < longest) [[unlikely]] {
       flush();
     }
     char* place = bytes_.data() + used_;
@@ -46,7 +49,7 @@ class Buffer {
   }
 
   Output& output_;
-  std::vector<char> bytes_ = std::vector<char>(std::size_t{1} << 18);
+  std::vector<char> bytes_ = std::vector<char>(capacity);
   std::size_t used_ = 0;
 };
 

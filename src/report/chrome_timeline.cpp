@@ -1,5 +1,5 @@
 // The Trace Event Format, which chrome://tracing, Perfetto and speedscope read.
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <array>
 #include <utility>
@@ -10,6 +10,26 @@
 
 namespace kernlap::report {
 namespace {
+
+/// A time as microseconds. Readers multiply by 1,000 and cut, which must give the nanoseconds back.
+class TimeText {
+ public:
+  explicit TimeText(std::int64_t ns) {
+    const auto size = static_cast<std::uint64_t>(std::abs(ns));
+    const bool falls_short = static_cast<double>(size) / 1000 * 1000 < static_cast<double>(size);
+    char* end = text_.data() + (ns < 0 ? 1 : 0);
+    // With a leading 1, the fraction keeps its zeros. The point then takes the place of that 1.
+    char* point = fmt::format_to(end, FMT_COMPILE("{}"), size / 1000);
+    end = fmt::format_to(point, FMT_COMPILE("{}01"), static_cast<unsigned>(1000 + (size % 1000)));
+    *point = '.';
+    size_ = static_cast<std::size_t>(end - text_.data()) - (falls_short ? 0 : 2);
+  }
+  [[nodiscard]] std::string_view view() const { return {text_.data(), size_}; }
+
+ private:
+  std::array<char, 32> text_{'-'};
+  std::size_t size_;
+};
 
 class ChromeTimeline final : public Timeline {
  public:
@@ -23,18 +43,7 @@ class ChromeTimeline final : public Timeline {
   }
 
  private:
-  Buffer& next_event() { return out_ << (std::exchange(is_first_, false) ? "\n" : ",\n"); }
-
-  /// As microseconds. Readers multiply by 1,000 and cut, which must give the nanoseconds back.
-  void put_time(std::int64_t ns) {
-    const std::int64_t size = std::abs(ns);
-    const std::array digits{'.', static_cast<char>('0' + (size / 100 % 10)),
-                            static_cast<char>('0' + (size / 10 % 10)),
-                            static_cast<char>('0' + (size % 10))};
-    const bool falls_short = static_cast<double>(size) / 1000 * 1000 < static_cast<double>(size);
-    out_ << (ns < 0 ? "-" : "") << size / 1000 << std::string_view(digits.data(), digits.size())
-         << (falls_short ? "01" : "");
-  }
+  Buffer& next_event() { return std::exchange(is_first_, false) ? out_ << "\n" : out_ << ",\n"; }
 
   void write_track(std::size_t index, const Track& track) override {
     places_.resize(std::max(places_.size(), index + 1));
@@ -74,31 +83,25 @@ class ChromeTimeline final : public Timeline {
   }
 
   void begin_slice(const Slice& slice) override {
-    next_event() << R"({"ph":"X",)" << places_[slice.track];
-    put_time(slice.begin_ns);
-    out_ << R"(,"dur":)";
-    put_time(slice.end_ns - slice.begin_ns);
+    const TimeText begin(slice.begin_ns);
+    next_event() << R"({"ph":"X",)" << places_[slice.track] << begin.view() << R"(,"dur":)"
+                 << TimeText(slice.end_ns - slice.begin_ns).view();
     put_look(slice);
     if (slice.flow != 0) {
-      next_event() << (slice.flow > 0 ? R"({"ph":"s",)" : R"({"ph":"f","bp":"e",)")
-                   << places_[slice.track];
-      put_time(slice.begin_ns);
-      out_ << R"(,"name":"launch","cat":"flow","id":)" << std::abs(slice.flow) << "}";
+      (slice.flow > 0 ? next_event() << R"({"ph":"s",)" : next_event() << R"({"ph":"f","bp":"e",)")
+          << places_[slice.track] << begin.view() << R"(,"name":"launch","cat":"flow","id":)" << std::abs(slice.flow) << "}";
     }
   }
 
   void end_slice(const Slice& /*slice*/) override {}
 
   void write_instant(const Slice& slice) override {
-    next_event() << R"({"ph":"i","s":"t",)" << places_[slice.track];
-    put_time(slice.begin_ns);
+    next_event() << R"({"ph":"i","s":"t",)" << places_[slice.track] << TimeText(slice.begin_ns).view();
     put_look(slice);
   }
 
   void write_counter(std::size_t track, std::int64_t time_ns, double value) override {
-    next_event() << R"({"ph":"C",)" << places_[track];
-    put_time(time_ns);
-    out_ << R"(,"args":{"value":)" << value << "}}";
+    next_event() << R"({"ph":"C",)" << places_[track] << TimeText(time_ns).view() << R"(,"args":{"value":)" << value << "}}";
   }
 
   Buffer out_;

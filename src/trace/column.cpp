@@ -87,10 +87,20 @@ void ColumnReader::get_column(std::span<std::uint64_t> values) {
   if (planes > sizeof(std::uint64_t)) {
     throw Malformed("a column is wider than 64 bits");
   }
-  std::ranges::fill(values, planes == 0 ? get_number() : 0);
+  if (planes == 0) {
+    std::ranges::fill(values, get_number());
+    return;
+  }
+  // Most columns have at most two planes, which are joined before they are widened.
   const std::size_t rows = values.size();
   std::uint64_t* target = values.data();
-  for (unsigned shift = 0; shift < 8 * planes; shift += 8) {
+  const unsigned char* low = take(rows);
+  const unsigned char* second = planes > 1 ? take(rows) : low;
+  const std::uint16_t mask = planes > 1 ? 0xffff : 0xff;
+  for (std::size_t row = 0; row < rows; ++row) {
+    target[row] = static_cast<std::uint16_t>((low[row] | second[row] << 8) & mask);
+  }
+  for (unsigned shift = 16; shift < 8 * planes; shift += 8) {
     const unsigned char* plane = take(rows);
     for (std::size_t row = 0; row < rows; ++row) {
       target[row] |= std::uint64_t{plane[row]} << shift;
