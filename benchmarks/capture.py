@@ -1,6 +1,7 @@
 """What recording costs a program, and what the library's tools cost."""
 
 import os
+import statistics
 from pathlib import Path
 
 from tools import (
@@ -12,14 +13,17 @@ from tools import (
     ROOT,
     SCRIPTED,
     execute,
-    least_of,
+    in_turns,
     report_of,
     show,
 )
 
 
-def _loop_times(env: dict[str, str], count: int, batch: int, rounds: int) -> dict[str, float]:
-    """Nanoseconds a launch, for each way of timing it."""
+def _loop_times(env: dict[str, str], count: int, batch: int) -> dict[str, float]:
+    """Nanoseconds a launch, for each way of timing it: the median of 31 turns.
+
+    The least would be the luck of one turn, as a loop on two cores has a fast and a slow mode.
+    """
     program: list[object] = [LAUNCHER, f"count={count}", f"batch={batch}"]
     commands = {
         "alone": program,
@@ -41,14 +45,14 @@ def _loop_times(env: dict[str, str], count: int, batch: int, rounds: int) -> dic
         name: lambda words=words: execute(*words, env=env).json["loop_ns"] / count
         for name, words in commands.items()
     }
-    times = least_of(rounds, variants)
+    times = in_turns(31, variants, statistics.median)
     assert report_of("t.klap")["launches"]["timed"] == count
     return times
 
 
 def launch() -> None:
     for batch in (100, 1):
-        times = _loop_times(SCRIPTED, 300_000, batch, 9)
+        times = _loop_times(SCRIPTED, 300_000, batch)
         alone = times.pop("alone")
         for name, ns in times.items():
             show(f"a wait every {batch}: {name}, ns added to a launch", ns - alone)
@@ -57,7 +61,7 @@ def launch() -> None:
 
 
 def pocl() -> None:
-    times = _loop_times(POCL, 30_000, 100, 7)
+    times = _loop_times(POCL, 30_000, 100)
     for name in sorted(times.keys() - {"alone", "by hand"}):
         show(
             f"PoCL loop: {name} against by hand",
@@ -79,7 +83,7 @@ def memory() -> None:
             most=16,
         )
         show(f"{millions} million launches: MiB in the collector", done.peak_mib, most=128)
-    times = least_of(
+    times = in_turns(
         20,
         {
             "alone": lambda: execute(LAUNCHER, env=SCRIPTED).seconds,
@@ -111,12 +115,13 @@ def library() -> None:
         Path("a.cpp").write_text(text)
         return execute("c++", "-std=c++20", f"-I{ROOT}/include", "-c", "a.cpp").seconds
 
-    times = least_of(
+    times = in_turns(
         5,
         {
             "empty": lambda: compile_seconds(""),
             "ours": lambda: compile_seconds("#include <kernlap/kernlap.hpp>"),
             "string": lambda: compile_seconds("#include <string>"),
+            "standard": lambda: compile_seconds("#include <kernlap/detail/standard.hpp>"),
         },
     )
     show(
@@ -124,6 +129,7 @@ def library() -> None:
         times["ours"] - times["empty"],
         most=0.5,
     )
+    show("of those, the standard library's headers", times["standard"] - times["empty"])
     show("seconds that <string> alone adds", times["string"] - times["empty"])
 
 

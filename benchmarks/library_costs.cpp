@@ -42,9 +42,9 @@ void vendor_marker_pair(cl_command_queue queue) {
 
 int main() {
   const auto source = kernlap::platform::best_tick_source();
-  constexpr int zones = 3'000'000;  // a hundred laps of the ring
+  constexpr int zones = 1'000'000;  // thirty laps of the ring
   std::uint64_t dropped = 0;
-  for (int round = 0; round < 15; ++round) {
+  for (int round = 0; round < 200; ++round) {
     time_variant("two_clock_reads", zones,
                  [&] { asm volatile("" ::"r"(read_ticks(source)), "r"(read_ticks(source))); });
     time_variant("idle_zone", zones, [] { KERNLAP_ZONE("zone"); });
@@ -54,7 +54,7 @@ int main() {
   }
 #ifdef TRACY_ENABLE
   for (int round = 0; round < 15; ++round) {
-    time_variant("tracy_zone", zones / 10, [] { ZoneScopedN("zone"); });
+    time_variant("tracy_zone", zones / 4, [] { ZoneScopedN("zone"); });
   }
 #endif
   cl_command_queue queue = example::Device().queue(CL_QUEUE_PROFILING_ENABLE);

@@ -5,7 +5,7 @@ import tempfile
 import timeit
 
 import kernlap
-from tools import BIN, execute, least_of, show
+from tools import BIN, execute, in_turns, show
 
 
 class Empty:
@@ -26,7 +26,7 @@ def _ns(statement: str) -> float:
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     with kernlap.record():
-        times = least_of(
+        times = in_turns(
             5,
             {
                 "empty": lambda: _ns("with Empty(): pass"),

@@ -50,10 +50,14 @@ def report_of(*paths: object) -> Any:
     return execute(KERNLAP, "report", *paths, "--format", "json").json
 
 
-def least_of(rounds: int, variants: Mapping[str, Callable[[], float]]) -> dict[str, float]:
-    """The variants take turns. Noise only ever adds time, so the least is kept."""
+def in_turns(
+    rounds: int,
+    variants: Mapping[str, Callable[[], float]],
+    choose: Callable[[list[float]], float] = min,
+) -> dict[str, float]:
+    """The variants take turns. Noise only ever adds time, so the least is usually kept."""
     figures = [{name: variant() for name, variant in variants.items()} for _ in range(rounds)]
-    return {name: min(figure[name] for figure in figures) for name in variants}
+    return {name: choose([figure[name] for figure in figures]) for name in variants}
 
 
 missed: list[str] = []

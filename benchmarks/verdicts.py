@@ -17,7 +17,6 @@ def _verdicts(percent: int) -> list[list[str]]:
         "compare",
         "--format",
         "json",
-        "--rounds=10",
         "--run",
         f"{KERNEL} plain 100",
         "--run",
@@ -96,7 +95,7 @@ def _try_twin(code: str, *cured: str) -> tuple[float, list[str]]:
     """Its wall time and its findings."""
     program = [BIN / "example_faults", code, *cured]
     env = (
-        POCL | {"POCL_DEVICES": "pthread pthread", "POCL_MAX_PTHREAD_COUNT": "1"}
+        POCL | {"POCL_DEVICES": "pthread basic", "POCL_MAX_PTHREAD_COUNT": "1"}
         if "imbalance" in code
         else POCL
     )

@@ -129,7 +129,8 @@ void device_underused(const Workshop& shop, bool cured) {
   }
 }
 
-/// It takes two devices, as POCL_DEVICES="pthread pthread" gives.
+/// It takes two devices that can work at once, as POCL_DEVICES="pthread basic" gives. Two pthread
+/// devices would share their threads.
 void device_imbalance(const Workshop& shop, bool cured) {
   const Workshop second(1);
   for (int step = 0; step < 10; ++step) {

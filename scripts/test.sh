@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, lints and runs the tests; or runs only the stages named.
-# usage: scripts/test.sh [unit|end_to_end|tsan|asan|fuzz|lint|python|subproject|arm|windows]...
+# usage: scripts/test.sh [unit|end_to_end|tsan|asan|fuzz|lint|python|subproject|readme|arm|windows]...
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -66,20 +66,30 @@ stage_asan() { sanitize asan "${asan_units[@]}"; }
 stage_fuzz() { tests/fuzz/run.sh; }
 stage_lint() { scripts/lint.sh; }
 
-# These two build the committed tree once more.
+# The stages from here on build everything once more, and are not run unless they are named.
+
 stage_python() {
   if ! install_tool python python=3.11 pip nanobind scikit-build-core pytest pyopencl pandas pyarrow python-duckdb; then
     say "SKIPPED the Python package: install micromamba"
     return
   fi
-  local own="$tools/python/bin/python"
+  configure dev
+  build dev end_to_end
+  local own="$tools/python/bin/python" from
+  local pip=(--quiet --no-index --no-build-isolation)
+  local -x CMAKE_CXX_COMPILER_LAUNCHER CCACHE_BASEDIR=/
+  CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true)
   rm -rf build/wheel
-  CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true) \
-    "$own" -m pip wheel --quiet --no-index --no-build-isolation --wheel-dir build/wheel "git+file://$root"
-  "$own" -m pip install --quiet --no-index --force-reinstall build/wheel/kernlap-*.whl
-  OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd "$own" -m pytest -q tests/slow/python_checks.py
+  "$own" -m pip wheel "${pip[@]}" --wheel-dir build/wheel "$root"
+  for from in build/wheel/kernlap-*.whl "$root" "git+file://$root"; do
+    say "pip install $from"
+    "$own" -m pip install "${pip[@]}" --force-reinstall "$from"
+    OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd "$own" -m pytest -q tests/slow/python_checks.py
+  done
 }
+
 stage_subproject() { run_pytest dev tests/slow/subproject_checks.py; }
+stage_readme() { run_pytest dev tests/slow/readme_checks.py; }
 
 # check_port PRESET: builds for another system, and compares what that does with the build for this.
 check_port() {

@@ -45,7 +45,7 @@ class Coverage {
   std::int64_t until_ns_;
   std::int64_t total_ns_ = 0;
   unsigned shift_ = 10;
-  std::size_t open_bucket_ = 0;  ///< the one that holds until_ns_
+  std::size_t open_bucket_ = 0;                  ///< the one that holds until_ns_
   std::int64_t open_until_ns_ = trace::missing;  ///< its end, where that is known
   std::array<std::int64_t, 256> buckets_{};
 };

@@ -39,7 +39,7 @@ struct Distribution {
       add_page(page);
     }
     bins[((pages[page] - 1) * bins_per_page) +
-           ((value >> (page > 0 ? page - 1 : 0)) % bins_per_page)] += times;
+         ((value >> (page > 0 ? page - 1 : 0)) % bins_per_page)] += times;
     count += times;
     add_to(total_ns, ns * times);
     least_ns = std::min(least_ns, ns);

@@ -30,7 +30,8 @@ Sweep::Sweep(std::int64_t origin_ns)
   activity_.round_trip_ns += entry.call_ns >= dry_ns ? lead_ns : 0;
 }
 
-[[gnu::always_inline]] inline void Sweep::cover(Coverage& coverage, const Entry& entry, bool is_late) {
+[[gnu::always_inline]] inline void Sweep::cover(Coverage& coverage, const Entry& entry,
+                                                bool is_late) {
   if (is_late) [[unlikely]] {
     activity_.is_exact = activity_.is_exact && entry.start_ns >= coverage.until_ns();
     coverage.add_late(entry.start_ns, entry.end_ns);

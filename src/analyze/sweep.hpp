@@ -46,7 +46,7 @@ class Sweep {
   std::int64_t latest_ns_;   ///< the latest that has entered it
   // The window. Most entries come in order, and are neither sorted nor moved.
   std::deque<std::vector<Entry>> ordered_{1};
-  std::size_t ordered_count_ = 0;  ///< without the last part, which still grows
+  std::size_t ordered_count_ = 0;           ///< without the last part, which still grows
   std::vector<std::vector<Entry>> spares_;  ///< emptied parts; new memory would fault in
   std::vector<Entry> strays_;
   std::size_t sorted_strays_ = 0;

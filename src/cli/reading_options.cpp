@@ -4,8 +4,8 @@
 
 #include "kernlap/error.hpp"
 #include "options/values.hpp"
-#include "trace/paths.hpp"
 #include "report/summary_document.hpp"
+#include "trace/paths.hpp"
 
 namespace kernlap::cli {
 
@@ -45,7 +45,8 @@ analyze::Filter InputOptions::filter() const {
 
 void InputOptions::protect_from(const std::string& output) const {
   for (const std::string& path : analyze::find_traces(paths)) {
-    if (std::error_code error; std::filesystem::equivalent(trace::path_of(path), trace::path_of(output), error)) {
+    if (std::error_code error;
+        std::filesystem::equivalent(trace::path_of(path), trace::path_of(output), error)) {
       throw Error(output + ": the output would replace the trace that is being read");
     }
   }

@@ -64,7 +64,8 @@ SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::siz
   const std::uint64_t who = pair(call.call, call.thread);
   const std::uint64_t where = pair(call.zone, flags + size_count);
   const auto& sizes = activity.sizes;
-  const std::uint64_t hash = what + (what >> 27) + (3 * who) + (where >> 20) + (sizes[0] << 9) + (sizes[2] << 17);
+  const std::uint64_t hash =
+      what + (what >> 27) + (3 * who) + (where >> 20) + (sizes[0] << 9) + (sizes[2] << 17);
   KnownSite& known = sites_[(hash * 0x9e3779b97f4a7c15 >> 40) & (sites_.size() - 1)];
   std::uint64_t differs = (what ^ known.key[0]) | (who ^ known.key[1]) | (where ^ known.key[2]);
   for (std::size_t index = 0; index < sizes.size(); ++index) {

@@ -86,7 +86,8 @@ void Assembler::convert_ticks() {
       command.call_end_ns = trace::missing;
     } else {
       command.call_begin_ns = ticks.to_ns(command.call_begin_ns, piece);
-      command.call_end_ns = std::max(command.call_begin_ns, ticks.to_ns(command.call_end_ns, piece));
+      command.call_end_ns =
+          std::max(command.call_begin_ns, ticks.to_ns(command.call_end_ns, piece));
     }
     if (command.status == trace::Status::timed) {
       keep_causal(command, catalog.catalog.runs[1].start_ns, now_ns);
@@ -98,8 +99,10 @@ void Assembler::place(ClockedDevice& device) {
   TickConverter::Piece piece;
   for (Sighting& sighting : device.ended) {
     sighting.call_begin_ns = ticks.to_ns(sighting.call_begin_ns, piece);
-    sighting.call_end_ns = std::max(sighting.call_begin_ns, ticks.to_ns(sighting.call_end_ns, piece));
-    sighting.observed_ns = std::max(sighting.call_begin_ns, ticks.to_ns(sighting.observed_ns, piece));
+    sighting.call_end_ns =
+        std::max(sighting.call_begin_ns, ticks.to_ns(sighting.call_end_ns, piece));
+    sighting.observed_ns =
+        std::max(sighting.call_begin_ns, ticks.to_ns(sighting.observed_ns, piece));
     sites.release(sighting.site);
     sighting.site = sites.index_in(batch_, sighting.site);
   }

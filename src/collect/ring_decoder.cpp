@@ -355,7 +355,8 @@ std::size_t RingDecoder::read_leaf_zones(std::span<const std::byte> records) {
   const auto end =
       std::bit_cast<std::uint64_t>(record::header(Type::zone_end, sizeof(record::Mark), 0, depth));
   const auto is_leaf = [begin = std::bit_cast<std::uint64_t>(head), end](const std::byte* place) {
-    return load<std::uint64_t>(place) == begin && load<std::uint64_t>(place + sizeof(record::Mark)) == end;
+    return load<std::uint64_t>(place) == begin &&
+           load<std::uint64_t>(place + sizeof(record::Mark)) == end;
   };
   constexpr std::size_t worthwhile = 4;
   if (records.size() < worthwhile * sizeof(Pair) || !is_leaf(records.data()) ||
@@ -372,7 +373,8 @@ std::size_t RingDecoder::read_leaf_zones(std::span<const std::byte> records) {
         const std::byte* place = &records[index * sizeof(Pair)];
         platform::prefetch_for_reading(place);
         span.begin_ns = load<std::int64_t>(place + offsetof(record::Mark, value));
-        span.end_ns = load<std::int64_t>(place + sizeof(record::Mark) + offsetof(record::Mark, value));
+        span.end_ns =
+            load<std::int64_t>(place + sizeof(record::Mark) + offsetof(record::Mark, value));
         return is_leaf(place);
       });
   assembler_.clock_readings += 2 * count;

@@ -16,13 +16,15 @@ inline void prefetch_for_writing(const std::byte* place) {
   // The builtin gives this instruction only with a flag, although every x86-64 processor takes it.
   asm("prefetchw %c1(%0)" : : "r"(place), "i"(prefetch_bytes));
 #else
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + prefetch_bytes), 1);
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + prefetch_bytes), 1);
 #endif
 }
 
 inline void prefetch_for_reading(const std::byte* place) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the object
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + prefetch_bytes));
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + prefetch_bytes));
 }
 
 }  // namespace kernlap::platform

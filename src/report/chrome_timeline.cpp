@@ -89,19 +89,22 @@ class ChromeTimeline final : public Timeline {
     put_look(slice);
     if (slice.flow != 0) {
       (slice.flow > 0 ? next_event() << R"({"ph":"s",)" : next_event() << R"({"ph":"f","bp":"e",)")
-          << places_[slice.track] << begin.view() << R"(,"name":"launch","cat":"flow","id":)" << std::abs(slice.flow) << "}";
+          << places_[slice.track] << begin.view() << R"(,"name":"launch","cat":"flow","id":)"
+          << std::abs(slice.flow) << "}";
     }
   }
 
   void end_slice(const Slice& /*slice*/) override {}
 
   void write_instant(const Slice& slice) override {
-    next_event() << R"({"ph":"i","s":"t",)" << places_[slice.track] << TimeText(slice.begin_ns).view();
+    next_event() << R"({"ph":"i","s":"t",)" << places_[slice.track]
+                 << TimeText(slice.begin_ns).view();
     put_look(slice);
   }
 
   void write_counter(std::size_t track, std::int64_t time_ns, double value) override {
-    next_event() << R"({"ph":"C",)" << places_[track] << TimeText(time_ns).view() << R"(,"args":{"value":)" << value << "}}";
+    next_event() << R"({"ph":"C",)" << places_[track] << TimeText(time_ns).view()
+                 << R"(,"args":{"value":)" << value << "}}";
   }
 
   Buffer out_;

@@ -72,7 +72,8 @@ std::uint32_t detail::begin_zone(ZoneName& name) noexcept {
     return begin_zone_slowly(name);
   }
   writer.depth = depth + 1;
-  record::put_mark(writer, record::header(record::Type::zone_begin, sizeof(record::Mark), id, depth),
+  record::put_mark(writer,
+                   record::header(record::Type::zone_begin, sizeof(record::Mark), id, depth),
                    platform::read_ticks(platform::TickSource::cycles));
   return depth + 1;
 }
@@ -88,7 +89,8 @@ void detail::end_zone(std::uint32_t token) noexcept {
     return;
   }
   writer.depth = token - 1;
-  record::put_mark(writer, record::header(record::Type::zone_end, sizeof(record::Mark), 0, token - 1),
+  record::put_mark(writer,
+                   record::header(record::Type::zone_end, sizeof(record::Mark), 0, token - 1),
                    platform::read_ticks(platform::TickSource::cycles));
 }
 

@@ -159,8 +159,9 @@ void encode_commands(const std::vector<Command>& commands, Cells& cells, ColumnW
 
 bool is_sound(const Command& command) {
   // Nearly always it is timed, and every time is there and not negative: one test covers them all.
-  const auto bits = static_cast<std::uint64_t>(command.call_begin_ns | command.call_end_ns | command.queued_ns |
-                                               command.submit_ns | command.start_ns | command.end_ns);
+  const auto bits =
+      static_cast<std::uint64_t>(command.call_begin_ns | command.call_end_ns | command.queued_ns |
+                                 command.submit_ns | command.start_ns | command.end_ns);
   if (bits <= time_limit_ns && command.status == Status::timed) [[likely]] {
     return command.start_ns <= command.end_ns && command.call_begin_ns <= command.call_end_ns;
   }

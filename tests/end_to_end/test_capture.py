@@ -243,3 +243,27 @@ def test_busy_time_counts_overlap_once(script):
     time = run.trace.report["time"]
     assert time["kernels_ns"] == run.trace.report["devices"][0]["busy_ns"] == covered >= 40 * MS
     assert time.pop("wall_ns") == sum(time.values())
+
+
+@real_drivers
+def test_intels_unified_memory_transfers_have_their_bytes(script, driver):
+    run = script(
+        """
+        lib.clGetExtensionFunctionAddressForPlatform.restype = c_void_p
+        if not lib.clGetExtensionFunctionAddressForPlatform(platform, b"clSharedMemAllocINTEL"):
+            sys.exit(77)
+        allocate = extension("clSharedMemAllocINTEL", c_void_p)
+        one, two = (c_void_p(allocate(context, devices[0], None, 8192, 0, None)) for _ in "12")
+        queue = new_queue()
+        assert extension("clEnqueueMemFillINTEL")(queue, one, b"k", 1, 8192, 0, None, None) == 0
+        assert extension("clEnqueueMemcpyINTEL")(queue, 1, two, one, 4096, 0, None, None) == 0
+        print(ctypes.string_at(two, 3))
+        """,
+        env=driver,
+        status=None,
+    )
+    if run.status == 77:
+        pytest.skip("this driver has no unified shared memory")
+    assert run.stdout == "b'kkk'\n"
+    rows = [(row["name"], row["bytes"], row["status"]) for row in run.trace.rows("transfer")]
+    assert rows == [("fill USM", 8192, "timed"), ("copy USM", 4096, "timed")]

@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import multiprocessing
+import os
 import re
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import pyopencl as cl
 import pytest
 
 COMMAND = Path(sys.executable).parent / "kernlap"
+STAND_INS = Path(__file__).parents[2] / "build/dev/stand_ins"
 SOURCE = (
     "kernel void spin(global float* x) { for (int i = 0; i < 2000000; ++i) *x = *x * .9f + 1; }"
 )
@@ -111,6 +113,12 @@ def test_errors_become_exceptions(queue):
             misuse()
 
 
+def test_the_command_profiles_a_real_program(tmp_path):
+    program = "clFFT-client -c -x 64 -y 64 -p 10".split()
+    subprocess.run([COMMAND, "run", "-q", "--", *program], cwd=tmp_path, check=True)
+    assert kernlap.summarize(tmp_path)["launches"]["timed"] == 44
+
+
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_the_command_records_a_pool_of_workers(tmp_path, method):
     (tmp_path / "pool.py").write_text(
@@ -127,6 +135,41 @@ if __name__ == "__main__":
     )
     (zone,) = kernlap.summarize(tmp_path)["ranges"]
     assert (zone["timed"], zone["launches"]) == (6, 6)
+
+
+@pytest.mark.parametrize(
+    ("library", "prefix", "attribute", "modules"),
+    [
+        ("libcuda.so.1", "cu", "cuda_stream", {}),
+        ("libcuda.so.1", "cu", "ptr", {}),
+        ("libamdhip64.so.7", "hip", "cuda_stream", "{'torch': Of(version=Of(hip='6'))}"),
+        ("libamdhip64.so.7", "hip", "ptr", "{'cupy.cuda.runtime': Of(is_hip=True)}"),
+    ],
+)
+def test_streams_shaped_as_pytorchs_and_cupys_are_timed(library, prefix, attribute, modules):
+    """On the stand-in drivers, where a memset of n bytes takes n nanoseconds."""
+    if not (STAND_INS / library).exists():
+        pytest.skip(f"there is no stand-in for {library}")
+    program = f"""
+import kernlap, sys
+from ctypes import CDLL, byref, c_size_t, c_void_p
+from types import SimpleNamespace as Of
+sys.modules |= {modules}
+driver, handle = CDLL("{library}"), c_void_p()
+if "{prefix}" == "cu":
+    driver.cuInit(0)
+    driver.cuDevicePrimaryCtxRetain(byref(handle), 0)
+    driver.cuCtxPushCurrent_v2(handle)
+driver.{prefix}StreamCreate(byref(handle), 0)
+stream = Of({attribute}=handle.value, synchronize=None)
+with kernlap.Timer("fill", stream) as timer:
+    start = kernlap.mark(stream)
+    driver.{"cuMemsetD8Async" if prefix == "cu" else "hipMemsetAsync"}(None, 0, c_size_t(50_000_000), handle)
+    end = kernlap.mark(stream)
+assert timer.elapsed_ns >= end - start > 49_999_000
+"""
+    env = os.environ | {"LD_LIBRARY_PATH": str(STAND_INS)}
+    subprocess.run([sys.executable, "-c", program], env=env, check=True)
 
 
 def test_the_manuals_samples(queue, launch, tmp_path, monkeypatch, capsys):

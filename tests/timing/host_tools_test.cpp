@@ -161,7 +161,8 @@ TEST(Instruments, SayWhyAValueIsMissing) {
     EXPECT_NE(result.measurement.value.has_value(), !result.measurement.cause.empty())
         << result.measurement.name;
   }
-  EXPECT_THAT(set.results().back().measurement.cause, testing::AnyOf(HasSubstr("no OpenCL or CUDA call"), HasSubstr("only on Linux")));
+  EXPECT_THAT(set.results().back().measurement.cause,
+              testing::AnyOf(HasSubstr("no OpenCL or CUDA call"), HasSubstr("only on Linux")));
 }
 
 std::vector<std::string> zones_in(const Summary& summary) {

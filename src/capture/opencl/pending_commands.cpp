@@ -130,7 +130,8 @@ bool PendingCommands::lock_for(Occasion occasion) {
 
 std::size_t PendingCommands::take_inbox() {
   if (2 * first_ordered_ >= ordered_.size()) {
-    ordered_.erase(ordered_.begin(), ordered_.begin() + static_cast<std::ptrdiff_t>(first_ordered_));
+    ordered_.erase(ordered_.begin(),
+                   ordered_.begin() + static_cast<std::ptrdiff_t>(first_ordered_));
     first_ordered_ = 0;
   }
   {
@@ -167,7 +168,8 @@ std::size_t PendingCommands::take_inbox() {
   }
 }
 
-[[gnu::noinline]] void PendingCommands::take_named(Harvest& harvest, std::span<const cl_event> ended) {
+[[gnu::noinline]] void PendingCommands::take_named(Harvest& harvest,
+                                                   std::span<const cl_event> ended) {
   for (std::size_t index = ended.size(); index-- > 0 && !unordered_.empty();) {
     const auto found = std::find_if(unordered_.rbegin(), unordered_.rend(),
                                     [&](const Pending& it) { return it.event == ended[index]; });
@@ -177,7 +179,8 @@ std::size_t PendingCommands::take_inbox() {
   }
 }
 
-[[gnu::flatten]] std::int64_t PendingCommands::harvest(Occasion occasion, std::span<const cl_event> ended) {
+[[gnu::flatten]] std::int64_t PendingCommands::harvest(Occasion occasion,
+                                                       std::span<const cl_event> ended) {
   if (empty() || !lock_for(occasion)) {
     return 0;
   }
