@@ -34,3 +34,11 @@ prepare_windows() {
   install_packages windows
   link_headers "$tools/windows/Library/include"
 }
+
+# Likewise.
+prepare_macos() {
+  install_tool zig zig=0.15.2 || return
+  install_tool macos --platform osx-arm64 --no-deps zstd libsqlite
+  install_packages macos
+  link_headers "$tools/macos/include"
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds, lints and runs the tests; or runs only the stages named.
-# usage: scripts/test.sh [unit|end_to_end|tsan|asan|fuzz|lint|python|subproject|readme|arm|windows]...
+# usage: scripts/test.sh [unit|end_to_end|tsan|asan|fuzz|lint|python|subproject|readme|arm|windows|macos]...
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -114,6 +114,17 @@ stage_windows() {
   wineboot --init 2>/dev/null
   check_port windows
   wineserver --wait
+}
+
+# Nothing here can run the result.
+stage_macos() {
+  if ! prepare_macos; then
+    say "SKIPPED macOS: install micromamba"
+    return
+  fi
+  local -x PATH="$PATH:$tools/zig/bin" ZIG_GLOBAL_CACHE_DIR="$tools/cache/zig"
+  configure macos -DCMAKE_CXX_COMPILER_LAUNCHER=
+  build macos
 }
 
 (($#)) || set -- unit end_to_end tsan asan fuzz lint

@@ -125,9 +125,11 @@ std::string summary_page(const analyze::Summary& summary) {
   for (const auto& [key, rows] :
        {std::pair("transfers", &summary.transfers), {"builds", &summary.builds}}) {
     Budget budget(30'000);
-    std::ranges::all_of(*rows, [&, name = key](const Row& row) {
-      return budget.add(json[name], row_json(summary, row));
-    });
+    for (const Row& row : *rows) {
+      if (!budget.add(json[key], row_json(summary, row))) {
+        break;
+      }
+    }
   }
   Budget zones(120'000);
   for (const analyze::ZoneRow& zone : summary.zones) {
