@@ -2,6 +2,13 @@
 #ifndef KERNLAP_API_H
 #define KERNLAP_API_H
 
+/* KERNLAP_LOCAL keeps a private member of an exported class out of the library's interface. */
+#if defined(_WIN32)
+#define KERNLAP_LOCAL
+#else
+#define KERNLAP_LOCAL __attribute__((visibility("hidden")))
+#endif
+
 #if !defined(_WIN32)
 #define KERNLAP_API __attribute__((visibility("default")))
 #elif defined(KERNLAP_BUILDING)

@@ -111,7 +111,7 @@ class KERNLAP_API InstrumentSet {
     Measurement measurement;
   };
 
-  explicit InstrumentSet(Scale scale = Scale::ms) : scale_(scale) {}
+  explicit InstrumentSet(Scale scale = Scale::ms);
 
   /// They start in the order added and stop in reverse, so the last is the closest to the work.
   void add(std::unique_ptr<Instrument> instrument);

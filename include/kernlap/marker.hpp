@@ -40,8 +40,9 @@ class KERNLAP_API Marker {
 
  private:
   friend class Timer;
-  [[nodiscard]] Duration measure_from(const Marker& start, std::string_view label) const;
-  [[nodiscard]] const detail::Event& event() const;
+  [[nodiscard]] KERNLAP_LOCAL Duration measure_from(const Marker& start,
+                                                    std::string_view label) const;
+  [[nodiscard]] KERNLAP_LOCAL const detail::Event& event() const;
 
   const detail::Event* event_ = nullptr;
 };

@@ -36,7 +36,7 @@ class KERNLAP_API ScopedTimer {
   KERNLAP_API friend std::ostream& operator<<(std::ostream& stream, const ScopedTimer& timer);
 
  private:
-  void report() noexcept;
+  KERNLAP_LOCAL void report() noexcept;
 
   std::string label_;
   std::optional<std::int64_t> start_ns_;

@@ -66,7 +66,8 @@ class KERNLAP_API StageProfile {
 
  private:
   explicit StageProfile(detail::StageState* state) : state_(state) {}
-  StageStatus end_stage(std::optional<std::size_t> stage, std::optional<Duration> time) const;
+  KERNLAP_LOCAL StageStatus end_stage(std::optional<std::size_t> stage,
+                                      std::optional<Duration> time) const;
 
   detail::StageState* state_;
 };

@@ -23,7 +23,7 @@ class KERNLAP_API Timer {
   [[nodiscard]] Duration elapsed() const;
 
  private:
-  [[nodiscard]] Marker place() const;
+  [[nodiscard]] KERNLAP_LOCAL Marker place() const;
 
   std::function<Marker()> mark_;
   std::string label_;

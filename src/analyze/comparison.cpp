@@ -144,6 +144,22 @@ ComparedRow compare_one(const std::string& name, const std::vector<RunTimings>& 
   return row;
 }
 
+std::optional<ComparedRow> compare_wall_time(const std::vector<RunTimings>& base,
+                                             const std::vector<RunTimings>& changed,
+                                             const ComparisonRules& rules) {
+  const std::string name = "wall time";
+  std::array<std::vector<RunTimings>, 2> sides;
+  for (const auto& [runs, side] : {std::pair(&base, sides.data()), {&changed, &sides[1]}}) {
+    for (const RunTimings& run : *runs) {
+      if (!run.wall) {
+        return std::nullopt;
+      }
+      side->push_back({.by_name = {{name, *run.wall}}});
+    }
+  }
+  return compare_one(name, sides[0], sides[1], rules);
+}
+
 }  // namespace
 
 std::string_view to_string(Verdict verdict) {
@@ -180,6 +196,7 @@ Comparison compare(const std::vector<RunTimings>& base, const std::vector<RunTim
     log_sum += std::log1p(row.change.value_or(0));
     changes += row.change ? 1 : 0;
   }
+  result.wall_time = compare_wall_time(base, changed, rules);
   result.geometric_mean_change =
       changes > 0 ? std::optional(std::expm1(log_sum / changes)) : std::nullopt;
   std::ranges::stable_sort(result.rows, {}, [](const ComparedRow& row) {

@@ -32,6 +32,8 @@ struct Comparison {
   std::size_t base_runs = 0;
   std::size_t new_runs = 0;
   std::vector<ComparedRow> rows;  ///< the slower ones first
+  /// Shows what a change does outside the kernels. It is in no count, so it fails no build.
+  std::optional<ComparedRow> wall_time;
   std::optional<double> geometric_mean_change;
   std::vector<std::string> warnings;
 

@@ -46,13 +46,6 @@ std::vector<Row>& list_for(Summary& summary, Kind kind) {
   }
 }
 
-void add_notice(Summary& summary, const trace::Notice& notice) {
-  if (std::ranges::count(summary.warnings, notice.code, &trace::Notice::code) < 8 &&
-      std::ranges::count(summary.warnings, notice) == 0 && summary.warnings.size() < 256) {
-    summary.warnings.push_back(notice);
-  }
-}
-
 }  // namespace
 
 SummaryBuilder::SummaryBuilder(Grouping grouping) {
@@ -109,16 +102,17 @@ void SummaryBuilder::add_facts(const trace::Catalog& catalog, const Activity& ac
     add_to(summary_.cost_ns.emplace(summary_.cost_ns.value_or(0)), *progress.cost_ns);
   }
   for (const trace::Notice& notice : progress.notices) {
-    add_notice(summary_, notice);
+    trace::add_notice(summary_.warnings, notice);
   }
   if (facts.damaged_chunks != 0) {
-    add_notice(summary_,
-               {"damaged",
-                fmt::format("{}: {} damaged or missing, and left out. Counts are too low.",
-                            facts.path, counted(facts.damaged_chunks, "chunk is", "chunks are"))});
+    trace::add_notice(
+        summary_.warnings,
+        {"damaged",
+         fmt::format("{}: {} damaged or missing, and left out. Counts are too low.", facts.path,
+                     counted(facts.damaged_chunks, "chunk is", "chunks are"))});
   } else if (!facts.complete) {
-    add_notice(
-        summary_,
+    trace::add_notice(
+        summary_.warnings,
         {"incomplete", fmt::format("{} is incomplete: it is still being written, was cut short, or "
                                    "kernlap was killed. This is what it holds so far.",
                                    facts.path)});

@@ -246,6 +246,9 @@ RunTimings timings_of(const Summary& summary) {
     }
     timing.noise = stretches.size() >= 3 ? relative_noise(stretches) : std::nullopt;
   }
+  if (summary.complete && summary.split.wall_ns() > 0) {
+    run.wall = {.ns = static_cast<double>(summary.split.wall_ns()), .is_on_cpu_device = true};
+  }
   if (!summary.complete || summary.launches.dropped != 0) {
     run.warnings.push_back(summary.runs.front().path + " lacks some of its launches");
   }

@@ -22,6 +22,7 @@ struct Timing {
 
 struct RunTimings {
   std::map<std::string, Timing> by_name;
+  std::optional<Timing> wall;     ///< of the whole program, where the file is a whole trace
   std::set<std::string> devices;  ///< each with its driver
   std::vector<std::string> warnings;
 };

@@ -66,10 +66,9 @@ class OpenclDevice final : public Device {
     // GPUs report their first-level caches here.
     const std::size_t bytes = is_cpu && cache_bytes != 0 ? 2 * cache_bytes : usual_flush_bytes;
     if (!junk_) {
-      cl_int code = CL_SUCCESS;
-      cl_mem buffer = api_.clCreateBuffer(opencl_context, CL_MEM_READ_WRITE, bytes, nullptr, &code);
-      check_opencl(code, "allocating memory to flush the cache");
-      junk_ = {buffer, api_.clReleaseMemObject};
+      junk_ = timing::opencl_make("allocating memory to flush the cache", api_.clCreateBuffer,
+                                  api_.clReleaseMemObject, opencl_context,
+                                  cl_mem_flags{CL_MEM_READ_WRITE}, bytes, nullptr);
     }
     const cl_uint pattern = 0x01020304;
     check_opencl(api_.clEnqueueFillBuffer(opencl_queue, junk_.get(), &pattern, sizeof pattern, 0,
@@ -122,17 +121,9 @@ class StreamDevice final : public Device {
 };
 
 std::unique_ptr<Device> open_opencl(int index) {
-  const cl_icd_dispatch& api = timing::opencl();
-  cl_device_id device = timing::opencl_devices().at(index);
-  cl_int code = CL_SUCCESS;
-  cl_context made = api.clCreateContext(nullptr, 1, &device, nullptr, nullptr, &code);
-  check_opencl(code, "clCreateContext");
-  const std::shared_ptr<_cl_context> context(made, api.clReleaseContext);
-  cl_command_queue queue = api.clCreateCommandQueue(made, device, CL_QUEUE_PROFILING_ENABLE, &code);
-  check_opencl(code, "clCreateCommandQueue");
-  const std::shared_ptr<_cl_command_queue> released(queue, api.clReleaseCommandQueue);
-  auto opened = std::make_unique<OpenclDevice>(queue);
-  opened->own_context = context;
+  const timing::OpenclQueue own(timing::opencl_devices().at(index));
+  auto opened = std::make_unique<OpenclDevice>(own.queue.get());
+  opened->own_context = own.context;
   return opened;
 }
 

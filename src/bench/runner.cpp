@@ -196,8 +196,7 @@ int run_benchmarks(const std::vector<detail::Definition>& definitions, const Run
   if (trials.empty()) {
     throw Error("no benchmark fits; --list shows their names");
   }
-  static_cast<void>(
-      report::Output(options.output));  // a bad path is found before the work, not after
+  report::require_writable(options.output);
 
   BenchReport report{describe_machine()};
   cli::ProgressLine progress("Measuring");

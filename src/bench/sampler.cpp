@@ -37,13 +37,15 @@ class Sampler {
     if (is_cold_) {
       device_.flush_cache();
     }
-    if (is_cold_ || !has_run_) {
+    if (is_cold_ || taken_ == 0) {
       device_.mark().synchronize();
     }
     if (kernels_) {
       kernels_->start();
     }
-    const Marker begin = kernels_ && has_run_ ? Marker() : device_.mark();
+    // The first call may launch kernels that later ones do not, so the second decides too.
+    const bool is_settled = taken_ >= 2;
+    const Marker begin = kernels_ && is_settled ? Marker() : device_.mark();
     const std::int64_t began_ns = platform::monotonic_ns();
     for (std::uint64_t count = 0; count < calls; ++count) {
       call_();
@@ -63,10 +65,10 @@ class Sampler {
       sample.ns += each(time->count());
       sample.kernels_ns[launch.name] += each(time->count());
     }
-    if (sample.kernels_ns.empty() && !std::exchange(has_run_, true)) {
+    if (sample.kernels_ns.empty() && !is_settled) {
       kernels_.reset();
     }
-    has_run_ = true;
+    ++taken_;
     sample.ns = kernels_ ? sample.ns : each((end - begin).count());
     return sample;
   }
@@ -82,7 +84,7 @@ class Sampler {
     try {
       return kernels_->launches();
     } catch (const Error&) {
-      if (has_run_) {
+      if (taken_ != 0) {
         throw;
       }
       return {};  // nothing is captured here, and markers take over
@@ -93,7 +95,7 @@ class Sampler {
   bool is_cold_;
   const std::function<void()>& call_;
   std::optional<KernelInstrument> kernels_;
-  bool has_run_ = false;
+  std::uint64_t taken_ = 0;
 };
 
 /// Calls until the times stop falling, and returns how many calls make a good sample.

@@ -85,8 +85,7 @@ int compare_sides(const CompareOptions& options) {
   const std::string format =
       choose_format(options.format, options.output,
                     {{".json", "json"}, {".md", "markdown"}, {".html", "html"}}, "table");
-  static_cast<void>(
-      report::Output(options.output));  // a bad path is found before the work, not after
+  report::require_writable(options.output);
   const analyze::Comparison comparison = make_comparison(options);
   report::Output output(options.output);
   const report::TextStyle style = report::style_for(output.stream());

@@ -28,11 +28,11 @@ class Diagnosis {
   }
 
   /// What the check throws is its finding.
-  void attempt(auto check) {
+  void attempt(auto check, const std::string& subject = "") {
     try {
       check();
     } catch (const Error& error) {
-      bad(error.what());
+      bad(subject + error.what());
     }
   }
 
@@ -55,23 +55,16 @@ void check_machine(Diagnosis& diagnosis) {
 /// Times a small transfer, and says what the device's stamps are worth.
 void check_opencl_clock(Diagnosis& diagnosis, cl_device_id device, const std::string& title) {
   const cl_icd_dispatch& api = timing::opencl();
-  cl_int code = CL_SUCCESS;
-  const auto owned = [&]<class Handle>(Handle* handle, auto release, const char* call) {
-    timing::check_opencl(code, (title + ": " + call).c_str());
-    return std::shared_ptr<Handle>(handle, release);
-  };
-  const auto context = owned(api.clCreateContext(nullptr, 1, &device, nullptr, nullptr, &code),
-                             api.clReleaseContext, "clCreateContext");
-  const auto queue =
-      owned(api.clCreateCommandQueue(context.get(), device, CL_QUEUE_PROFILING_ENABLE, &code),
-            api.clReleaseCommandQueue, "making a queue with profiling");
+  const auto [context, queue] = timing::OpenclQueue(device);
   const std::array<char, 4096> data{};
-  const auto buffer = owned(api.clCreateBuffer(context.get(), 0, data.size(), nullptr, &code),
-                            api.clReleaseMemObject, "clCreateBuffer");
+  const auto buffer =
+      timing::opencl_make("clCreateBuffer", api.clCreateBuffer, api.clReleaseMemObject,
+                          context.get(), 0U, data.size(), nullptr);
   cl_event made = nullptr;
-  code = api.clEnqueueWriteBuffer(queue.get(), buffer.get(), CL_TRUE, 0, data.size(), data.data(),
-                                  0, nullptr, &made);
-  const auto event = owned(made, api.clReleaseEvent, "clEnqueueWriteBuffer");
+  timing::check_opencl(api.clEnqueueWriteBuffer(queue.get(), buffer.get(), CL_TRUE, 0, data.size(),
+                                                data.data(), 0, nullptr, &made),
+                       "clEnqueueWriteBuffer");
+  const std::shared_ptr<_cl_event> event(made, api.clReleaseEvent);
   api.clFinish(queue.get());
   const auto end_ns =
       timing::opencl_info<cl_ulong>(api.clGetEventProfilingInfo, made, CL_PROFILING_COMMAND_END);
@@ -111,7 +104,8 @@ void check_opencl_setup(Diagnosis& diagnosis) {
         fmt::format("device {}, {} (driver {}),", index,
                     timing::opencl_device_text(devices[index], CL_DEVICE_NAME),
                     timing::opencl_device_text(devices[index], CL_DRIVER_VERSION));
-    diagnosis.attempt([&] { check_opencl_clock(diagnosis, devices[index], title); });
+    diagnosis.attempt([&] { check_opencl_clock(diagnosis, devices[index], title); },
+                      title + " fails: ");
   }
 }
 

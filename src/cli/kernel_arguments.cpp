@@ -172,11 +172,10 @@ struct ArgumentSetter {
           buffer_content(type, count,
                          colon != std::string::npos ? given.substr(colon + 1)
                                                     : (type.is_real ? "random" : "zero"));
-      cl_int code = CL_SUCCESS;
-      buffer =
-          api.clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, content.size(), content.data(), &code);
-      timing::check_opencl(code, ("allocating " + parameter.name).c_str());
-      made.emplace_back(buffer, api.clReleaseMemObject);
+      made.push_back(timing::opencl_make(
+          "allocating " + parameter.name, api.clCreateBuffer, api.clReleaseMemObject, context,
+          cl_mem_flags{CL_MEM_COPY_HOST_PTR}, content.size(), content.data()));
+      buffer = made.back().get();
     }
     timing::check_opencl(
         api.clSetKernelArg(kernel, index, is_local ? count * type.bytes : sizeof buffer,

@@ -64,12 +64,7 @@ void Assembler::add_stamped(SitePool::Index site, std::int64_t call_begin, std::
 }
 
 void Assembler::warn(const std::string& code, const std::string& message) {
-  std::vector<trace::Notice>& notices = progress.notices;
-  const trace::Notice notice{code, message.substr(0, 2000)};
-  if (notices.size() < 256 && std::ranges::count(notices, code, &trace::Notice::code) < 8 &&
-      std::ranges::count(notices, notice) == 0) {
-    notices.push_back(notice);
-  }
+  trace::add_notice(progress.notices, {code, message.substr(0, 2000)});
 }
 
 void Assembler::convert_ticks() {

@@ -78,7 +78,6 @@ class Assembler {
     count_event();
   }
 
-  /// Keeps the first few messages of each code, once each.
   void warn(const std::string& code, const std::string& message);
 
   /// Sends what has been gathered. A device's very first command is held back once, unless `all`,

@@ -29,6 +29,25 @@ std::string outcome_of(const analyze::Comparison& comparison) {
   return (comparison.count(Verdict::slower) != 0 ? "Regression: " : "No regression found: ") + text;
 }
 
+std::string interval_of(const ComparedRow& row) {
+  return row.interval
+             ? signed_percent(row.interval->low) + " to " + signed_percent(row.interval->high)
+             : signed_percent({});
+}
+
+Json compared_json(const ComparedRow& row) {
+  return {{"name", text_json(row.name)},
+          {"base_ns", or_null(row.base_ns)},
+          {"new_ns", or_null(row.new_ns)},
+          {"change", or_null(row.change)},
+          {"verdict", to_string(row.verdict)},
+          {"low", row.interval ? Json(row.interval->low) : Json()},
+          {"high", row.interval ? Json(row.interval->high) : Json()},
+          {"base_launches", or_null(row.base_launches)},
+          {"new_launches", or_null(row.new_launches)},
+          {"note", row.note.empty() ? Json() : text_json(row.note)}};
+}
+
 }  // namespace
 
 Document comparison_document(const analyze::Comparison& comparison, std::size_t name_width) {
@@ -40,10 +59,7 @@ Document comparison_document(const analyze::Comparison& comparison, std::size_t 
   for (const ComparedRow& row : comparison.rows) {
     const std::string& name = names[table.rows.size()];
     table.rows.push_back({name, analyze::format_time(row.base_ns), analyze::format_time(row.new_ns),
-                          signed_percent(row.change),
-                          row.interval ? signed_percent(row.interval->low) + " to " +
-                                             signed_percent(row.interval->high)
-                                       : signed_percent({}),
+                          signed_percent(row.change), interval_of(row),
                           std::string(to_string(row.verdict))});
     if (row.base_launches && row.new_launches && row.base_launches != row.new_launches) {
       remarks.emplace_back(Paragraph{
@@ -60,6 +76,13 @@ Document comparison_document(const analyze::Comparison& comparison, std::size_t 
                             signed_percent(comparison.geometric_mean_change),
                             analyze::counted(comparison.base_runs, "run", "runs"),
                             comparison.new_runs, 100 * comparison.threshold)}};
+  if (const std::optional<ComparedRow>& wall = comparison.wall_time) {
+    document.emplace_back(Paragraph{
+        fmt::format("{} before, {} now: {} ({}), {}. Only kernels decide the exit status.",
+                    analyze::format_time(wall->base_ns), analyze::format_time(wall->new_ns),
+                    signed_percent(wall->change), interval_of(*wall), to_string(wall->verdict)),
+        "Wall time:"});
+  }
   document.insert(document.end(), remarks.begin(), remarks.end());
   for (const std::string& warning : comparison.warnings) {
     document.emplace_back(Paragraph{warning, "warning:", true});
@@ -74,19 +97,11 @@ std::string comparison_json(const analyze::Comparison& comparison) {
             {"base_runs", comparison.base_runs},
             {"new_runs", comparison.new_runs},
             {"geometric_mean_change", or_null(comparison.geometric_mean_change)},
+            {"wall_time", comparison.wall_time ? compared_json(*comparison.wall_time) : Json()},
             {"rows", Json::array()},
             {"warnings", Json::array()}};
   for (const ComparedRow& row : comparison.rows) {
-    json["rows"].push_back({{"name", text_json(row.name)},
-                            {"base_ns", or_null(row.base_ns)},
-                            {"new_ns", or_null(row.new_ns)},
-                            {"change", or_null(row.change)},
-                            {"verdict", to_string(row.verdict)},
-                            {"low", row.interval ? Json(row.interval->low) : Json()},
-                            {"high", row.interval ? Json(row.interval->high) : Json()},
-                            {"base_launches", or_null(row.base_launches)},
-                            {"new_launches", or_null(row.new_launches)},
-                            {"note", row.note.empty() ? Json() : text_json(row.note)}});
+    json["rows"].push_back(compared_json(row));
   }
   std::ranges::transform(comparison.warnings, std::back_inserter(json["warnings"]), text_json);
   return to_text(json);

@@ -34,4 +34,9 @@ class Output {
   std::FILE* stream_ = stdout;
 };
 
+/// Throws as an Output would, so that a bad path is found before long work, not after.
+inline void require_writable(const std::string& path) {
+  static_cast<void>(Output(path));
+}
+
 }  // namespace kernlap::report

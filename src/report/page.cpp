@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "report/json.hpp"
+#include "report/row_labels.hpp"
 #include "report/summary_document.hpp"
 
 namespace kernlap::report {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analyze/units.hpp"
+#include "report/row_labels.hpp"
 #include "report/summary_document.hpp"
 
 namespace kernlap::report {

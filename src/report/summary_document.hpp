@@ -18,8 +18,6 @@ void sort_rows(std::vector<analyze::Row>& rows, const std::string& key);
 /// `top` is the most rows of a table, and 0 for all. Names are cut to `name_width` columns.
 Document summary_document(const analyze::Summary& summary, std::size_t top, std::size_t name_width);
 
-/// A short name for each row, with what tells it from the rows of the same name.
-std::vector<std::string> row_labels(const std::vector<analyze::Row>& rows, std::size_t width);
 std::string device_title(const analyze::Summary& summary, std::optional<std::uint32_t> id);
 void add_warnings(Document& document, const std::vector<trace::Notice>& warnings);
 

@@ -10,6 +10,8 @@
 
 namespace kernlap {
 
+InstrumentSet::InstrumentSet(Scale scale) : scale_(scale) {}
+
 void InstrumentSet::add(std::unique_ptr<Instrument> instrument) {
   if (!instrument) {
     throw Error("the instrument to add is null");

@@ -9,7 +9,7 @@
 #include "platform/clock.hpp"
 #include "platform/counters.hpp"
 #include "record/writer.hpp"
-#include "timing/instrument_errors.hpp"
+#include "timing/misuse.hpp"
 
 namespace kernlap {
 namespace {

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "kernlap/instrument.hpp"
-#include "timing/instrument_errors.hpp"
 #include "timing/local_collector.hpp"
+#include "timing/misuse.hpp"
 #include "trace/selection.hpp"
 
 namespace kernlap {
@@ -50,7 +50,7 @@ Measurement time_or_cause(std::string name, std::optional<Duration> time, Scale 
 
 }  // namespace
 
-class KernelInstrument::State final : public trace::Sink {
+class KERNLAP_LOCAL KernelInstrument::State final : public trace::Sink {
  public:
   struct Total {
     std::uint64_t launches = 0;

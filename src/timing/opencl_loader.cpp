@@ -67,6 +67,13 @@ void check_opencl(cl_int code, const char* call) {
                           name != names.end() ? name->second : "an OpenCL error", code));
 }
 
+OpenclQueue::OpenclQueue(cl_device_id device)
+    : context(opencl_make("clCreateContext", opencl().clCreateContext, opencl().clReleaseContext,
+                          nullptr, 1U, &device, nullptr, nullptr)),
+      queue(opencl_make("making a queue with profiling", opencl().clCreateCommandQueue,
+                        opencl().clReleaseCommandQueue, context.get(), device,
+                        cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})) {}
+
 std::string opencl_device_text(cl_device_id device, cl_device_info name) {
   return opencl_text([&](auto... rest) { return opencl().clGetDeviceInfo(device, name, rest...); });
 }

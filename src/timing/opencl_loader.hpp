@@ -2,6 +2,7 @@
 
 #include <CL/cl_icd.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,16 @@ const cl_icd_dispatch& opencl();
 
 /// Throws an Error that names the call and the code, unless that is success.
 void check_opencl(cl_int code, const char* call);
+
+/// Calls a clCreate... function, whose last parameter takes the code, and owns what it gives.
+template <class Object, class... Parameters>
+std::shared_ptr<Object> opencl_make(const std::string& what, Object* (*create)(Parameters...),
+                                    cl_int (*release)(Object*), auto... arguments) {
+  cl_int code = CL_SUCCESS;
+  Object* made = create(arguments..., &code);
+  check_opencl(code, what.c_str());
+  return {made, release};
+}
 
 template <class Value, class Handle>
 Value opencl_info(cl_int (*query)(Handle, cl_uint, size_t, void*, size_t*), Handle handle,
@@ -29,6 +40,14 @@ std::string opencl_text(auto query) {
   query(text.size(), text.data(), nullptr);
   return text.substr(0, text.find('\0'));
 }
+
+/// A context of one device, with a queue that keeps times.
+struct OpenclQueue {
+  explicit OpenclQueue(cl_device_id device);
+
+  std::shared_ptr<_cl_context> context;
+  std::shared_ptr<_cl_command_queue> queue;
+};
 
 std::string opencl_device_text(cl_device_id device, cl_device_info name);
 /// Of all platforms, in the loader's order.

@@ -56,7 +56,7 @@ Summary public_summary(const analyze::Summary& summary) {
 }  // namespace
 
 /// The collector may be older than the recorder, so this sink cuts off what came before.
-class Recorder::State final : public trace::Sink {
+class KERNLAP_LOCAL Recorder::State final : public trace::Sink {
  public:
   explicit State(std::string path) : path_(std::move(path)) {
     if (!path_.empty()) {

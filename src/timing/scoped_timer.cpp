@@ -4,9 +4,9 @@
 #include <ostream>
 
 #include "analyze/units.hpp"
-#include "kernlap/error.hpp"
 #include "platform/clock.hpp"
 #include "report/text.hpp"
+#include "timing/misuse.hpp"
 #include "timing/replaceable.hpp"
 #include "timing/tracing.hpp"
 
@@ -69,10 +69,7 @@ void ScopedTimer::stop() {
 }
 
 Duration ScopedTimer::elapsed() const {
-  if (!start_ns_) {
-    throw Error("the timer \"" + report::printable(label_) +
-                "\" was never started; call start() first");
-  }
+  timing::require_timer_start(start_ns_.has_value(), label_);
   return Duration((stop_ns_ ? *stop_ns_ : platform::monotonic_ns()) - *start_ns_);
 }
 

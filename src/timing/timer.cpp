@@ -1,17 +1,9 @@
 #include "kernlap/timer.hpp"
 
 #include "kernlap/error.hpp"
-#include "report/text.hpp"
+#include "timing/misuse.hpp"
 
 namespace kernlap {
-namespace {
-
-[[noreturn]] void complain_of_no_start(const std::string& label) {
-  throw Error("the timer \"" + report::printable(label) +
-              "\" was never started; call start() first");
-}
-
-}  // namespace
 
 Timer::Timer(std::function<Marker()> mark, std::string label)
     : mark_(std::move(mark)), label_(std::move(label)) {}
@@ -34,18 +26,14 @@ void Timer::start() {
 }
 
 void Timer::stop() {
-  if (!start_) {
-    complain_of_no_start(label_);
-  }
+  timing::require_timer_start(bool(start_), label_);
   if (!stop_) {
     stop_ = place();
   }
 }
 
 Duration Timer::elapsed() const {
-  if (!start_) {
-    complain_of_no_start(label_);
-  }
+  timing::require_timer_start(bool(start_), label_);
   if (!stop_) {
     return place().measure_from(start_, "");
   }

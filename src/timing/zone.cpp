@@ -15,8 +15,8 @@ bool is_on() {
 
 // The usual zone takes a path that calls nothing, and so saves no registers. These take the rest.
 
-/// This thread's writer where it counts cycles, and until then one that never has room.
-constinit record::Writer no_writer{};
+constinit record::Writer no_writer{};  // never has room
+/// This thread's writer, once it has ended a zone and if it counts cycles.
 KERNLAP_FAST_THREAD_LOCAL record::Writer* quick_writer = &no_writer;
 
 bool has_room(const record::Writer& writer) {
@@ -29,14 +29,14 @@ bool has_room(const record::Writer& writer) {
   if (id == 0) {
     id = record::define_name(name.text);
   }
-  if (record::runtime->tick_source == platform::TickSource::cycles) {
-    quick_writer = &record::this_writer();
-  }
   return record::begin_zone(id) + 1;
 }
 
 [[gnu::noinline]] void end_zone_slowly(std::uint32_t token) noexcept {
   record::end_zone(token - 1);
+  if (record::runtime->tick_source == platform::TickSource::cycles) {
+    quick_writer = &record::this_writer();
+  }
 }
 
 const bool flag_is_set_at_load = (timing::update_recording_flag(), true);

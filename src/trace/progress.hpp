@@ -1,6 +1,7 @@
 // How a recording stands. Each Progress replaces the one before it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,6 +18,14 @@ struct Notice {
 
   bool operator==(const Notice&) const = default;
 };
+
+/// Keeps the first few messages of each code, once each.
+inline void add_notice(std::vector<Notice>& notices, const Notice& notice) {
+  if (notices.size() < 256 && std::ranges::count(notices, notice.code, &Notice::code) < 8 &&
+      std::ranges::count(notices, notice) == 0) {
+    notices.push_back(notice);
+  }
+}
 
 /// How a device's clock was laid onto the host's.
 struct ClockFit {

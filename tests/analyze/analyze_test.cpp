@@ -68,6 +68,55 @@ TEST(Sweep, CountsOverlapOnceAcrossQueuesAndBatches) {
   EXPECT_EQ(summary.split.wall_ns(), 5'000'000);
 }
 
+TEST(Coverage, PutsEachIntervalIntoTheBucketsThatItCrosses) {
+  std::mt19937_64 random(2);
+  constexpr std::int64_t origin_ns = 77;
+  Coverage coverage(origin_ns);
+  std::vector<bool> covered(3'000'000);
+  for (std::int64_t start = 0; start < 2'900'000;
+       start += static_cast<std::int64_t>(random() % 900)) {
+    const auto length = static_cast<std::int64_t>(random() % (random() % 300 == 0 ? 40'000 : 500));
+    coverage.add(origin_ns + start, origin_ns + start + length);
+    std::fill_n(covered.begin() + start, length, true);
+  }
+  const Usage usage = coverage.usage();
+  std::vector<std::int64_t> truth(usage.busy_ns.size());
+  for (std::size_t ns = 0; ns < covered.size(); ++ns) {
+    if (covered[ns]) {
+      ++truth.at(ns / usage.step_ns);
+    }
+  }
+  EXPECT_EQ(usage.busy_ns, truth);
+}
+
+TEST(Tallier, GivesALargeBatchOfSpansTheFiguresOfItsSpansOneByOne) {
+  std::mt19937_64 random(3);
+  trace::Catalog catalog;
+  trace::Batch batch{
+      .sites = {{.kind = trace::Kind::wait, .name = 1}, {.kind = trace::Kind::wait, .name = 2}}};
+  std::array<Distribution, 2> truth;
+  std::uint64_t failed = 0;
+  for (std::int64_t index = 0; index < 4000; ++index) {
+    const std::uint32_t site = index % 7 == 1 ? 1 : 0;
+    const auto ns = static_cast<std::int64_t>(random() % 1500);
+    const bool fails = index % 49 == 0;
+    batch.spans.push_back({site, fails ? trace::Status::failed : trace::Status::timed, 2000 * index,
+                           (2000 * index) + ns});
+    fails ? void(++failed) : truth.at(site).add(ns);
+  }
+  Tallier tallier;
+  tallier.on_batch(catalog, batch);
+  const Totals totals = tallier.take_totals(catalog, {});
+  const auto figures = [](const Distribution& it) {
+    return std::tuple(it.count, it.total(), it.min(), it.max(), it.median(), it.percentile(0.99));
+  };
+  for (std::size_t site = 0; site < truth.size(); ++site) {
+    EXPECT_EQ(figures(totals.tallies.at(site).duration), figures(truth.at(site)));
+    EXPECT_NEAR(*totals.tallies[site].duration.stddev(), *truth.at(site).stddev(), 1e-6);
+  }
+  EXPECT_EQ(totals.tallies[0].failed, failed);
+}
+
 TEST(Statistics, MatchPrintedTables) {
   EXPECT_NEAR(t_bound(0.05, 1), 12.706, 0.01);
   EXPECT_NEAR(t_bound(0.05, 9), 2.262, 0.002);

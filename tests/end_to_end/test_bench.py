@@ -42,6 +42,19 @@ def test_device_time_leaves_out_latency_waits_and_the_first_call():
     assert rows["synchronises"]["host_ns"] > 100_000
 
 
+def test_a_call_whose_only_kernel_is_in_its_set_up_does_not_take_no_time():
+    (row,) = results(SCRIPTED, "--filter", "launches_only_at_first", *QUICK).values()
+    assert row["real_time"] >= MS
+    assert "between markers" in " ".join(row["notes"])
+
+
+def test_the_output_does_not_replace_the_source():
+    Path("k.cl").write_text(SAXPY.read_text())
+    words = ["bench", "k.cl", "--global", "64", "--arg", "a=1", "-o", "./k.cl"]
+    assert "would replace" in kernlap(*words, env=POCL, status=2).stderr
+    assert Path("k.cl").read_text() == SAXPY.read_text()
+
+
 def test_each_kernel_of_a_call_gets_a_row():
     rows = results(SCRIPTED, "--filter", "two_kernels")
     assert {row["kernel"]: row["real_time"] for row in rows.values()} == {

@@ -173,6 +173,20 @@ def test_two_programs_are_run_in_turn():
     )
 
 
+def test_time_outside_the_kernels_is_shown_and_fails_no_build():
+    old = f"{LAUNCHER} count=5 work=100000"
+    words = ["--run", old, "--run", f"sleep 0.5; {old}", "--rounds", "8"]
+    rows, result = compare(*words, env=scripted())
+    wall = result["wall_time"]
+    assert (rows["spin"]["verdict"], wall["verdict"]) == ("same", "slower")
+    assert wall["new_ns"] > wall["base_ns"] + 250 * MS
+    assert compare(save("a.json", google(k=1)), "a.json")[1]["wall_time"] is None
+    kernlap("run", "-o", "a.klap", "--", *old.split(), env=scripted())
+    assert "Wall time:" in kernlap("compare", "a.klap", "a.klap").stdout
+    kernlap("compare", "a.klap", "a.klap", "-o", "a.html")
+    assert "Wall time" in drive_page("a.html")["text"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

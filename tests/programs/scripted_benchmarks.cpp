@@ -3,6 +3,7 @@
 
 #include <kernlap/bench.hpp>
 #include <stdexcept>
+#include <thread>
 
 #include "opencl_device.hpp"
 
@@ -48,6 +49,16 @@ void compiles_first(State& state) {
       [&, launch = launch_of(state, "k")] { launch(++calls == 1 ? 30'000'000 : 100'000); });
 }
 
+void launches_only_at_first(State& state) {
+  bool is_first = true;
+  state.measure([&, launch = launch_of(state, "k")] {
+    if (std::exchange(is_first, false)) {
+      launch(1000);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  });
+}
+
 void throttles(State& state) {
   cl_long ns = 100'000;
   state.measure([&, launch = launch_of(state, "k")] { launch(ns += 1000); });
@@ -83,6 +94,7 @@ KERNLAP_BENCHMARK(steady).on(Backend::opencl).integers("ns", {100'000, 0});
 KERNLAP_BENCHMARK(two_kernels).on(Backend::opencl);
 KERNLAP_BENCHMARK(synchronises).on(Backend::opencl);
 KERNLAP_BENCHMARK(compiles_first).on(Backend::opencl);
+KERNLAP_BENCHMARK(launches_only_at_first).on(Backend::opencl);
 KERNLAP_BENCHMARK(throttles).on(Backend::opencl);
 KERNLAP_BENCHMARK(on_cuda).on(Backend::cuda);
 KERNLAP_BENCHMARK(on_hip).on(Backend::hip);

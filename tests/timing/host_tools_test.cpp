@@ -191,6 +191,20 @@ TEST(Recorder, CountsEveryZoneOfManyThreadsAcrossManyLapsOfTheRings) {
   EXPECT_EQ(summary.dropped, 0);
 }
 
+TEST(Recorder, CountsRunsOfOneZoneOfEveryLength) {
+  Recorder recorder;
+  for (int length = 1; length <= 600; ++length) {
+    for (int count = 0; count < length; ++count) {
+      KERNLAP_ZONE("leaf");
+    }
+    KERNLAP_ZONE("break");
+    std::this_thread::yield();
+  }
+  recorder.stop();
+  EXPECT_THAT(zones_in(recorder.summary()),
+              testing::UnorderedElementsAre("leaf 180300", "break 600"));
+}
+
 TEST(Recorder, LearnsAtOnceThatAThreadEndedInsideAZone) {
   const Recorder recorder;
   std::thread([] { kernlap_zone_begin("left open"); }).join();

@@ -139,6 +139,8 @@ function comparisonView(data) {
         "p",
         { class: "lead" },
         `Geometric mean ${signed(data.geometric_mean_change)} · ${data.base_runs} runs against ${data.new_runs}`,
+        data.wall_time &&
+          ` · Wall time ${time(data.wall_time.base_ns)} → ${time(data.wall_time.new_ns)}, ${data.wall_time.verdict}`,
       ),
     ),
     section(

@@ -1,9 +1,11 @@
+// What timers and instruments say when they cannot answer.
 #pragma once
 
 #include <string>
 
 #include "kernlap/error.hpp"
 #include "platform/library.hpp"
+#include "report/text.hpp"
 
 namespace kernlap::timing {
 
@@ -12,6 +14,13 @@ inline constexpr const char* nothing_is_captured =
         ? "kernels are captured only on Linux; here, time them with markers"
         : "no OpenCL or CUDA call passes through kernlap: there was none, the first came before "
           "kernlap::capture_kernels(), or the OpenCL loader has no layers (then use kernlap run)";
+
+inline void require_timer_start(bool has_started, const std::string& label) {
+  if (!has_started) {
+    throw Error("the timer \"" + report::printable(label) +
+                "\" was never started; call start() first");
+  }
+}
 
 inline void require_start(bool is_running, const std::string& id) {
   if (!is_running) {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "analyze/summary.hpp"
+
+namespace kernlap::report {
+
+/// A short name for each row, with what tells it from the rows of the same name.
+std::vector<std::string> row_labels(const std::vector<analyze::Row>& rows, std::size_t width);
+
+}  // namespace kernlap::report
