@@ -228,6 +228,23 @@ bool check_slowing(Findings& findings, const Row& row) {
   return true;
 }
 
+/// How many launches are in the wrong group, at least, if the longest work sizes are taken to be
+/// the slow group. It counts launches, as one stalled launch can move a size's mean a long way.
+double unexplained_by_size(const Tally& tally, double slow) {
+  const auto mean_ns = [](const SizeTally& size) { return real(size.total_ns) / real(size.count); };
+  std::vector<SizeTally> sizes = tally.sizes;
+  std::ranges::sort(sizes, std::greater(), mean_ns);
+  double least = std::min(slow, real(tally.duration.count) - slow);
+  double longest = 0;
+  for (std::size_t index = 1; index < sizes.size(); ++index) {
+    longest += real(sizes[index - 1].count);
+    if (mean_ns(sizes[index - 1]) >= 1.5 * mean_ns(sizes[index])) {
+      least = std::min(least, std::abs(slow - longest));
+    }
+  }
+  return least;
+}
+
 void check_two_speeds(Findings& findings, const Row& row) {
   const Distribution& time = row.tally.duration;
   const bool runs_differ = row.imbalance.most_ns / 2 > row.imbalance.least_ns;  // which explains it
@@ -248,14 +265,8 @@ void check_two_speeds(Findings& findings, const Row& row) {
         real(bin.ns) > fast_ns * third && real(bin.ns) < slow_ns / third ? real(bin.count) : 0;
     slow += real(bin.ns) >= slow_ns / third ? real(bin.count) : 0;
   }
-  // A size whose mean lies between the groups has launches in both.
-  double mixed = row.tally.sizes.empty() ? real(time.count) : 0;
-  for (const SizeTally& size : row.tally.sizes) {
-    const double share = ((real(size.total_ns) / real(size.count)) - fast_ns) / (slow_ns - fast_ns);
-    mixed += real(size.count) * std::max(0.0, std::min(share, 1 - share));
-  }
   if (between <= 0.1 * real(time.count) && slow >= 0.2 * real(time.count) &&
-      mixed >= 0.15 * real(time.count)) {
+      unexplained_by_size(row.tally, slow) >= 0.15 * real(time.count)) {
     findings.add("two_speeds", (real(time.total_ns) - (fast_ns * real(time.count))) / findings.runs,
                  fmt::format("{} takes either about {} or about {} ({} of launches), and work size "
                              "does not explain it.",

@@ -94,6 +94,15 @@ int parse_and_run(const std::string& name, const Command& command,
   } catch (const CLI::CallForHelp&) {
     std::fputs(app.help().c_str(), stdout);
     return 0;
+  } catch (const CLI::RequiredError& error) {
+    // The parser knows a positional argument only by a name that the user never sees.
+    const auto missing = std::ranges::find_if(command.options, [&](const Option& option) {
+      return !option.names.starts_with('-') &&
+             std::string_view(error.what()).starts_with(option.names + ' ');
+    });
+    complain(program,
+             (missing != command.options.end() ? "name a " + missing->value_name : error.what()) +
+                 " (see " + name + " --help)");
   } catch (const CLI::ParseError& error) {
     complain(program, std::string(error.what()) + " (see " + name + " --help)");
   } catch (const std::bad_alloc&) {
@@ -139,7 +148,10 @@ int run_command_line(const std::vector<Command>& commands, std::vector<std::stri
   }
   const auto command = std::ranges::find(commands, first, &Command::name);
   if (command == commands.end()) {
-    complain("kernlap", "there is no command '" + first + "' (see kernlap --help)");
+    const bool is_program = first == "--" || first.find('/') != std::string::npos;
+    complain("kernlap", "there is no command '" + first +
+                            (is_program ? "'; to profile a program: kernlap run -- PROGRAM"
+                                        : "' (see kernlap --help)"));
     return 2;
   }
   arguments.erase(arguments.begin());

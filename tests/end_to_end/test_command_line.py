@@ -35,6 +35,8 @@ def test_help_and_version():
     for command in COMMANDS:
         assert f"\n  {command} " in overview
         assert f"Examples:\n  kernlap {command}" in kernlap(command, "--help").stdout
+    assert "kernlap run -- PROGRAM" in one_line(kernlap("./app", status=2))
+    assert "name a FILE" in one_line(kernlap("report", status=2))
     assert "no command 'frob'" in one_line(kernlap("frob", status=2))
 
 

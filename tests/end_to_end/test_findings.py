@@ -45,6 +45,21 @@ def test_the_fault_is_found_and_its_cure_has_no_finding(script, code):
     assert 0 < gains[0] <= fault.trace.report["time"]["wall_ns"]
 
 
+@pytest.mark.parametrize(
+    ("text", "is_found"),
+    [
+        # As in ffmpeg's planes: size explains it, but for one launch that stalled.
+        (
+            "for n in range(30): run(*((2 * MS, 1, queue, 64) if n % 3 else (9 * MS, 1, queue, 256)))\nrun(40 * MS)",
+            False,
+        ),
+        ("for n in range(60): run(MS if n % 4 < 2 else 10 * MS, groups=64 + n % 2)", True),
+    ],
+)
+def test_two_speeds_are_blamed_on_work_size_only_where_it_explains_them(script, text, is_found):
+    assert ("two_speeds" in script(f"{RUN}{text}\nfinish()").trace.findings) == is_found
+
+
 def test_the_zone_that_fills_the_gaps_is_named(profile):
     (finding,) = profile(example("faults"), "host_busy", env=scripted()).trace.report["findings"]
     assert finding["code"] == "host_busy"
