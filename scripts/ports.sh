@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Gathers the libraries of other systems in .tools, for the presets of the same names.
 
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
 # Most of what kernlap uses is only headers, which suit any system.
 link_headers() {
   mkdir -p "$1"

@@ -2,10 +2,8 @@
 # Installs what is missing, builds, lints and runs the tests; or runs only the stages named.
 # usage: scripts/test.sh [unit|end_to_end|tsan|asan|fuzz|lint|python|subproject|readme|arm|windows|macos]...
 set -euo pipefail
-# shellcheck source=scripts/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # shellcheck source=scripts/ports.sh
-source "$root/scripts/ports.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/ports.sh"
 cd "$root"
 
 # The unit tests that also run under each sanitizer. Whole-program tests opt in with a marker.

@@ -24,6 +24,21 @@ TIDY = "clang-tidy-19"
 # These define functions that their neighbours only declare, or declare otherwise.
 ALONE = {"preload.cpp", "counting_layer.cpp", "scripted_hip.cpp", "fuzz_ring.cpp"}
 
+MINGW = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++"
+WINDOWS = [
+    "--target=x86_64-w64-mingw32",
+    f"-isystem{MINGW}",
+    f"-isystem{MINGW}/x86_64-w64-mingw32",
+    "-idirafter/usr/include",
+]
+# What a build for Linux leaves out, and the flags that it needs. Only macOS has macOS's headers.
+ELSEWHERE: dict[str, list[str]] = {
+    "src/cli/needs_linux.cpp": [],
+    "src/platform/no_counters.cpp": [],
+    "src/platform/windows": WINDOWS,
+    "tests/timing/windows_clock_test.cpp": WINDOWS,
+}
+
 
 @dataclass
 class Unit:
@@ -52,6 +67,11 @@ def read_units(build: Path) -> dict[Path, Unit]:
             words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
             wanted = (word for word in words if word.startswith(("-D", "-I", "-isystem")))
             unit.flags |= dict.fromkeys(word for word in wanted if word != "-DKERNLAP_DISABLE")
+    for name, more in ELSEWHERE.items():
+        sources = set((ROOT / name).glob("*.cpp")) or {ROOT / name}
+        units[ROOT / name] = Unit(
+            sources, dict.fromkeys([f"-I{ROOT}/src", f"-I{ROOT}/include", *more])
+        )
     return units
 
 
@@ -59,7 +79,9 @@ def check(name: Path, unit: Unit, work: Path, salt: bytes) -> bool:
     source = work / ("-".join(name.relative_to(ROOT).parts) + ".cpp")
     source.write_text(unit.text())
     flags = ["-std=c++20", "-w", *unit.flags]
-    rule = subprocess.check_output(["c++", *flags, "-MM", "-MG", "-MT", "unit", source], text=True)
+    rule = subprocess.check_output(
+        ["clang++-19", *flags, "-MM", "-MG", "-MT", "unit", source], text=True
+    )
     digest = hashlib.sha256(salt + repr(flags).encode())
     for path in map(Path, shlex.split(rule.replace("\\\n", " "))[1:]):
         digest.update(path.read_bytes() if path.exists() else b"missing")

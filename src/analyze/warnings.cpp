@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
-#include <algorithm>
 #include <set>
 
 #include "analyze/summary.hpp"

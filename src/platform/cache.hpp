@@ -22,7 +22,6 @@ inline void prefetch_for_writing(const std::byte* place) {
 }
 
 inline void prefetch_for_reading(const std::byte* place) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the object
   __builtin_prefetch(
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + prefetch_bytes));
 }
