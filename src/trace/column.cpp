@@ -7,6 +7,20 @@
 
 namespace kernlap::trace {
 
+namespace {
+
+/// A plane that is nearly all one value turns into a few matches, and needs no block of its own.
+bool is_noisy(std::span<const unsigned char> plane) {
+  constexpr std::size_t samples = 61;
+  std::size_t changes = 0;
+  for (std::size_t at = 1; at < plane.size(); at += plane.size() / samples) {
+    changes += plane[at] != plane[at - 1] ? 1 : 0;
+  }
+  return changes > 2;
+}
+
+}  // namespace
+
 void ColumnWriter::clear() {
   size_ = 0;
   breaks_.clear();
@@ -52,8 +66,8 @@ void ColumnWriter::put_column(std::span<const std::uint64_t> values) {
     for (std::size_t row = 0; row < rows; ++row) {
       plane[row] = static_cast<unsigned char>(source[row] >> shift);
     }
-    if (rows >= own_block_rows) {
-      breaks_.push_back(size_);
+    if (rows >= own_block_rows && is_noisy({plane, rows})) {
+      breaks_.push_back(size_ - rows);
     }
   }
 }

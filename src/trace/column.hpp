@@ -26,7 +26,7 @@ class ColumnWriter {
   void put_column(std::span<const std::uint64_t> values);
 
   [[nodiscard]] std::string_view bytes() const { return {bytes_.data(), size_}; }
-  /// Where the planes end that are long enough to deserve a zstd block of their own.
+  /// Where the planes begin that deserve a zstd block, and so an entropy table, of their own.
   [[nodiscard]] std::span<const std::size_t> breaks() const { return breaks_; }
 
  private:
