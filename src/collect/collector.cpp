@@ -103,7 +103,9 @@ void Collector::send(bool all, std::int64_t now_ns) {
                          (assembler_.spent_ticks * ticks.ns_per_tick()) +
                          static_cast<double>(control_.stalled_ns) -
                          static_cast<double>(stalled_before_ns_);
-  progress.cost_ns = static_cast<std::int64_t>(std::clamp(cost_ns, 0.0, 0x1p60));
+  // Threads wait side by side, so their sum can be far more than the run took.
+  const auto wall_ns = static_cast<double>(now_ns - catalog().runs[1].start_ns);
+  progress.cost_ns = static_cast<std::int64_t>(std::max(0.0, std::min(cost_ns, wall_ns)));
   assembler_.send_progress();
   last_sent_ns_ = now_ns;
 }

@@ -71,8 +71,13 @@ class File {
 
   /// Takes the space now, so that touching it later cannot raise SIGBUS on a full file system.
   [[nodiscard]] bool reserve(std::uint64_t offset, std::size_t bytes) const;
+  enum class Paging {
+    on_use,   ///< takes no memory for what is never touched
+    at_once,  ///< so that no later use faults
+  };
   /// `offset` is a multiple of page_bytes().
-  [[nodiscard]] Mapping map(std::uint64_t offset, std::size_t bytes) const;
+  [[nodiscard]] Mapping map(std::uint64_t offset, std::size_t bytes,
+                            Paging paging = Paging::on_use) const;
 
   /// The lock lasts until the file is closed and unmapped, so at most until the process image
   /// ends, however it ends. False if another holds it.

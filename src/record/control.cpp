@@ -1,5 +1,6 @@
 #include "record/control.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -23,8 +24,9 @@ void Control::wake_collector() {
 
 void Control::set_paused(bool paused) {
   Patience patience;
+  int attempts = 0;
   for (std::uint64_t count = switches; (count % 2 == 1) != paused; count = switches) {
-    if (count - switches_read >= switch_ticks.size() && patience.wait_for(*this)) {
+    if (count - switches_read >= switch_ticks.size() && patience.wait_for(*this, attempts++)) {
       continue;
     }
     if (switches.compare_exchange_strong(count, count + 1)) {
@@ -48,7 +50,7 @@ bool collector_is_alive(const std::string& session) {
   return file ? file.is_locked_elsewhere() : platform::exists(session);
 }
 
-bool Patience::wait_for(Control& control) {
+bool Patience::wait_for(Control& control, int attempt) {
   constexpr std::int64_t limit_ns = KERNLAP_SLOWDOWN * std::int64_t{500'000'000};
   const std::int64_t now_ns = platform::monotonic_ns();
   if (const std::uint32_t heartbeat = control.heartbeat;
@@ -60,7 +62,8 @@ bool Patience::wait_for(Control& control) {
     return false;
   }
   control.wake_collector();
-  std::this_thread::sleep_for(std::chrono::microseconds(50));
+  // Hundreds of writers that kept looking would leave the collector no time to make room.
+  std::this_thread::sleep_for(std::chrono::microseconds(50 << std::min(attempt, 9)));
   control.stalled_ns += platform::monotonic_ns() - now_ns;
   return true;
 }

@@ -46,9 +46,9 @@ bool collector_is_alive(const std::string& session);
 /// Lets a writer wait for a collector that is busy, but not for one that has stopped.
 class Patience {
  public:
-  /// Wakes the collector and sleeps a moment. False once the collector has stood still for half a
-  /// second, and from then on until it moves.
-  bool wait_for(Control& control);
+  /// Wakes the collector and sleeps, the longer the more attempts have gone before. False once the
+  /// collector has stood still for half a second, and from then on until it moves.
+  bool wait_for(Control& control, int attempt);
 
  private:
   std::uint32_t heartbeat_ = 0;

@@ -147,10 +147,12 @@ bool open_window(ThreadState& thread, std::size_t bytes) {
   const std::uint64_t to_end = capacity - (head % capacity);
   const std::uint64_t skipped = to_end < bytes ? to_end : 0;
   auto space = free_space(ring, head);
+  int attempts = 0;
   for (bool asked = false; space.first < skipped + bytes; space = free_space(ring, head)) {
     if (!std::exchange(asked, true) && !thread.has_gap) {
       leave_if_parent_is_gone();
-    } else if (!thread.patience[space.second].wait_for(*state->controls[space.second].load())) {
+    } else if (!thread.patience[space.second].wait_for(*state->controls[space.second].load(),
+                                                       attempts++)) {
       return false;
     }
   }

@@ -13,7 +13,8 @@ using platform::File;
 using platform::Mapping;
 
 Mapping extend(const File& file, std::uint64_t offset, std::size_t bytes) {
-  return file && file.reserve(offset, bytes) ? file.map(offset, bytes) : Mapping();
+  return file && file.reserve(offset, bytes) ? file.map(offset, bytes, File::Paging::at_once)
+                                             : Mapping();
 }
 
 }  // namespace

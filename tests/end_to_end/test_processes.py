@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import stat
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -282,3 +283,22 @@ def test_a_size_cap_counts_what_it_drops(profile):
     assert run.trace.kernel("spin")["total_ns"] == 100 * run.trace.launches["timed"] > MS / 10
     assert run.trace.warnings == {"size_cap", "dropped"}
     assert run.trace.report["complete"]
+
+
+def test_hundreds_of_threads_with_full_rings_leave_the_collector_time(profile):
+    trace = profile(LAUNCHER, "threads=256", "count=4000", env=scripted()).trace
+    assert trace.launches == {"timed": 1_024_000}
+    assert trace.report["cost_ns"] <= trace.report["time"]["wall_ns"]
+
+
+def test_the_collector_takes_no_memory_for_the_unused_part_of_a_ring():
+    hold = cl_script("launch(new_kernel()); finish(); print(flush=True); sys.stdin.read()")
+    many = ["sh", "-c", 'exec 3<&0; for n in $(seq 60); do "$@" <&3 & done; wait', "sh", *hold]
+    process = start(
+        KERNLAP, "run", "-o", "t.klap", "--", *many, env=scripted(), stdin=subprocess.PIPE
+    )
+    assert [process.stdout.readline() for _ in range(60)] == ["\n"] * 60
+    wait_until(lambda: Trace("t.klap").launches == {"timed": 60})
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    finish(process, "")
+    assert int(status.split("RssShmem:")[1].split()[0]) < 60 * 256  # KiB; a ring has 1,024

@@ -18,9 +18,9 @@ namespace kernlap::platform {
 namespace {
 
 #if defined(__linux__)
-constexpr int shared_and_present = MAP_SHARED | MAP_POPULATE;
+constexpr int map_at_once = MAP_POPULATE;
 #else
-constexpr int shared_and_present = MAP_SHARED;
+constexpr int map_at_once = 0;
 #endif
 
 int flags_of(File::Mode mode) {
@@ -136,12 +136,13 @@ bool File::reserve(std::uint64_t offset, std::size_t bytes) const {
 #endif
 }
 
-Mapping File::map(std::uint64_t offset, std::size_t bytes) const {
+Mapping File::map(std::uint64_t offset, std::size_t bytes, Paging paging) const {
   if (offset + bytes > size()) {
     errno = EINVAL;
     return {};
   }
-  return {mmap(nullptr, bytes, PROT_READ | PROT_WRITE, shared_and_present, descriptor_,
+  return {mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+               MAP_SHARED | (paging == Paging::at_once ? map_at_once : 0), descriptor_,
                static_cast<off_t>(offset)),
           bytes};
 }

@@ -134,7 +134,7 @@ bool File::reserve(std::uint64_t /*offset*/, std::size_t /*bytes*/) const {
   return false;
 }
 
-Mapping File::map(std::uint64_t /*offset*/, std::size_t /*bytes*/) const {
+Mapping File::map(std::uint64_t /*offset*/, std::size_t /*bytes*/, Paging /*paging*/) const {
   errno = ENOSYS;
   return {};
 }
