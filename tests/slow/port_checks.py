@@ -56,7 +56,7 @@ def test_the_unit_tests_pass(folder):
     "words",
     [f"report --format {form}" for form in ("table", "json", "csv", "markdown", "html")]
     + [f"export --format {form} -o -" for form in ("perfetto", "chrome", "csv", "folded")]
-    + ["compare größe-核.klap --format json"],
+    + ["compare größe-核.klap --format markdown"],
 )
 def test_the_standard_output_has_the_same_bytes_as_here(words):
     shutil.copy(SAMPLE, "größe-核.klap")
