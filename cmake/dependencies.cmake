@@ -2,10 +2,11 @@
 
 find_package(Threads REQUIRED)
 
-function(kernlap_find_headers target header)
-  find_path(${target}_INCLUDE_DIR ${header} REQUIRED)
-  add_library(${target} INTERFACE IMPORTED)
-  target_include_directories(${target} INTERFACE ${${target}_INCLUDE_DIR})
+# Gives the target outside::NAME, which cannot clash with one of a parent project's.
+function(kernlap_find_headers name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(outside::${name} INTERFACE IMPORTED)
+  target_include_directories(outside::${name} INTERFACE ${${name}_INCLUDE_DIR})
 endfunction()
 
 kernlap_find_headers(nlohmann_json nlohmann/json.hpp)
@@ -14,27 +15,29 @@ if(KERNLAP_BUILD_TOOLS)
   find_package(SQLite3 REQUIRED)
 endif()
 
-find_package(fmt QUIET)
-if(NOT fmt_FOUND)
+if(NOT TARGET fmt::fmt)
+  find_package(fmt QUIET)
+endif()
+if(NOT TARGET fmt::fmt)
   kernlap_find_headers(fmt fmt/core.h)
-  target_compile_definitions(fmt INTERFACE FMT_HEADER_ONLY)
-  add_library(fmt::fmt ALIAS fmt)
+  target_compile_definitions(outside::fmt INTERFACE FMT_HEADER_ONLY)
+  add_library(fmt::fmt ALIAS outside::fmt)
 endif()
 
 kernlap_find_headers(zstd zstd.h)
 find_library(zstd_LIBRARY zstd REQUIRED)
-target_link_libraries(zstd INTERFACE ${zstd_LIBRARY})
+target_link_libraries(outside::zstd INTERFACE ${zstd_LIBRARY})
 
 kernlap_find_headers(protozero protozero/pbf_reader.hpp)
 
 # Inlined, so that the agents need no library beyond libc.
 kernlap_find_headers(xxhash xxhash.h)
-target_compile_definitions(xxhash INTERFACE XXH_INLINE_ALL)
+target_compile_definitions(outside::xxhash INTERFACE XXH_INLINE_ALL)
 
 # Only the headers: the product loads the OpenCL loader at run time.
 kernlap_find_headers(opencl_headers CL/cl_icd.h)
 target_compile_definitions(
-  opencl_headers
+  outside::opencl_headers
   INTERFACE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS
             CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 

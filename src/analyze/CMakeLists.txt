@@ -4,4 +4,4 @@ kernlap_add_folder(
           coverage.cpp distribution.cpp findings.cpp summary_builder.cpp sweep.cpp tallier.cpp
           tally.cpp totals_codec.cpp trace_set.cpp units.cpp warnings.cpp
   USES trace
-  LIBRARIES fmt::fmt nlohmann_json protozero)
+  LIBRARIES fmt::fmt outside::nlohmann_json outside::protozero)

@@ -4,7 +4,7 @@ kernlap_add_folder(
   SOURCES document.cpp output.cpp row_labels.cpp short_names.cpp stage_tables.cpp summary_document.cpp
           summary_json.cpp text.cpp
   USES analyze platform
-  LIBRARIES fmt::fmt nlohmann_json)
+  LIBRARIES fmt::fmt outside::nlohmann_json)
 
 if(NOT KERNLAP_BUILD_TOOLS)
   return()
@@ -17,11 +17,11 @@ kernlap_add_folder(
   report_page
   SOURCES bench_formats.cpp page.cpp ${page_assets}
   USES report_text
-  LIBRARIES fmt::fmt nlohmann_json)
+  LIBRARIES fmt::fmt outside::nlohmann_json)
 
 kernlap_add_folder(
   report
   SOURCES chrome_timeline.cpp comparison_formats.cpp event_columns.cpp events_csv.cpp
           folded_stacks.cpp perfetto_timeline.cpp sqlite_export.cpp summary_csv.cpp timeline.cpp
   USES report_page
-  LIBRARIES fmt::fmt nlohmann_json protozero SQLite::SQLite3)
+  LIBRARIES fmt::fmt outside::nlohmann_json outside::protozero SQLite::SQLite3)

@@ -4,7 +4,7 @@ kernlap_add_folder(
   SOURCES cuda_driver.cpp hip_runtime.cpp opencl_loader.cpp
   USES platform
   LIBRARIES fmt::fmt)
-target_link_libraries(kernlap_vendors PUBLIC opencl_headers)
+target_link_libraries(kernlap_vendors PUBLIC outside::opencl_headers)
 
 add_library(
   kernlap SHARED

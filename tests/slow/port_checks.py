@@ -66,6 +66,10 @@ def test_the_standard_output_has_the_same_bytes_as_here(words):
     assert Path("there").read_bytes() == Path("here").read_bytes() != b""
 
 
+def test_top_shows_a_trace_that_has_ended():
+    assert there("kernlap", "top", SAMPLE).stdout == kernlap("top", SAMPLE).stdout
+
+
 def test_an_export_replaces_a_file_and_leaves_no_draft():
     Path("核.db").write_text("old")
     there("kernlap", "export", SAMPLE, "-o", "核.db")

@@ -9,6 +9,9 @@ from test_library import output_of
 PARENT = f"""
 cmake_minimum_required(VERSION 3.25)
 project(parent CXX)
+foreach(name zstd nlohmann_json xxhash) # as a parent that builds these itself has
+  add_library(${{name}} INTERFACE)
+endforeach()
 include(FetchContent)
 FetchContent_Declare(kernlap GIT_REPOSITORY file://{ROOT} GIT_TAG HEAD)
 FetchContent_MakeAvailable(kernlap)
