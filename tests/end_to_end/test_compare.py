@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import LAUNCHER, MS, kernlap, scripted
+from harness import LAUNCHER, MS, ROOT, kernlap, scripted
 from viewers import drive_page
 
 
@@ -207,3 +207,13 @@ def test_bad_files_are_named_with_the_cause(text, cause):
     message = kernlap("compare", save("a.json", google(k=1)), "bad.json", status=2).stderr
     assert message.startswith("kernlap: bad.json: ")
     assert cause in message
+
+
+def test_the_results_of_a_released_harness_still_open():
+    sample = ROOT / "tests/samples/v1-bench.json"
+    rows, _ = compare(sample, sample)
+    assert {name: row["new_ns"] for name, row in rows.items()} == {
+        "two_kernels": 120_000,
+        "two_kernels/[pack]": 20_000,
+        "two_kernels/[multiply]": 100_000,
+    }
