@@ -115,9 +115,14 @@ inline void Tallier::add(const trace::Span& span) {
 void Tallier::add(std::span<const trace::Span> spans) {
   // A hot loop fills a batch with short spans of one site. Those are first counted by duration.
   constexpr std::size_t short_ns = 1024;
-  const std::uint32_t hot_site = spans.size() >= short_ns ? spans[spans.size() / 2].site : 0;
-  Tally* hot = spans.size() >= short_ns ? &totals_.tallies[targets_[hot_site].tally] : nullptr;
-  if (hot == nullptr || (hot->site.kind != Kind::range && hot->site.kind != Kind::wait)) {
+  constexpr std::size_t worthwhile_spans = 1024;
+  if (spans.empty()) {
+    return;
+  }
+  const std::uint32_t hot_site = spans[spans.size() / 2].site;
+  Tally& hot = totals_.tallies[targets_[hot_site].tally];
+  if (spans.size() < worthwhile_spans ||
+      (hot.site.kind != Kind::range && hot.site.kind != Kind::wait)) {
     for (const trace::Span& span : spans) {
       add(span);
     }
@@ -134,7 +139,7 @@ void Tallier::add(std::span<const trace::Span> spans) {
   }
   for (std::uint32_t ns = 0; ns < short_ns; ++ns) {
     if (counts[ns] != 0) {
-      hot->duration.add(ns, counts[ns]);
+      hot.duration.add(ns, counts[ns]);
     }
   }
 }

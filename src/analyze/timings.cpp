@@ -247,6 +247,7 @@ RunTimings timings_of(const Summary& summary) {
     timing.noise = stretches.size() >= 3 ? relative_noise(stretches) : std::nullopt;
   }
   if (summary.complete && summary.split.wall_ns() > 0) {
+    // It drifts with the host, as a driver on the CPU does.
     run.wall = {.ns = static_cast<double>(summary.split.wall_ns()), .is_on_cpu_device = true};
   }
   if (!summary.complete || summary.launches.dropped != 0) {

@@ -161,8 +161,11 @@ TEST(Instruments, SayWhyAValueIsMissing) {
     EXPECT_NE(result.measurement.value.has_value(), !result.measurement.cause.empty())
         << result.measurement.name;
   }
-  EXPECT_THAT(set.results().back().measurement.cause,
-              testing::AnyOf(HasSubstr("no OpenCL or CUDA call"), HasSubstr("only on Linux")));
+#if defined(__linux__)
+  EXPECT_THAT(set.results().back().measurement.cause, HasSubstr("no OpenCL or CUDA call"));
+#else
+  EXPECT_THAT(set.results().back().measurement.cause, HasSubstr("only on Linux"));
+#endif
 }
 
 std::vector<std::string> zones_in(const Summary& summary) {
