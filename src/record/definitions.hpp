@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "record/records.hpp"
 
@@ -94,12 +95,18 @@ struct ClockPair {
 /// The code of a Notice which says that an Issue without its Activity was dropped, not unfinished.
 inline constexpr const char* activities_dropped = "cuda_records_dropped";
 
-/// A warning for the report.
+/// A warning for the report. Where its message holds `time_placeholder`, the report shows there how
+/// long after the start of the run the monotonic clock read `at_ns`.
 struct Notice {
   static constexpr DefinitionType type = DefinitionType::notice;
+  static constexpr std::string_view time_placeholder = "{time}";
 
   Id code = 0;
   Id message = 0;
+  std::int64_t at_ns = 0;
+  /// Not 0 if the back end's kernels went unseen from `at_ns` on, so that the rest of the run must
+  /// not pass for idle time.
+  std::uint64_t ends_recording = 0;
 };
 
 }  // namespace kernlap::record

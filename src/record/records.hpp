@@ -63,6 +63,9 @@ inline constexpr std::uint32_t max_zone_depth = 1000;
 /// In the `detail` of a counter or a call: its times are on the monotonic clock, and it is no
 /// thread's.
 inline constexpr std::uint16_t in_nanoseconds = 2;
+/// In the `detail` of an interval: it overlaps no other that has this flag, so its time is taken
+/// off the self time of the zone around it.
+inline constexpr std::uint16_t nested_interval = 4;
 
 /// range_begin (id is its name) and range_end: `value` pairs them, on any two threads.
 /// counter: id is its name, and `value` holds the bits of a double.
@@ -127,6 +130,9 @@ struct Issue {
   static constexpr std::uint16_t refused = 1;
   static constexpr std::uint16_t certain = 2;  ///< exactly one kernel follows
   static constexpr std::uint16_t several = 4;
+  static constexpr std::uint16_t blocking = 8;  ///< the call returned only once its copy had ended
+  /// The call blocked if its copy turns out to go from the device to pageable memory.
+  static constexpr std::uint16_t blocks_if_pageable = 16;
 
   Header header;
   std::uint64_t correlation;

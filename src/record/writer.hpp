@@ -91,6 +91,13 @@ inline void warn(std::string_view code, std::string_view message) {
   define(Notice{define_name(code), define_name(message)});
 }
 
+/// Warns that a back end has recorded nothing since the monotonic clock read `since_ns`. The
+/// message names that moment with Notice::time_placeholder.
+inline void warn_recording_ended(std::string_view code, std::string_view message,
+                                 std::int64_t since_ns) {
+  define(Notice{define_name(code), define_name(message), since_ns, 1});
+}
+
 /// Into room that was reserved.
 inline void put_mark(Writer& writer, Header head, std::int64_t value) {
   // Every load comes before the first store, which the compiler must take to change the writer.

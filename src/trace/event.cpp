@@ -15,7 +15,8 @@ std::string_view pick(Enum value, Names... names) {
 }  // namespace
 
 std::string_view to_string(Kind kind) {
-  return pick(kind, "kernel", "transfer", "build", "wait", "range", "instant", "counter");
+  return pick(kind, "kernel", "transfer", "build", "wait", "range", "instant", "counter",
+              "unrecorded");
 }
 
 std::string_view to_string(Backend backend) {

@@ -23,7 +23,16 @@ inline constexpr std::int64_t time_limit_ns = (std::int64_t{1} << 62) - 1;
 // The values of these enumerations are stored in files: append, never renumber.
 
 /// Kernels and transfers are Commands; the other kinds are Spans.
-enum class Kind : std::uint8_t { kernel, transfer, build, wait, range, instant, counter };
+enum class Kind : std::uint8_t {
+  kernel,
+  transfer,
+  build,
+  wait,
+  range,
+  instant,
+  counter,
+  unrecorded,  ///< a stretch of the run that a delay, a duration or a pause left out
+};
 enum class Backend : std::uint8_t { none, opencl, cuda, hip };
 enum class Direction : std::uint8_t { none, to_device, to_host, on_device, on_host };
 enum class Status : std::uint8_t {
@@ -46,6 +55,9 @@ struct Site {
   static constexpr std::uint32_t replay = 16;    ///< run by a graph or a command buffer
   static constexpr std::uint32_t unnested = 32;  ///< a range that may overlap its thread's others
   static constexpr std::uint32_t shares_call = 64;  ///< another command stands for its host call
+  /// Work that a filter left out. It keeps its device busy, but is in no row, count or export.
+  static constexpr std::uint32_t hidden = 128;
+  static constexpr std::uint32_t has_value = 256;  ///< an instant whose Span::value counts
 
   Kind kind = Kind::kernel;
   Backend backend = Backend::none;
@@ -95,7 +107,7 @@ struct Span {
   Status status = Status::timed;
   std::int64_t begin_ns = 0;
   std::int64_t end_ns = missing;
-  double value = 0;  ///< of a counter sample
+  double value = 0;  ///< of a counter sample, or of an instant that has one
 
   bool operator==(const Span&) const = default;
 };

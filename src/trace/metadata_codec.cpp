@@ -74,7 +74,7 @@ template <>
 struct Fields<Progress> {
   static void list(auto& it, auto field) {
     in_order(field, it.now_ns, it.ended, it.exit_status, it.dropped_kernels, it.dropped_others,
-             it.cost_ns, it.in_flight, it.clocks, it.notices, it.partial);
+             it.cost_ns, it.in_flight, it.clocks, it.notices, it.partial, it.unrecorded_since_ns);
   }
 };
 
@@ -177,6 +177,7 @@ Progress decode_progress(std::string_view bytes) {
   if (progress.now_ns != missing) {
     check_time(progress.now_ns);
   }
+  check_time(progress.unrecorded_since_ns.value_or(0));
   return progress;
 }
 

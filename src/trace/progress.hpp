@@ -59,6 +59,9 @@ struct Progress {
   std::vector<ClockFit> clocks;
   std::vector<Notice> notices;
   bool partial = false;  ///< filters, a delay, a duration or a pause left something out on purpose
+  /// Set while nothing is being recorded, and no Span of Kind::unrecorded says so yet: during a
+  /// delay or a pause, after a duration, and past the size cap. The stretch lasts until `now_ns`.
+  std::optional<std::int64_t> unrecorded_since_ns;
 
   bool operator==(const Progress&) const = default;
 };

@@ -90,7 +90,7 @@ bool Reader::read_to_next_batch(Batch& batch) {
 }
 
 void Reader::check(Site& site) const {
-  if (site.kind > Kind::counter || site.backend > Backend::hip ||
+  if (site.kind > Kind::unrecorded || site.backend > Backend::hip ||
       site.direction > Direction::on_host || site.dimensions > site.global.size()) {
     throw Malformed("an event is of an unknown kind");
   }
