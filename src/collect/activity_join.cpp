@@ -3,7 +3,23 @@
 #include <algorithm>
 #include <utility>
 
+#include "collect/command_site.hpp"
+
 namespace kernlap::collect {
+namespace {
+
+/// Whether a call with these flags of an Issue returned only once this command had ended.
+bool call_waited_for(const trace::Site& command, std::uint16_t issue_flags) {
+  if (command.kind != trace::Kind::transfer) {
+    return false;
+  }
+  const bool goes_to_pageable_memory = command.direction == trace::Direction::to_host &&
+                                       (command.flags & trace::Site::pageable) != 0;
+  return (issue_flags & record::Issue::blocking) != 0 ||
+         ((issue_flags & record::Issue::blocks_if_pageable) != 0 && goes_to_pageable_memory);
+}
+
+}  // namespace
 
 ActivityJoin::Call* ActivityJoin::find(std::uint32_t correlation) {
   if (recent_.empty()) [[unlikely]] {
@@ -46,13 +62,26 @@ void ActivityJoin::issue(const record::Issue& issue, const trace::Site& site) {
   if (find(correlation) != nullptr) {
     return;  // its activity could wait no longer
   }
-  const SitePool::Index held =
-      is_wanted && (flags & record::Issue::certain) != 0 ? assembler_.site(site) : unwanted;
-  if (held != unwanted) {
-    assembler_.sites.hold(held);
+  SitePool::Index held = unwanted;
+  if (is_wanted && (flags & record::Issue::certain) != 0) {
+    // A hidden launch is not held, so that it is never counted as unfinished or dropped.
+    if (const SitePool::Index index = assembler_.site(site); !assembler_.sites.is_hidden(index)) {
+      held = index;
+      assembler_.sites.hold(held);
+    }
   }
-  store({issue.begin, issue.end, correlation, site.call, site.thread, site.zone, held, is_wanted,
-         false, (flags & record::Issue::several) != 0});
+  store({.begin = issue.begin,
+         .end = issue.end,
+         .correlation = correlation,
+         .call = site.call,
+         .thread = site.thread,
+         .zone = site.zone,
+         .held = held,
+         .is_wanted = is_wanted,
+         .was_joined = false,
+         .has_several = (flags & record::Issue::several) != 0,
+         .blocks = static_cast<std::uint8_t>(
+             flags & (record::Issue::blocking | record::Issue::blocks_if_pageable))});
 }
 
 SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::size_t size_count,
@@ -62,7 +91,10 @@ SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::siz
   // Plain numbers, not an array: wide loads of an array would wait for its narrower stores.
   const std::uint64_t what = pair(activity.header.id, activity.queue);
   const std::uint64_t who = pair(call.call, call.thread);
-  const std::uint64_t where = pair(call.zone, flags + size_count);
+  static_assert(record::Issue::blocking == 8 && record::Issue::blocks_if_pageable == 16 &&
+                    trace::Site::shares_call == 64,
+                "the flags and a count of at most 6 share one word");
+  const std::uint64_t where = pair(call.zone, flags | call.blocks | size_count);
   const auto& sizes = activity.sizes;
   const std::uint64_t hash =
       what + (what >> 27) + (3 * who) + (where >> 20) + (sizes[0] << 9) + (sizes[2] << 17);
@@ -72,15 +104,15 @@ SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::siz
     differs |= sizes[index] ^ known.sizes[index];
   }
   if (differs != 0 || known.generation != assembler_.sites.generation()) [[unlikely]] {
-    const DefinitionTable::QueueEntry& queue = definitions_.queue(activity.queue);
-    trace::Site site = definitions_.site_of(activity.header.id);
+    trace::Site site = command_site(definitions_, activity.header.id, activity.queue,
+                                    std::span(activity.sizes).first(size_count));
     site.flags |= flags;
+    if (call_waited_for(site, call.blocks)) {
+      site.flags |= trace::Site::blocking;
+    }
     site.call = call.call;
     site.thread = call.thread;
     site.zone = call.zone;
-    site.queue = queue.queue;
-    site.device = queue.device->device;
-    set_sizes(site, std::span(activity.sizes).first(size_count));
     known = {{what, who, where}, sizes, assembler_.sites.generation(), assembler_.site(site)};
   }
   return known.site;

@@ -39,6 +39,7 @@ class ActivityJoin {
     bool is_wanted = false;
     bool was_joined = true;
     bool has_several = false;
+    std::uint8_t blocks = 0;  ///< Issue::blocking or Issue::blocks_if_pageable, or neither
   };
   struct Early {
     record::Activity activity;

@@ -36,8 +36,26 @@ Assembler::Assembler(trace::Run run, trace::Selection selection, platform::TickS
                      trace::Sink& sink)
     : catalog(std::move(run)), ticks(source), selector_(std::move(selection)), sink_(sink) {}
 
+SitePool::Index Assembler::site(const trace::Site& site) {
+  if (selector_.admits(catalog.catalog, site)) {
+    return sites.intern(site);
+  }
+  const bool is_work = site.kind == trace::Kind::kernel || site.kind == trace::Kind::transfer ||
+                       site.kind == trace::Kind::build;
+  if (!is_work || (site.flags & trace::Site::refused) != 0) {
+    return unwanted;
+  }
+  return sites.intern({.kind = site.kind,
+                       .backend = site.backend,
+                       .flags = trace::Site::hidden,
+                       .device = site.device});
+}
+
 void Assembler::add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
                             std::int64_t call_end) {
+  if (sites.is_hidden(site)) {
+    return;
+  }
   batch_.commands.push_back({sites.index_in(batch_, site), status, call_begin, call_end});
   count_event();
 }
@@ -105,6 +123,24 @@ void Assembler::place(ClockedDevice& device) {
   device.ended.clear();
 }
 
+void Assembler::reduce_hidden_commands() {
+  if (std::ranges::none_of(batch_.sites, is_hidden)) {
+    return;
+  }
+  std::erase_if(batch_.commands, [&](const trace::Command& command) {
+    return command.status != trace::Status::timed && is_hidden(batch_.sites[command.site]);
+  });
+  // A reader needs only when the work was asked for, started and ended. The file stores each time
+  // as its distance from the one before, so a repeated time costs less than a missing one.
+  for (trace::Command& command : batch_.commands) {
+    if (is_hidden(batch_.sites[command.site])) {
+      command.call_end_ns = command.call_begin_ns;
+      command.queued_ns = command.call_begin_ns;
+      command.submit_ns = command.start_ns;
+    }
+  }
+}
+
 void Assembler::send_batch(bool all) {
   if (heartbeat != nullptr) {
     ++*heartbeat;
@@ -119,6 +155,7 @@ void Assembler::send_batch(bool all) {
     place(*device);
     return true;
   });
+  reduce_hidden_commands();
   if (batch_.size() != 0) {
     sink_.on_batch(catalog.catalog, batch_);
   }

@@ -35,10 +35,9 @@ class Assembler {
   Assembler(trace::Run run, trace::Selection selection, platform::TickSource source,
             trace::Sink& sink);
 
-  /// Interns the site, or gives `unwanted`.
-  SitePool::Index site(const trace::Site& site) {
-    return selector_.admits(catalog.catalog, site) ? sites.intern(site) : unwanted;
-  }
+  /// Interns the site. Where a filter leaves it out, a kernel, a transfer or a build gets an
+  /// anonymous site with Site::hidden, because its time is not idle; the rest get `unwanted`.
+  SitePool::Index site(const trace::Site& site);
 
   /// `end` is trace::missing for a range that never ended.
   void add_span(SitePool::Index site, trace::Status status, std::int64_t begin, std::int64_t end,
@@ -61,7 +60,8 @@ class Assembler {
     }
     return count;
   }
-  /// A command without times of the device's. Its call's ticks may be trace::missing.
+  /// A command without times of the device's. Its call's ticks may be trace::missing. A hidden
+  /// one is left out, as it says nothing about when the device was busy.
   void add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
                    std::int64_t call_end);
   /// A command whose stamps are on the monotonic clock already.
@@ -108,6 +108,7 @@ class Assembler {
   }
   void convert_ticks();
   void place(ClockedDevice& device);
+  void reduce_hidden_commands();
   void note(trace::Id device, const ClockNews& news);
 
   trace::Selector selector_;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "collect/command_site.hpp"
 #include "collect/load.hpp"
 #include "platform/cache.hpp"
 
@@ -111,15 +112,13 @@ void RingDecoder::end_thread() {
 void RingDecoder::learn(KnownCommand& known, const record::Enqueue& enqueue,
                         std::size_t size_count) {
   const DefinitionTable::QueueEntry& queue = process_.definitions.queue(enqueue.queue);
-  trace::Site site = process_.definitions.site_of(enqueue.header.id);
+  trace::Site site = command_site(process_.definitions, enqueue.header.id, enqueue.queue,
+                                  std::span(enqueue.sizes).first(size_count));
   site.thread = thread();
-  site.queue = queue.queue;
-  site.device = queue.device->device;
   site.zone = zone();
   site.flags |=
       ((enqueue.header.detail & record::Enqueue::refused) != 0 ? trace::Site::refused : 0) |
       ((enqueue.header.detail & record::Enqueue::blocking) != 0 ? trace::Site::blocking : 0);
-  set_sizes(site, std::span(enqueue.sizes).first(size_count));
   known = {std::bit_cast<std::uint64_t>(enqueue.header),
            enqueue.queue,
            site.zone,
@@ -219,7 +218,11 @@ bool RingDecoder::read_activity(std::span<const std::byte> record) {
 
 void RingDecoder::read_issue(const record::Issue& issue) {
   trace::Site site = process_.definitions.site_of(issue.header.id);
-  site.kind = std::min(site.kind, trace::Kind::transfer);
+  // The flags also tell a copy whose definition was lost.
+  constexpr std::uint16_t of_a_copy = record::Issue::blocking | record::Issue::blocks_if_pageable;
+  if (site.kind != trace::Kind::kernel || (issue.header.detail & of_a_copy) != 0) {
+    site.kind = trace::Kind::transfer;
+  }
   site.thread = thread();
   site.zone = zone();
   process_.activities.issue(issue, site);
@@ -308,9 +311,11 @@ void RingDecoder::read_interval(const record::Interval& interval) {
   }
   SitePool::Index site = unwanted;
   if (interval.header.type == Type::interval) {
-    trace::Site unnested = zone_site(known_zone(id).zone);
-    unnested.flags = trace::Site::unnested;
-    site = assembler_.site(unnested);
+    trace::Site range = zone_site(known_zone(id).zone);
+    if ((interval.header.detail & record::nested_interval) == 0) {
+      range.flags = trace::Site::unnested;
+    }
+    site = assembler_.site(range);
   } else {
     KnownSpan& known = slot_for(known_calls_, std::uint64_t{zone()} << 20 ^ id);
     if (known.id != id || known.parent != zone() ||
@@ -325,8 +330,11 @@ void RingDecoder::read_interval(const record::Interval& interval) {
   }
   assembler_.clock_readings += 2;
   if (site != unwanted && process_.gate.is_open_at(interval.end)) {
-    assembler_.add_span(site, interval.header.detail != 0 ? Status::failed : Status::timed,
-                        interval.begin, interval.end);
+    // A hidden build only stands for the time that it took, whatever came of it.
+    const bool has_failed =
+        (interval.header.detail & record::failed_call) != 0 && !assembler_.sites.is_hidden(site);
+    assembler_.add_span(site, has_failed ? Status::failed : Status::timed, interval.begin,
+                        interval.end);
   }
 }
 

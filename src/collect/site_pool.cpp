@@ -37,7 +37,7 @@ std::vector<trace::InFlight> SitePool::in_flight() const {
   std::unordered_map<trace::Site, std::size_t, trace::SiteHash> places;
   std::vector<trace::InFlight> list;
   for (const Entry& entry : entries_) {
-    if (entry.held != 0) {
+    if (entry.held != 0 && !collect::is_hidden(entry.site)) {
       trace::Site site = entry.site;
       site.dimensions = 0;
       site.global = {};

@@ -9,6 +9,11 @@
 
 namespace kernlap::collect {
 
+/// Whether the site stands for work that a filter left out.
+inline bool is_hidden(const trace::Site& site) {
+  return (site.flags & trace::Site::hidden) != 0;
+}
+
 /// The sites in use, each once. A command in flight holds its site; the rest are forgotten now and
 /// then, so that sizes which never repeat do not fill the memory.
 class SitePool {
@@ -19,6 +24,9 @@ class SitePool {
   Index intern(const trace::Site& site);
   [[nodiscard]] std::uint32_t generation() const { return generation_; }
   const trace::Site& operator[](Index index) const { return entries_[index].site; }
+  [[nodiscard]] bool is_hidden(Index index) const {
+    return collect::is_hidden(entries_[index].site);
+  }
 
   void hold(Index index) { ++entries_[index].held; }
   void release(Index index) { --entries_[index].held; }
@@ -35,7 +43,7 @@ class SitePool {
   }
   void next_batch();
 
-  /// What is held, by kernel and queue.
+  /// What is held, by kernel and queue. Hidden work is left out.
   [[nodiscard]] std::vector<trace::InFlight> in_flight() const;
 
  private:

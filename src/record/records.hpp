@@ -60,6 +60,8 @@ inline constexpr std::uint16_t stray_end = 0xffff;
 /// Zones nested deeper are counted as dropped.
 inline constexpr std::uint32_t max_zone_depth = 1000;
 
+/// In the `detail` of a call: it returned an error.
+inline constexpr std::uint16_t failed_call = 1;
 /// In the `detail` of a counter or a call: its times are on the monotonic clock, and it is no
 /// thread's.
 inline constexpr std::uint16_t in_nanoseconds = 2;
@@ -75,7 +77,7 @@ struct Sample {
   std::uint64_t value;
 };
 
-/// call: a wait or a build. id is its Operation, and `detail` is 1 if it failed.
+/// call: a wait or a build. id is its Operation.
 /// interval: a range that was measured whole, inside the open zones; id is its name.
 struct Interval {
   Header header;

@@ -172,7 +172,8 @@ inline void name_thread(Id name) {
 
 /// A wait or a build on this thread, between two ticks.
 inline void write_call(Id operation, std::int64_t begin, std::int64_t end, bool failed) {
-  write(Interval{header(Type::call, sizeof(Interval), operation, failed ? 1 : 0), begin, end});
+  write(Interval{header(Type::call, sizeof(Interval), operation, failed ? failed_call : 0), begin,
+                 end});
 }
 
 }  // namespace kernlap::record

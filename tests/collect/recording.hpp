@@ -1,0 +1,207 @@
+// A process that a test plays, record by record, and the events that the collector makes of it.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "collect/ring_decoder.hpp"
+
+namespace kernlap::collect::testing {
+
+/// A command or a span, with its site.
+template <class Event>
+struct Sited : Event {
+  trace::Site where;
+};
+
+/// A test gives its times in nanoseconds since the run's start, and reads them back as such.
+class Recording final : public trace::Sink {
+ public:
+  explicit Recording(trace::Selection selection = {})
+      : assembler_({.start_ns = start_ns_}, std::move(selection), platform::TickSource::monotonic,
+                   *this) {
+    gate_.update(*control_, assembler_.ticks);
+    const record::Id device =
+        define(record::Device{.name = name("device"), .backend = record::Backend::cuda});
+    queue_ = define(record::Queue{.device = device});
+  }
+
+  record::Id name(std::string_view text) { return define(record::DefinitionType::name, text); }
+  template <class Definition>
+  record::Id define(const Definition& definition) {
+    return define(Definition::type,
+                  {reinterpret_cast<const char*>(&definition), sizeof definition});
+  }
+  record::Id kernel(std::string_view text) {
+    return define(record::Operation{.backend = record::Backend::cuda, .name = name(text)});
+  }
+  record::Id copy(record::Direction direction, std::uint8_t flags = 0) {
+    return define(record::Operation{record::Kind::transfer, record::Backend::cuda, direction, flags,
+                                    name("copy")});
+  }
+
+  /// Later records are written by this thread. The first one is 1.
+  void switch_to_thread(std::int64_t tid) { tid_ = tid; }
+  template <class Record>
+  void write(const Record& record) {
+    const auto bytes = std::as_bytes(std::span(&record, 1)).first(record.header.words * 8);
+    Ring& ring = rings_[tid_];
+    ring.unread.insert(ring.unread.end(), bytes.begin(), bytes.end());
+  }
+  void mark(record::Type type, record::Id id, std::uint32_t detail, std::int64_t value) {
+    write(record::Mark{record::header(type, sizeof(record::Mark), id, detail), value});
+  }
+  void sample(record::Type type, record::Id id, std::int64_t at_ns, std::uint64_t value) {
+    write(record::Sample{record::header(type, sizeof(record::Sample), id), tick(at_ns), value});
+  }
+  void interval(record::Type type, record::Id id, std::uint32_t detail, std::int64_t begin_ns,
+                std::int64_t end_ns) {
+    write(record::Interval{record::header(type, sizeof(record::Interval), id, detail),
+                           tick(begin_ns), tick(end_ns)});
+  }
+  /// The call lasts 10 ns.
+  void issue(record::Id operation, std::uint32_t correlation, std::uint16_t flags,
+             std::int64_t at_ns) {
+    write(
+        record::Issue{record::header(record::Type::issue, sizeof(record::Issue), operation, flags),
+                      correlation, tick(at_ns), tick(at_ns + 10)});
+  }
+  void activity(record::Id operation, std::uint32_t correlation, std::int64_t start_ns,
+                std::int64_t end_ns, std::size_t size_count = 2) {
+    write(record::Activity{
+        record::header(record::Type::activity, offsetof(record::Activity, sizes) + (8 * size_count),
+                       operation),
+        queue_,
+        correlation,
+        stamps(start_ns, end_ns),
+        {64, 8}});
+  }
+  /// The call lasts 10 ns. Returns the command's number, for complete().
+  std::uint32_t enqueue(record::Id operation, std::int64_t at_ns, std::size_t size_count = 2,
+                        std::uint16_t flags = 0) {
+    write(record::Enqueue{
+        record::header(record::Type::enqueue, offsetof(record::Enqueue, sizes) + (8 * size_count),
+                       operation, flags),
+        queue_,
+        ++sequence_,
+        tick(at_ns),
+        tick(at_ns + 10),
+        {64, 8}});
+    return sequence_;
+  }
+  void complete(std::uint32_t sequence, std::int64_t start_ns, std::int64_t end_ns,
+                bool failed = false) {
+    constexpr std::size_t bytes =
+        offsetof(record::Completions, entries) + sizeof(record::Completion);
+    write(record::Completions{record::header(record::Type::completions, bytes, failed ? 1 : 0),
+                              tick(end_ns + 10),
+                              0,
+                              {{{queue_, sequence, stamps(start_ns, end_ns)}}}});
+  }
+
+  /// One pass of the collector: it reads the rings in the order of their threads' ids.
+  void collect() {
+    for (auto& [tid, ring] : rings_) {
+      if (!ring.decoder) {
+        ring.decoder = std::make_unique<RingDecoder>(process_, tid);
+      }
+      for (std::span<const std::byte> rest = ring.unread; !rest.empty();) {
+        const std::size_t read_bytes = ring.decoder->decode(rest);
+        ASSERT_NE(read_bytes, 0);
+        rest = rest.subspan(read_bytes);
+      }
+      ring.unread.clear();
+    }
+    process_.commands.end_pass();
+    process_.activities.end_pass();
+    process_.ranges.end_pass();
+    send();
+  }
+  /// The process ends.
+  void finish() {
+    collect();
+    collect();
+    for (auto& [tid, ring] : rings_) {
+      ring.decoder->end_thread();
+    }
+    process_.commands.finish();
+    process_.activities.finish();
+    process_.ranges.finish();
+    send();
+  }
+
+  [[nodiscard]] std::int64_t tick(std::int64_t ns) const { return start_ns_ + ns; }
+  [[nodiscard]] const trace::Catalog& catalog() const { return assembler_.catalog.catalog; }
+  [[nodiscard]] const trace::Progress& progress() const { return assembler_.progress; }
+  [[nodiscard]] std::string path_of(const trace::Site& site) const {
+    return trace::zone_path(catalog(), site.zone);
+  }
+  [[nodiscard]] std::vector<std::string> warnings() const {
+    std::vector<std::string> codes;
+    for (const trace::Notice& notice : progress().notices) {
+      codes.push_back(notice.code);
+    }
+    return codes;
+  }
+
+  std::vector<Sited<trace::Command>> commands;
+  std::vector<Sited<trace::Span>> spans;
+
+ private:
+  struct Ring {
+    std::unique_ptr<RingDecoder> decoder;
+    std::vector<std::byte> unread;
+  };
+
+  record::Id define(record::DefinitionType type, std::string_view content) {
+    const record::DefinitionHeader header{type, static_cast<std::uint32_t>(content.size())};
+    std::string entry(reinterpret_cast<const char*>(&header), sizeof header);
+    entry.append(content).resize(sizeof header + ((content.size() + 7) / 8 * 8));
+    EXPECT_TRUE(process_.definitions.read(std::as_bytes(std::span(entry))));
+    return ++definitions_;
+  }
+  [[nodiscard]] record::Stamps stamps(std::int64_t start_ns, std::int64_t end_ns) const {
+    return {0, 0, static_cast<std::uint64_t>(tick(start_ns)),
+            static_cast<std::uint64_t>(tick(end_ns))};
+  }
+  void send() {
+    assembler_.send_batch(true);
+    assembler_.send_progress();
+  }
+  void make_relative(std::initializer_list<std::int64_t*> times) const {
+    for (std::int64_t* time : times) {
+      *time = *time == trace::missing ? *time : *time - start_ns_;
+    }
+  }
+  void on_batch(const trace::Catalog& /*catalog*/, const trace::Batch& batch) override {
+    for (trace::Command it : batch.commands) {
+      make_relative({&it.call_begin_ns, &it.call_end_ns, &it.start_ns, &it.end_ns});
+      commands.push_back({it, batch.sites[it.site]});
+    }
+    for (trace::Span it : batch.spans) {
+      make_relative({&it.begin_ns, &it.end_ns});
+      spans.push_back({it, batch.sites[it.site]});
+    }
+  }
+  void on_progress(const trace::Catalog& /*catalog*/,
+                   const trace::Progress& /*progress*/) override {}
+
+  /// A second ago, since the collector takes no event to lie in the future.
+  std::int64_t start_ns_ = platform::monotonic_ns() - 1'000'000'000;
+  Assembler assembler_;
+  std::unique_ptr<record::Control> control_ = std::make_unique<record::Control>();
+  Gate gate_{-trace::time_limit_ns, trace::time_limit_ns};
+  ProcessState process_{assembler_, gate_, {}};
+  std::map<std::int64_t, Ring> rings_;
+  std::int64_t tid_ = 1;
+  record::Id definitions_ = 0;
+  record::Id queue_ = 0;
+  std::uint32_t sequence_ = 0;
+};
+
+}  // namespace kernlap::collect::testing

@@ -1,0 +1,92 @@
+#include <gmock/gmock.h>
+
+#include "collect/recording.hpp"
+
+namespace kernlap::collect::testing {
+namespace {
+
+using record::Type;
+
+TEST(RingDecoder, TheSizesTellTheKindOfACommandWhoseDefinitionWasLost) {
+  Recording recording;
+  recording.issue(0, 1, 0, 100);
+  recording.activity(0, 1, 200, 300, 1);
+  recording.issue(0, 2, 0, 100);
+  recording.activity(0, 2, 300, 400, 2);
+  recording.complete(recording.enqueue(0, 500, 1), 600, 700);
+  recording.complete(recording.enqueue(0, 800, 2), 900, 1000);
+  recording.finish();
+  ASSERT_EQ(recording.commands.size(), 4);
+  for (const std::size_t first : {0, 2}) {
+    EXPECT_EQ(recording.commands[first].where.kind, trace::Kind::transfer);
+    EXPECT_EQ(recording.commands[first].where.bytes, 64);
+    EXPECT_EQ(recording.commands[first + 1].where.kind, trace::Kind::kernel);
+  }
+}
+
+TEST(RingDecoder, OnlyANestedIntervalIsTakenOffItsZone) {
+  Recording recording;
+  recording.interval(Type::interval, recording.name("stage"), record::nested_interval, 100, 200);
+  recording.interval(Type::interval, recording.name("timer"), 0, 100, 200);
+  recording.finish();
+  ASSERT_EQ(recording.spans.size(), 2);
+  EXPECT_EQ(recording.spans[0].status, trace::Status::timed);
+  EXPECT_EQ(recording.spans[0].where.flags, 0);
+  EXPECT_EQ(recording.spans[1].where.flags, trace::Site::unnested);
+}
+
+TEST(HiddenWork, AKernelThatAFilterLeavesOutKeepsOnlyItsTimeAndDevice) {
+  Recording recording({.kernels = {.exclude = {"secret"}}});
+  const record::Id secret = recording.kernel("secret");
+  recording.issue(secret, 1, record::Issue::certain, 100);
+  recording.activity(secret, 1, 200, 300);
+  recording.complete(recording.enqueue(secret, 400), 500, 600);
+  recording.finish();
+  ASSERT_EQ(recording.commands.size(), 2);
+  for (const auto& command : recording.commands) {
+    EXPECT_EQ(
+        command.where,
+        (trace::Site{.backend = trace::Backend::cuda, .flags = trace::Site::hidden, .device = 1}));
+    EXPECT_EQ(command.end_ns - command.start_ns, 100);
+  }
+}
+
+TEST(HiddenWork, IsNeverInFlightUnfinishedFailedSuspectOrDropped) {
+  Recording recording({.kernels = {.exclude = {"secret"}}});
+  const record::Id secret = recording.kernel("secret");
+  recording.define(record::Notice{recording.name(record::activities_dropped)});
+  recording.issue(secret, 1, record::Issue::certain, 100);
+  recording.issue(secret, 2, record::Issue::refused, 100);
+  recording.issue(secret, 3, record::Issue::certain, 100);
+  recording.activity(secret, 3, 300, 200);
+  recording.enqueue(secret, 400);
+  recording.enqueue(secret, 400, 2, record::Enqueue::refused);
+  recording.complete(recording.enqueue(secret, 400), 500, 600, true);
+  recording.complete(recording.enqueue(secret, 400), 600, 500);
+  recording.collect();
+  EXPECT_THAT(recording.progress().in_flight, ::testing::IsEmpty());
+  recording.finish();
+  EXPECT_EQ(recording.commands.size(), 0);
+  EXPECT_EQ(recording.progress().dropped_kernels, 0);
+}
+
+TEST(HiddenWork, OutsideTheChosenZoneCopiesAndBuildsAreHiddenAndWaitsAreLeftOut) {
+  Recording recording({.zones = {"step"}});
+  const record::Id build = recording.define(record::Operation{.kind = record::Kind::build});
+  const record::Id wait = recording.define(record::Operation{.kind = record::Kind::wait});
+  recording.interval(Type::call, build, record::failed_call, 100, 200);
+  recording.interval(Type::call, wait, 0, 200, 300);
+  recording.complete(recording.enqueue(recording.copy(record::Direction::to_host), 400, 1), 500,
+                     600);
+  recording.finish();
+  ASSERT_EQ(recording.spans.size(), 1);
+  EXPECT_EQ(recording.spans[0].where,
+            (trace::Site{.kind = trace::Kind::build, .flags = trace::Site::hidden}));
+  EXPECT_EQ(recording.spans[0].status, trace::Status::timed);
+  ASSERT_EQ(recording.commands.size(), 1);
+  EXPECT_EQ(recording.commands[0].where.kind, trace::Kind::transfer);
+  EXPECT_EQ(recording.commands[0].where.flags, trace::Site::hidden);
+}
+
+}  // namespace
+}  // namespace kernlap::collect::testing
