@@ -18,7 +18,34 @@ struct Side {
   Timing any;
 };
 
-Side side_of(const std::vector<RunTimings>& runs, const std::string& name) {
+/// Which of a Timing's figures is compared.
+using Figure = std::optional<double> Timing::*;
+
+/// A figure that means the same in every run of both sides; null if there is none.
+Figure common_figure(const std::vector<RunTimings>& base, const std::vector<RunTimings>& changed,
+                     const std::string& name) {
+  std::vector<const Timing*> timed;
+  for (const std::vector<RunTimings>* runs : {&base, &changed}) {
+    for (const RunTimings& run : *runs) {
+      if (const auto found = run.by_name.find(name);
+          found != run.by_name.end() && found->second.ns) {
+        timed.push_back(&found->second);
+      }
+    }
+  }
+  if (std::ranges::all_of(timed,
+                          [&](const Timing* it) { return it->is_mean == timed[0]->is_mean; })) {
+    return &Timing::ns;
+  }
+  for (const Figure figure : {&Timing::mean_ns, &Timing::median_ns}) {
+    if (std::ranges::all_of(timed, [&](const Timing* it) { return (it->*figure).has_value(); })) {
+      return figure;
+    }
+  }
+  return nullptr;
+}
+
+Side side_of(const std::vector<RunTimings>& runs, const std::string& name, Figure figure) {
   Side side;
   std::vector<double> launches;
   for (const RunTimings& run : runs) {
@@ -26,7 +53,8 @@ Side side_of(const std::vector<RunTimings>& runs, const std::string& name) {
     if (found == run.by_name.end()) {
       continue;
     }
-    const Timing& timing = found->second;
+    Timing timing = found->second;
+    timing.ns = timing.*figure;
     side.is_present = true;
     side.any = timing.ns || !side.any.ns ? timing : side.any;
     if (timing.ns > 0) {
@@ -123,8 +151,9 @@ std::set<std::string> devices_of(const std::vector<RunTimings>& runs) {
 
 ComparedRow compare_one(const std::string& name, const std::vector<RunTimings>& base_runs,
                         const std::vector<RunTimings>& new_runs, ComparisonRules rules) {
-  const Side base = side_of(base_runs, name);
-  const Side changed = side_of(new_runs, name);
+  const Figure figure = common_figure(base_runs, new_runs, name);
+  const Side base = side_of(base_runs, name, figure != nullptr ? figure : &Timing::ns);
+  const Side changed = side_of(new_runs, name, figure != nullptr ? figure : &Timing::ns);
   ComparedRow row{.name = name,
                   .base_ns = base.ns,
                   .new_ns = changed.ns,
@@ -138,6 +167,8 @@ ComparedRow compare_one(const std::string& name, const std::vector<RunTimings>& 
     const Timing& lacking = base.logs.empty() ? base.any : changed.any;
     row.note = fmt::format("on the {} side {}", base.logs.empty() ? "base" : "new",
                            lacking.ns ? "its time is 0" : lacking.problem);
+  } else if (figure == nullptr) {
+    row.note = "one run has only a median and another only a mean, which cannot be compared";
   } else {
     judge(row, base, changed, rules);
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include "analyze/summary.hpp"
@@ -42,6 +43,11 @@ class Findings {
     return gain_ns >= std::max(wall_ns / 10, 2e6);
   }
 
+  /// Time in which kernels ran cannot be won by making calls cheaper, however long those blocked.
+  [[nodiscard]] double time_without_kernels_ns() const {
+    return wall_ns - real(summary.split.kernels_ns);
+  }
+
   void add(const char* code, double gain_ns, std::string evidence, const char* advice) {
     if (!matters(gain_ns)) {
       return;
@@ -62,11 +68,13 @@ class Findings {
   std::vector<Finding> list;
 };
 
-void check_idle_device(Findings& findings) {
+void check_round_trips(Findings& findings) {
   const Summary& summary = findings.summary;
   const std::uint64_t launches = summary.launches.timed;
-  const double waits = sum_of(summary.waits, [](const Tally& it) { return it.count(); }) +
-                       sum_of(summary.transfers, [](const Tally& it) { return it.blocking; });
+  // Blocking calls are counted by their transfers, as older totals have no rows of waits for them.
+  const double waits =
+      sum_of(summary.waits, [](const Tally& it) { return real(it.count()) - real(it.blocking); }) +
+      sum_of(summary.transfers, [](const Tally& it) { return it.blocking; });
   if (launches >= 20 && waits >= 0.8 * real(launches)) {
     findings.add(
         "wait_per_launch", real(summary.round_trip_ns),
@@ -76,26 +84,26 @@ void check_idle_device(Findings& findings) {
                     format_count(launches), format_time(summary.round_trip_ns)),
         "Enqueue many launches, and wait once.");
   }
-  if (launches < 3 || summary.host_late_ns < summary.split.wall_ns() / 4) {
+}
+
+void check_late_host(Findings& findings) {
+  const Summary& summary = findings.summary;
+  if (summary.launches.timed < 3 || summary.host_late_ns < summary.split.wall_ns() / 4) {
     return;
   }
+  const double late_ns = real(summary.host_late_ns);
   std::string culprit =
       "Mark the host's work with KERNLAP_ZONE or NVTX to see what fills the gaps.";
-  double most_idle_ns = real(summary.host_late_ns) * findings.runs / 4;
-  const auto blame = [&](std::int64_t idle_ns, const char* sort, const auto& name) {
-    if (real(idle_ns) > most_idle_ns) {
-      most_idle_ns = real(idle_ns);
-      culprit = fmt::format("The {} {} holds {} of idle time.", sort, quoted(name()),
-                            format_time(most_idle_ns / findings.runs));
+  const auto zone = std::ranges::max_element(summary.zones, {}, &ZoneRow::self_host_late_ns);
+  if (zone != summary.zones.end()) {
+    // Several threads can be in one zone at once, and then their sum is more than the gaps.
+    const double zone_ns = std::min(real(zone->self_host_late_ns) / findings.runs, late_ns);
+    if (zone_ns > late_ns / 4) {
+      culprit = fmt::format("The zone {} holds {} of that time.", quoted(summary.path_of(*zone)),
+                            format_time(zone_ns));
     }
-  };
-  for (const ZoneRow& zone : summary.zones) {
-    blame(zone.self_idle_ns, "zone", [&] { return summary.path_of(zone); });
   }
-  for (const Row& wait : summary.waits) {
-    blame(wait.tally.idle_ns, "call", [&] { return wait.name; });
-  }
-  findings.add("host_busy", real(summary.host_late_ns),
+  findings.add("host_busy", late_ns,
                fmt::format("Between commands, the device stood idle for {} while the host was busy "
                            "elsewhere. {}",
                            format_time(summary.host_late_ns), culprit),
@@ -107,10 +115,11 @@ void check_transfers(Findings& findings) {
   const WallSplit& split = summary.split;
   const auto mean_sum = [&](auto term) { return sum_of(summary.transfers, term) / findings.runs; };
   const double tiny = mean_sum([](const Tally& it) { return it.tiny; });
-  const double tiny_ns = mean_sum([](const Tally& it) {
+  const double with_calls_ns = mean_sum([](const Tally& it) {
     return std::max(real(it.tiny_ns),
                     real(it.lead_ns) * real(it.tiny) / std::max(1.0, real(it.duration.count)));
   });
+  const double tiny_ns = std::min(with_calls_ns, findings.time_without_kernels_ns());
   if (tiny >= 100 && findings.matters(tiny_ns)) {
     findings.add("tiny_transfers", tiny_ns,
                  fmt::format("{} transfers move 4 KiB or less each, and cost {} with their calls.",
@@ -137,7 +146,7 @@ void check_builds(Findings& findings) {
   const Row* worst = nullptr;
   for (const Row& build : summary.builds) {
     const Distribution& time = build.tally.duration;
-    const double runs = real(build.imbalance.runs);
+    const double runs = real(build.runs);
     if (build.program && real(time.count) >= 3 * runs) {
       repeated_ns +=
           std::max(0.0, real(time.total_ns) - (runs * real(time.most_ns))) / findings.runs;
@@ -149,14 +158,15 @@ void check_builds(Findings& findings) {
         "repeated_builds", repeated_ns,
         fmt::format(
             "The same source was built {} times with the same options; the repeats took {}.",
-            format_count(worst->tally.duration.count / worst->imbalance.runs),
-            format_time(repeated_ns)),
+            format_count(worst->tally.duration.count / worst->runs), format_time(repeated_ns)),
         "Build each program once, and keep it and its kernels.");
-  } else if (real(summary.split.builds_ns) >= std::max(findings.wall_ns / 2, 5e8)) {
+  } else if (!summary.builds.empty() &&
+             real(summary.split.builds_ns) >= std::max(findings.wall_ns / 2, 5e8)) {
     findings.add(
         "builds_dominate", real(summary.split.builds_ns),
-        fmt::format("Builds took {}, which is {} of the run.", format_time(summary.split.builds_ns),
-                    format_share(real(summary.split.builds_ns), findings.wall_ns)),
+        fmt::format("Builds took {}, which is {} of the {}.", format_time(summary.split.builds_ns),
+                    format_share(real(summary.split.builds_ns), findings.wall_ns),
+                    summary.split.unrecorded_ns == 0 ? "run" : "part shown"),
         "Build fewer variants, or save the built binaries and load them the next time.");
   }
 }
@@ -179,7 +189,7 @@ void check_launch_cost(Findings& findings) {
   }
   if (worst != nullptr && launches >= 100) {
     findings.add(
-        "short_kernels", cost_ns / findings.runs,
+        "short_kernels", std::min(cost_ns / findings.runs, findings.time_without_kernels_ns()),
         fmt::format("{} launches, most often of {}, run for {} each but take {} to launch.",
                     format_count(launches), quoted(worst->name),
                     format_time(run_ns / real(launches)), format_time(cost_ns / real(launches))),
@@ -207,25 +217,12 @@ double floor_of(std::span<const TrendSlice> slices) {
   return real(std::ranges::min(slices, {}, &TrendSlice::least_ns).least_ns);
 }
 
-bool check_slowing(Findings& findings, const Row& row) {
-  const Tally& tally = row.tally;
-  const std::span trend(tally.trend);
-  if (tally.duration.count < 16 || trend.size() < 8 || tally.sizes.size() > 1) {
-    return false;
-  }
-  const std::size_t quarter = trend.size() / 4;
-  const double early_ns = floor_of(trend.first(quarter));
-  const double late_ns = floor_of(trend.last(quarter));
-  if (late_ns < 2.5 * early_ns || floor_of(trend.subspan(2 * quarter)) < 1.25 * early_ns) {
-    return false;
-  }
+void report_slowdown(Findings& findings, const Row& row, const Slowdown& slowdown) {
   findings.add(
-      "slowing_kernel",
-      (real(tally.duration.total_ns) - (early_ns * real(tally.duration.count))) / findings.runs,
+      "slowing_kernel", slowdown.lost_ns / real(row.runs),
       fmt::format("At one work size, {} slowed from {} to {} over the run.", quoted(row.name),
-                  format_time(early_ns), format_time(late_ns)),
+                  format_time(slowdown.early_ns), format_time(slowdown.late_ns)),
       "Look for data that grows or turns into denormals or NaNs, and for a device that throttles.");
-  return true;
 }
 
 /// How many launches are in the wrong group, at least, if the longest work sizes are taken to be
@@ -267,7 +264,8 @@ void check_two_speeds(Findings& findings, const Row& row) {
   }
   if (between <= 0.1 * real(time.count) && slow >= 0.2 * real(time.count) &&
       unexplained_by_size(row.tally, slow) >= 0.15 * real(time.count)) {
-    findings.add("two_speeds", (real(time.total_ns) - (fast_ns * real(time.count))) / findings.runs,
+    findings.add("two_speeds",
+                 (real(time.total_ns) - (fast_ns * real(time.count))) / real(row.runs),
                  fmt::format("{} takes either about {} or about {} ({} of launches), and work size "
                              "does not explain it.",
                              quoted(row.name), format_time(fast_ns), format_time(slow_ns),
@@ -294,9 +292,9 @@ void check_occupancy(Findings& findings, const Row& row) {
     const double share = occupancy(size.site, device.device);
     // Where launches overlap, others fill the device.
     const double alone_ns =
-        std::min(real(size.total_ns) / findings.runs, real(device.busy_ns.value_or(0)));
+        std::min(real(size.total_ns) / real(row.runs), real(device.busy_ns.value_or(0)));
     if (share <= 0.5 && real(size.total_ns) >= 50'000 * real(size.count) &&
-        alone_ns * findings.runs >= 0.75 * real(size.total_ns)) {
+        alone_ns * real(row.runs) >= 0.75 * real(size.total_ns)) {
       findings.add(
           "device_underused", alone_ns * (1 - share),
           fmt::format("At size {}, {} has work-groups for {} of the device's {} compute units.",
@@ -325,6 +323,16 @@ void check_balance(Findings& findings, const char* code,
   }
 }
 
+/// Ranks that were recorded for different lengths of time cannot be held against each other.
+bool runs_are_recorded_alike(const Summary& summary) {
+  if (summary.split.unrecorded_ns == 0) {
+    return true;
+  }
+  const auto wall_ns = [](const RunRow& run) { return real(run.split.wall_ns()); };
+  const auto [shortest, longest] = std::ranges::minmax_element(summary.runs, {}, wall_ns);
+  return wall_ns(*longest) <= 1.1 * wall_ns(*shortest);
+}
+
 void check_balances(Findings& findings) {
   const Summary& summary = findings.summary;
   std::vector<std::pair<double, std::string>> loads;
@@ -333,42 +341,80 @@ void check_balances(Findings& findings) {
       loads.emplace_back(real(run.split.kernels_ns), run.label());
     }
   }
-  check_balance(findings, "rank_imbalance", loads);
-  loads.clear();
+  if (runs_are_recorded_alike(summary)) {
+    check_balance(findings, "rank_imbalance", loads);
+  }
   // Only devices that run the same kernel share a job.
+  std::set<std::uint32_t> devices;
   for (const Row& row : summary.kernels) {
     if (row.name == summary.kernels.front().name && row.device_id && summary.runs.size() == 1) {
-      const std::pair load(real(summary.devices[*row.device_id].busy_ns.value_or(0)),
-                           fmt::format("device {}", *row.device_id));
-      if (std::ranges::count(loads, load) == 0) {
-        loads.push_back(load);
-      }
+      devices.insert(*row.device_id);
     }
+  }
+  loads.clear();
+  for (const std::uint32_t id : devices) {
+    loads.emplace_back(real(summary.devices[id].busy_ns.value_or(0)), fmt::format("device {}", id));
   }
   check_balance(findings, "device_imbalance", loads);
 }
 
+/// Whether commands were lost. One that is lost may have been long, so even one counts.
+bool lacks_commands(const Summary& summary) {
+  const auto tells_of_loss = [](const trace::Notice& warning) {
+    return warning.code == "damaged" || warning.code == "cuda_records_dropped";
+  };
+  return summary.launches.dropped + summary.dropped_others != 0 ||
+         std::ranges::any_of(summary.warnings, tells_of_loss);
+}
+
 }  // namespace
+
+std::optional<Slowdown> find_slowdown(const Tally& tally) {
+  const std::span trend(tally.trend);
+  if (tally.duration.count < 16 || trend.size() < 8 || tally.sizes.size() > 1) {
+    return std::nullopt;
+  }
+  const std::size_t quarter = trend.size() / 4;
+  const double early_ns = floor_of(trend.first(quarter));
+  const double late_ns = floor_of(trend.last(quarter));
+  if (late_ns < 2.5 * early_ns || floor_of(trend.subspan(2 * quarter)) < 1.25 * early_ns) {
+    return std::nullopt;
+  }
+  return Slowdown{early_ns, late_ns,
+                  real(tally.duration.total_ns) - (early_ns * real(tally.duration.count))};
+}
 
 std::vector<Finding> find_faults(const Summary& summary) {
   Findings findings(summary);
-  // Where events were left out, the device only seems idle, and only seems to do little else.
-  if (!summary.partial &&
-      summary.launches.dropped + summary.launches.suspect <= summary.launches.timed / 100) {
-    check_idle_device(findings);
+  const std::uint64_t few = summary.launches.timed / 100;
+  // Where commands are missing or have no time, the device only seems idle.
+  const bool idle_is_known =
+      !summary.has_unmarked_gaps && !lacks_commands(summary) && summary.launches.suspect <= few;
+  if (idle_is_known) {
+    check_late_host(findings);
+  }
+  // These weigh some commands against all the others, so they need to see them all.
+  if (idle_is_known && summary.hidden_launches + summary.hidden_transfers <= few) {
+    check_round_trips(findings);
     check_transfers(findings);
     check_launch_cost(findings);
   }
   check_builds(findings);
-  check_balances(findings);
+  if (!lacks_commands(summary)) {
+    check_balances(findings);
+  }
   for (const Row& row : summary.kernels) {
     const Tally& tally = row.tally;
-    if (tally.duration.count == 0 || !row.device_id ||
+    if (tally.duration.count == 0 || !row.device_id || (tally.site.flags & Tally::overflow) != 0 ||
         !findings.matters(real(tally.duration.total_ns) + real(tally.first_lead_ns))) {
       continue;
     }
-    check_first_launch(findings, row);
-    if (!check_slowing(findings, row)) {
+    if (idle_is_known && !tally.may_miss_first) {
+      check_first_launch(findings, row);
+    }
+    if (row.slowdown) {
+      report_slowdown(findings, row, *row.slowdown);
+    } else {
       check_two_speeds(findings, row);
     }
     check_occupancy(findings, row);

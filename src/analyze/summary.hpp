@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analyze/tallier.hpp"
@@ -13,12 +14,20 @@
 
 namespace kernlap::analyze {
 
-/// How a row's time is shared out among the runs.
+/// How the time of a kernel is shared out among the runs. It counts all rows of the kernel's name,
+/// because each rank may have a device, a queue and a build of its own.
 struct Imbalance {
-  std::uint64_t runs = 0;  ///< those that have the row
+  std::int64_t total_ns = 0;
   std::int64_t least_ns = 0;
   std::int64_t most_ns = 0;
   std::size_t slowest_run = 0;
+};
+
+/// A kernel that got slower over a run.
+struct Slowdown {
+  double early_ns = 0;
+  double late_ns = 0;
+  double lost_ns = 0;
 };
 
 /// A kernel, a sort of transfer, a build, a wait, an instant or a counter.
@@ -26,9 +35,11 @@ struct Row {
   std::string name;
   std::optional<std::uint32_t> device_id;
   std::optional<trace::Program> program;
-  std::string group;  ///< the size, queue or process, where rows are grouped by one
-  Tally tally;        ///< the ids in its site mean nothing here
+  std::string group;       ///< the size, queue or process, where rows are grouped by one
+  Tally tally;             ///< the ids in its site mean nothing here
+  std::uint64_t runs = 0;  ///< those that have the row
   Imbalance imbalance;
+  std::optional<Slowdown> slowdown;  ///< the times of the worst run, and the loss of all
 
   /// Of a transfer. Mapping often moves nothing, and would show a speed that no memory has.
   [[nodiscard]] std::optional<double> bytes_per_second() const {
@@ -41,6 +52,11 @@ struct Row {
   }
 };
 
+/// With the name, this is what the rows that share an Imbalance have in common.
+inline std::string_view size_group_of(const Row& row, Grouping grouping) {
+  return grouping == Grouping::size ? std::string_view(row.group) : std::string_view();
+}
+
 /// A zone, in the order of a walk through their tree.
 struct ZoneRow {
   std::string name;
@@ -48,7 +64,7 @@ struct ZoneRow {
   std::size_t depth = 0;
   Tally tally;
   std::optional<std::int64_t> self_ns;  ///< not in a zone inside it
-  std::int64_t self_idle_ns = 0;        ///< of that, while no device worked
+  std::int64_t self_host_late_ns = 0;   ///< of that, while the device waited for the host
   std::uint64_t launches = 0;           ///< these two include the zones inside it
   std::int64_t device_ns = 0;
 
@@ -62,16 +78,18 @@ struct DeviceRow {
   trace::Device device;
   std::uint64_t runs = 0;               ///< those that used it
   std::optional<std::int64_t> busy_ns;  ///< with overlap counted once; the mean over those runs
-  Usage usage;                          ///< in the first of them
+  Usage usage;                          ///< likewise the mean
   std::optional<trace::ClockFit> clock;
 };
 
-/// Wall time, split so that the parts sum to the whole. Where sorts overlap, the first one counts.
+/// Recorded wall time, split so that the parts sum to the whole. Where sorts overlap, the first one
+/// counts. Work that a filter hides is still work.
 struct WallSplit {
   std::int64_t kernels_ns = 0;
   std::int64_t transfers_ns = 0;
   std::int64_t builds_ns = 0;
   std::int64_t idle_ns = 0;
+  std::int64_t unrecorded_ns = 0;  ///< the rest of the run, which is no part of the wall time
 
   [[nodiscard]] std::int64_t wall_ns() const {
     return kernels_ns + transfers_ns + builds_ns + idle_ns;
@@ -86,7 +104,8 @@ struct RunRow {
   bool complete = true;
   std::int64_t start_ns = 0;
   WallSplit split;
-  std::int64_t kernel_total_ns = 0;
+  /// From the first recorded moment to the last, counted from the start of the earliest run.
+  Stretch shown;
 
   /// "rank 3", or else its file.
   [[nodiscard]] std::string label() const {
@@ -120,6 +139,11 @@ struct Summary {
   std::vector<RunRow> runs;
   Launches launches;
   std::uint64_t dropped_others = 0;
+  std::uint64_t hidden_launches = 0;  ///< work that a filter or the edge of a window hides
+  std::uint64_t hidden_transfers = 0;
+  /// Some of the idle time may be none: a recording left something out without saying when.
+  bool has_unmarked_gaps = false;
+  std::size_t kernels_left_out = 0;  ///< rows that were cut off the end of `kernels`
 
   // Means over the runs.
   WallSplit split;
@@ -147,6 +171,8 @@ struct Summary {
   }
 };
 
+/// Of one run's launches, as the trend of several runs would hide a slowdown in one of them.
+std::optional<Slowdown> find_slowdown(const Tally& tally);
 /// At most five, by the time at stake.
 std::vector<Finding> find_faults(const Summary& summary);
 /// Adds the warnings that follow from the counts.

@@ -17,6 +17,9 @@ std::string group_label(const trace::Catalog& catalog, const trace::Site& site, 
     return {};
   }
   if (grouping == Grouping::size) {
+    if ((site.flags & Tally::overflow) != 0) {
+      return "other sizes";
+    }
     return site.kind == Kind::kernel ? format_work_size(site) : fmt::format("{} B", site.bytes);
   }
   const trace::Queue& queue = catalog.queues[site.queue];
@@ -46,6 +49,59 @@ std::vector<Row>& list_for(Summary& summary, Kind kind) {
   }
 }
 
+/// Sets the run's split, and the part of it that is shown.
+void split_wall_time(const Activity& activity, const RunFacts& facts, RunRow& run) {
+  const std::optional<Stretch>& first = activity.first_unrecorded;
+  const std::optional<Stretch>& last = activity.last_unrecorded;
+  const std::int64_t last_stretch_end_ns = last ? last->end_ns : trace::missing;
+  const std::int64_t end_ns = std::max({facts.end_ns.value_or(facts.start_ns), activity.last_ns,
+                                        last_stretch_end_ns, facts.start_ns});
+  const std::int64_t recorded_end_ns =
+      std::clamp(open_stretch_begin(facts.progress, last).value_or(end_ns), facts.start_ns, end_ns);
+  const std::int64_t recorded_ns =
+      std::max<std::int64_t>(0, recorded_end_ns - facts.start_ns - activity.unrecorded_ns);
+  run.split = {.kernels_ns = activity.kernels_ns,
+               .transfers_ns = activity.commands_ns - activity.kernels_ns,
+               .builds_ns = activity.commands_and_builds_ns - activity.commands_ns,
+               .idle_ns = std::max<std::int64_t>(0, recorded_ns - activity.commands_and_builds_ns),
+               .unrecorded_ns = activity.unrecorded_ns};
+  add_to(run.split.unrecorded_ns, end_ns - recorded_end_ns);
+  add_to(run.split.unrecorded_ns, facts.outside_window_ns);
+
+  // The edges of a stretch are converted from ticks, so they can miss those of the run by a little.
+  constexpr std::int64_t slack_ns = 10'000;
+  const bool starts_unrecorded = first && first->begin_ns <= facts.start_ns + slack_ns;
+  const bool ends_unrecorded = last && last->end_ns >= recorded_end_ns - slack_ns;
+  run.shown = {(starts_unrecorded ? first->end_ns : facts.start_ns) - facts.axis_start_ns,
+               (ends_unrecorded ? last->begin_ns : recorded_end_ns) - facts.axis_start_ns};
+}
+
+std::pair<std::string, std::string> imbalance_key(const Row& row, Grouping grouping) {
+  return {row.name, std::string(size_group_of(row, grouping))};
+}
+
+Imbalance imbalance_of(const std::vector<std::pair<std::size_t, std::int64_t>>& by_run,
+                       std::size_t all_runs) {
+  const auto time_of = [](const auto& entry) { return entry.second; };
+  const auto [slowest_run, most_ns] = *std::ranges::max_element(by_run, {}, time_of);
+  Imbalance imbalance{
+      .least_ns = by_run.size() < all_runs ? 0 : std::ranges::min(by_run, {}, time_of).second,
+      .most_ns = most_ns,
+      .slowest_run = slowest_run};
+  for (const auto& [run, ns] : by_run) {
+    add_to(imbalance.total_ns, ns);
+  }
+  return imbalance;
+}
+
+void add_slowdown(std::optional<Slowdown>& sum, const Slowdown& slowdown) {
+  const double lost_ns = slowdown.lost_ns + (sum ? sum->lost_ns : 0);
+  if (!sum || slowdown.late_ns - slowdown.early_ns > sum->late_ns - sum->early_ns) {
+    sum = slowdown;
+  }
+  sum->lost_ns = lost_ns;
+}
+
 }  // namespace
 
 SummaryBuilder::SummaryBuilder(Grouping grouping) {
@@ -53,7 +109,7 @@ SummaryBuilder::SummaryBuilder(Grouping grouping) {
 }
 
 void SummaryBuilder::begin_run(const trace::Catalog& /*catalog*/, const RunFacts& facts) {
-  tallier_ = std::make_unique<Tallier>(summary_.grouping, facts.start_ns);
+  tallier_ = std::make_unique<Tallier>(summary_.grouping, facts.start_ns, facts.to_ns);
 }
 
 void SummaryBuilder::on_batch(const trace::Catalog& catalog, const trace::Batch& batch) {
@@ -65,15 +121,31 @@ void SummaryBuilder::end_run(const trace::Catalog& catalog, RunFacts& facts) {
     throw Error(
         fmt::format("{}: a trace made with --summary-only cannot be regrouped", facts.path));
   }
-  Totals totals = facts.totals ? std::move(*facts.totals)
-                               : tallier_->take_totals(catalog, facts.progress.in_flight);
+  if (!facts.totals) {
+    tallier_->on_progress(catalog, facts.progress);
+    facts.totals = tallier_->take_totals(catalog, facts.progress.in_flight);
+  }
+  Totals totals = std::move(*facts.totals);
   add_facts(catalog, totals.activity, facts);
   add_devices(catalog, totals, facts);
   add_zones(catalog, totals);
+  const std::optional<Stretch>& first_unrecorded = totals.activity.first_unrecorded;
+  const bool window_starts_late = facts.start_ns - facts.shift_ns > catalog.runs[1].start_ns;
+  bool marks_its_gaps = first_unrecorded || facts.progress.unrecorded_since_ns;
   for (Tally& tally : totals.tallies) {
-    if (tally.site.kind != Kind::range && tally.count() + tally.refused != 0) {
+    note_overflow(tally, facts.path);
+    if (tally.is_hidden()) {
+      marks_its_gaps = true;
+      summary_.hidden_launches += tally.site.kind == Kind::kernel ? tally.count() : 0;
+      summary_.hidden_transfers += tally.site.kind == Kind::transfer ? tally.count() : 0;
+    } else if (tally.site.kind != Kind::range && tally.count() + tally.refused != 0) {
+      tally.may_miss_first = window_starts_late || (first_unrecorded && first_unrecorded->begin_ns <
+                                                                            tally.first_start_ns);
       add_row(catalog, tally);
     }
+  }
+  if (facts.has_unmarked_gaps.value_or(facts.progress.partial && !marks_its_gaps)) {
+    summary_.has_unmarked_gaps = true;
   }
 }
 
@@ -84,12 +156,7 @@ void SummaryBuilder::add_facts(const trace::Catalog& catalog, const Activity& ac
   for (trace::Id id = 1; id < catalog.processes.end_id(); ++id) {
     run.processes.push_back(catalog.processes[id]);
   }
-  const std::int64_t end_ns =
-      std::max({facts.end_ns.value_or(facts.start_ns), activity.last_ns, facts.start_ns});
-  run.split = {
-      activity.kernels_ns, activity.commands_ns - activity.kernels_ns,
-      activity.commands_and_builds_ns - activity.commands_ns,
-      std::max<std::int64_t>(0, end_ns - facts.start_ns - activity.commands_and_builds_ns)};
+  split_wall_time(activity, facts, run);
   summary_.runs.push_back(std::move(run));
   summary_.complete = summary_.complete && facts.complete;
   summary_.partial = summary_.partial || progress.partial;
@@ -103,6 +170,9 @@ void SummaryBuilder::add_facts(const trace::Catalog& catalog, const Activity& ac
   }
   for (const trace::Notice& notice : progress.notices) {
     trace::add_notice(summary_.warnings, notice);
+  }
+  for (const std::string& copy : facts.copies) {
+    trace::add_notice(summary_.warnings, {"duplicate_trace", describe_copy(copy, facts.path)});
   }
   if (facts.damaged_chunks != 0) {
     trace::add_notice(
@@ -127,10 +197,10 @@ void SummaryBuilder::add_devices(const trace::Catalog& catalog, const Totals& to
       summary_.devices.push_back({.device = catalog.devices[id]});
     }
     DeviceRow& row = summary_.devices.at(number);
-    ++row.runs;
     if (id < totals.activity.devices.size() && totals.activity.devices[id].step_ns != 0) {
       const Usage& usage = totals.activity.devices[id];
-      row.usage = row.busy_ns ? row.usage : usage;
+      ++row.runs;
+      row.usage.merge(usage);
       add_to(row.busy_ns.emplace(row.busy_ns.value_or(0)), usage.total_ns());
     }
     const auto fit = std::ranges::find(facts.progress.clocks, id, &trace::ClockFit::device);
@@ -149,13 +219,22 @@ void SummaryBuilder::add_row(const trace::Catalog& catalog, Tally& tally) {
               device_numbers_.of(catalog, site.device < catalog.devices.end_id() ? site.device : 0),
           .program = site.program != 0 ? std::optional(program) : std::nullopt,
           .group = group_label(catalog, site, summary_.grouping)};
-  const std::int64_t total_ns = tally.duration.total_ns;
+  if (site.name == 0 && (site.flags & Tally::overflow) != 0) {
+    row.name = "(other names)";
+  }
+  std::optional<Slowdown> slowdown;
   if (site.kind == Kind::kernel) {
-    add_to(summary_.runs.back().kernel_total_ns, total_ns);
     summary_.launches.timed += tally.duration.count;
     summary_.launches.unfinished += tally.unfinished;
     summary_.launches.failed += tally.failed + tally.refused;
     summary_.launches.suspect += tally.suspect;
+    slowdown = find_slowdown(tally);
+    auto& by_run = kernel_totals_[imbalance_key(row, summary_.grouping)].by_run;
+    if (const std::size_t run = summary_.runs.size() - 1;
+        by_run.empty() || by_run.back().first != run) {
+      by_run.emplace_back(run, 0);
+    }
+    add_to(by_run.back().second, tally.duration.total_ns);
   }
   const auto [place, is_new] =
       places_.try_emplace({site.kind, site.direction, row.name, row.device_id, program.source_hash,
@@ -167,11 +246,37 @@ void SummaryBuilder::add_row(const trace::Catalog& catalog, Tally& tally) {
   } else {
     rows_[place->second].tally.merge(tally);
   }
-  Imbalance& shares = rows_[place->second].imbalance;
-  shares.least_ns = shares.runs == 0 ? total_ns : std::min(shares.least_ns, total_ns);
-  if (shares.runs++ == 0 || total_ns > shares.most_ns) {
-    shares.most_ns = total_ns;
-    shares.slowest_run = summary_.runs.size() - 1;
+  Row& merged = rows_[place->second];
+  ++merged.runs;
+  if (slowdown) {
+    add_slowdown(merged.slowdown, *slowdown);
+  }
+}
+
+void SummaryBuilder::note_overflow(const Tally& tally, const std::string& path) {
+  if ((tally.site.flags & Tally::overflow) == 0) {
+    return;
+  }
+  const std::string message =
+      summary_.grouping == Grouping::size
+          ? fmt::format(
+                "--by size gives at most {} rows for a trace. Further sizes share one row for "
+                "each name, so the totals stay right. Choose kernels with --include.",
+                format_count(Tallier::max_size_rows))
+          : fmt::format(
+                "{} had more rows than --summary-only stores. The shortest share the row "
+                "\"(other names)\", so the totals stay right; the shortest zones have no time.",
+                path);
+  trace::add_notice(summary_.warnings, {"rows_merged", message});
+}
+
+void SummaryBuilder::add_imbalances() {
+  for (Row& row : summary_.kernels) {
+    RunTotals& totals = kernel_totals_.at(imbalance_key(row, summary_.grouping));
+    if (!totals.imbalance) {
+      totals.imbalance = imbalance_of(totals.by_run, summary_.runs.size());
+    }
+    row.imbalance = *totals.imbalance;
   }
 }
 
@@ -203,7 +308,7 @@ void SummaryBuilder::list_zones() {
   std::vector<char> is_used(zones_.size());
   for (ZoneNode& node : zones_) {
     node.row.self_ns = node.row.tally.duration.total();
-    node.row.self_idle_ns = node.row.tally.idle_ns;
+    node.row.self_host_late_ns = node.row.tally.host_late_ns;
   }
   for (std::size_t index = zones_.size(); --index > 0;) {
     const ZoneRow& row = zones_[index].row;
@@ -213,7 +318,8 @@ void SummaryBuilder::list_zones() {
     if (parent.self_ns) {
       parent.self_ns = std::max<std::int64_t>(0, *parent.self_ns - zones_[index].nested_ns);
     }
-    parent.self_idle_ns = std::max<std::int64_t>(0, parent.self_idle_ns - row.tally.idle_ns);
+    parent.self_host_late_ns =
+        std::max<std::int64_t>(0, parent.self_host_late_ns - row.tally.host_late_ns);
     if (is_used[index] != 0 || row.tally.count() != 0 || row.launches != 0 || row.device_ns != 0) {
       is_used[index] = is_used[*row.parent] = 1;
     }
@@ -250,12 +356,12 @@ Summary SummaryBuilder::finish() {
                            [&](std::size_t place) { return rows_[place].tally.duration.total_ns; });
   for (const std::size_t place : order) {
     Row& row = rows_[place];
-    row.imbalance.least_ns = row.imbalance.runs < summary_.runs.size() ? 0 : row.imbalance.least_ns;
     list_for(summary_, row.tally.site.kind).push_back(std::move(row));
   }
+  add_imbalances();
   list_zones();
   for (const auto part : {&WallSplit::kernels_ns, &WallSplit::transfers_ns, &WallSplit::builds_ns,
-                          &WallSplit::idle_ns}) {
+                          &WallSplit::idle_ns, &WallSplit::unrecorded_ns}) {
     for (const RunRow& run : summary_.runs) {
       summary_.split.*part += run.split.*part / runs;
     }
@@ -268,6 +374,9 @@ Summary SummaryBuilder::finish() {
   for (DeviceRow& device : summary_.devices) {
     if (device.busy_ns) {
       *device.busy_ns /= static_cast<std::int64_t>(device.runs);
+      for (std::int64_t& busy_ns : device.usage.busy_ns) {
+        busy_ns /= static_cast<std::int64_t>(device.runs);
+      }
     }
   }
   add_warnings(summary_);

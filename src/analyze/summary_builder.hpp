@@ -16,6 +16,7 @@ class SummaryBuilder final : public RunVisitor {
  public:
   explicit SummaryBuilder(Grouping grouping = Grouping::none);
 
+  [[nodiscard]] bool accounts_for_all_time() const override { return true; }
   void begin_run(const trace::Catalog& catalog, const RunFacts& facts) override;
   void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override;
   /// Takes `facts.totals`, if it has them, in place of batches.
@@ -27,6 +28,11 @@ class SummaryBuilder final : public RunVisitor {
  private:
   using RowKey = std::tuple<trace::Kind, trace::Direction, std::string,
                             std::optional<std::uint32_t>, std::uint64_t, std::string, std::string>;
+  /// One kernel's time in each run that has it.
+  struct RunTotals {
+    std::vector<std::pair<std::size_t, std::int64_t>> by_run;
+    std::optional<Imbalance> imbalance;  ///< worked out once all runs are in
+  };
   struct ZoneNode {
     ZoneRow row;
     std::int64_t nested_ns = 0;  ///< of its time, what lies inside its parent's
@@ -37,6 +43,8 @@ class SummaryBuilder final : public RunVisitor {
   void add_zones(const trace::Catalog& catalog, const Totals& totals);
   void add_devices(const trace::Catalog& catalog, const Totals& totals, const RunFacts& facts);
   void add_facts(const trace::Catalog& catalog, const Activity& activity, const RunFacts& facts);
+  void note_overflow(const Tally& tally, const std::string& path);
+  void add_imbalances();
   void list_zones();
 
   Summary summary_;
@@ -44,6 +52,7 @@ class SummaryBuilder final : public RunVisitor {
   DeviceNumbers device_numbers_;
   std::map<RowKey, std::size_t> places_;
   std::vector<Row> rows_;
+  std::map<std::pair<std::string, std::string>, RunTotals> kernel_totals_;  ///< by name and size
   std::vector<ZoneNode> zones_ =
       std::vector<ZoneNode>(1);  ///< parents first; the first is the root
 };

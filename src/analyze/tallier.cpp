@@ -23,9 +23,60 @@ void add_stage(StageTally& stage, std::int64_t from_ns, std::int64_t to_ns) {
   }
 }
 
+/// Without a stamp for the submission, as on CUDA, the delay is counted from the host's call.
+void add_delay_stages(Tally& tally, const trace::Command& command) {
+  if (command.submit_ns != missing) {
+    add_stage(tally.stages[1], command.queued_ns, command.submit_ns);
+  } else {
+    // A command may start before its call has returned, and then has no delay.
+    const std::int64_t from_ns = command.queued_ns != missing
+                                     ? command.queued_ns
+                                     : std::min(command.call_end_ns, command.start_ns);
+    add_stage(tally.stages[1], from_ns, command.start_ns);
+  }
+  add_stage(tally.stages[2], command.submit_ns, command.start_ns);
+}
+
+/// Whether the host's call for each command of this site was a wait.
+bool call_is_wait(const trace::Site& site) {
+  using trace::Site;
+  return (site.flags & (Site::blocking | Site::refused | Site::shares_call)) == Site::blocking;
+}
+
+/// Shorter zones and waits are too many to put in order.
+constexpr std::int64_t notable_span_ns = 100'000;
+
 }  // namespace
 
+std::uint32_t Tallier::place_of(const trace::Site& key) {
+  const auto [place, is_new] = places_.try_emplace(key, totals_.tallies.size());
+  if (is_new) {
+    totals_.tallies.push_back({.site = key});
+  }
+  return place->second;
+}
+
+trace::Site Tallier::with_sizes(trace::Site key, const trace::Site& site) {
+  trace::Site sized = key;
+  sized.dimensions = site.dimensions;
+  sized.global = site.global;
+  sized.local = site.local;
+  sized.bytes = site.bytes;
+  if (places_.contains(sized)) {
+    return sized;
+  }
+  if (size_rows_ < max_size_rows) {
+    ++size_rows_;
+    return sized;
+  }
+  key.flags |= Tally::overflow;
+  return key;
+}
+
 std::uint32_t Tallier::tally_of(const trace::Catalog& catalog, const trace::Site& site) {
+  if ((site.flags & trace::Site::hidden) != 0) {
+    return place_of({.kind = site.kind, .flags = trace::Site::hidden, .device = site.device});
+  }
   trace::Site key{.kind = site.kind,
                   .backend = site.backend,
                   .direction = site.direction,
@@ -42,26 +93,32 @@ std::uint32_t Tallier::tally_of(const trace::Catalog& catalog, const trace::Site
       key.call = site.thread != 0 ? catalog.threads[site.thread].process
                                   : catalog.queues[site.queue].process;
     } else if (grouping_ == Grouping::size) {
-      trace::Site sized = key;
-      sized.dimensions = site.dimensions;
-      sized.global = site.global;
-      sized.local = site.local;
-      sized.bytes = site.bytes;
-      constexpr std::size_t max_rows = 20000;  // further sizes share one row
-      key = places_.size() < max_rows || places_.contains(sized) ? sized : key;
+      key = with_sizes(key, site);
     }
   }
-  const auto [place, is_new] = places_.try_emplace(key, totals_.tallies.size());
-  if (is_new) {
-    totals_.tallies.push_back({.site = key});
+  return place_of(key);
+}
+
+void Tallier::add_blocked_call(std::uint32_t wait, const trace::Command& command) {
+  if (command.call_begin_ns != missing && command.call_end_ns >= command.call_begin_ns) {
+    Tally& tally = totals_.tallies[wait];
+    ++tally.blocking;
+    const std::int64_t ns = command.call_end_ns - command.call_begin_ns;
+    tally.duration.add(ns);
+    if (ns >= notable_span_ns) {
+      sweep_->add(Sweep::Sort::wait_end, wait, command.call_end_ns, command.call_end_ns,
+                  command.call_begin_ns);
+    }
   }
-  return place->second;
 }
 
 inline void Tallier::add(const trace::Command& command) {
   Target& target = targets_[command.site];
   Tally& tally = totals_.tallies[target.tally];
   ++target.events;
+  if (target.wait) [[unlikely]] {
+    add_blocked_call(*target.wait, command);
+  }
   if (command.status != Status::timed) [[unlikely]] {
     count_untimed(tally, command.status);
     return;
@@ -71,8 +128,7 @@ inline void Tallier::add(const trace::Command& command) {
   ++target.timed;
   add_to(target.total_ns, ns);
   add_stage(tally.stages[0], command.call_begin_ns, command.call_end_ns);
-  add_stage(tally.stages[1], command.queued_ns, command.submit_ns);
-  add_stage(tally.stages[2], command.submit_ns, command.start_ns);
+  add_delay_stages(tally, command);
   add_stage(tally.stages[3], command.start_ns, command.end_ns);
   add_to(target.call_ns, std::max<std::int64_t>(tally.stages[0].last_ns, 0));
   if (command.start_ns < tally.first_start_ns) [[unlikely]] {
@@ -99,16 +155,37 @@ inline void Tallier::add(const trace::Span& span) {
   }
   const std::int64_t ns = span.end_ns - span.begin_ns;
   tally.duration.add(ns);
-  constexpr std::int64_t notable_ns = 100'000;  // shorter spans are too many to put in order
   if (tally.site.kind == Kind::build) {
     sweep_->add(Sweep::Sort::build, index, span.begin_ns, span.end_ns, 0);
-  } else if (ns >= notable_ns) {
-    sweep_->add(Sweep::Sort::span_begin, index, span.begin_ns, span.begin_ns, 0);
-    sweep_->add(Sweep::Sort::span_end, index, span.end_ns, span.end_ns, 0);
+  } else if (tally.site.kind == Kind::wait && ns >= notable_span_ns) {
+    sweep_->add(Sweep::Sort::wait_end, index, span.end_ns, span.end_ns, span.begin_ns);
+  } else if (tally.site.kind == Kind::range && ns >= notable_span_ns) {
+    sweep_->add(Sweep::Sort::zone_begin, index, span.begin_ns, span.begin_ns, 0);
+    sweep_->add(Sweep::Sort::zone_end, index, span.end_ns, span.end_ns, 0);
   } else if (tally.site.kind == Kind::counter && std::isfinite(span.value)) {
     tally.least_value = std::min(tally.least_value, span.value);
     tally.most_value = std::max(tally.most_value, span.value);
-    tally.last_value = span.value;
+    // Threads hand in their samples in any order.
+    if (span.begin_ns >= tally.last_value_ns) {
+      tally.last_value = span.value;
+      tally.last_value_ns = span.begin_ns;
+    }
+  }
+}
+
+void Tallier::add_unrecorded(const trace::Batch& batch) {
+  if (std::ranges::count(batch.sites, Kind::unrecorded, &trace::Site::kind) == 0) {
+    return;
+  }
+  std::vector<Stretch> stretches;
+  for (const trace::Span& span : batch.spans) {
+    if (batch.sites[span.site].kind == Kind::unrecorded && span.end_ns != missing) {
+      stretches.push_back({span.begin_ns, span.end_ns});
+    }
+  }
+  std::ranges::sort(stretches, {}, &Stretch::begin_ns);
+  for (const Stretch& stretch : stretches) {
+    sweep_->add_unrecorded(stretch);
   }
 }
 
@@ -146,6 +223,9 @@ void Tallier::add(std::span<const trace::Span> spans) {
 
 void Tallier::add_sums(const trace::Site& site, const Target& target) {
   Tally& tally = totals_.tallies[target.tally];
+  if (tally.is_hidden()) {
+    return;
+  }
   if ((site.flags & trace::Site::refused) != 0) {
     const std::uint64_t refused = std::min(target.events, tally.failed);
     tally.failed -= refused;
@@ -181,12 +261,20 @@ void Tallier::add_sums(const trace::Site& site, const Target& target) {
 
 void Tallier::on_batch(const trace::Catalog& catalog, const trace::Batch& batch) {
   if (!sweep_) {
-    sweep_.emplace(from_ns_.value_or(catalog.runs[1].start_ns));
+    sweep_.emplace(from_ns_.value_or(catalog.runs[1].start_ns),
+                   to_ns_.value_or(trace::time_limit_ns));
   }
   targets_.clear();
   for (const trace::Site& site : batch.sites) {
-    targets_.push_back({tally_of(catalog, site)});
+    Target& target = targets_.emplace_back(Target{.tally = tally_of(catalog, site)});
+    if (call_is_wait(site)) {
+      target.wait = tally_of(catalog, {.kind = Kind::wait,
+                                       .backend = site.backend,
+                                       .flags = site.flags & trace::Site::hidden,
+                                       .name = site.call != 0 ? site.call : site.name});
+    }
   }
+  add_unrecorded(batch);
   for (const trace::Command& command : batch.commands) {
     add(command);
   }
@@ -206,18 +294,21 @@ Totals Tallier::take_totals(const trace::Catalog& catalog,
     totals_.tallies[index].unfinished += commands.count;
   }
   if (sweep_) {
+    sweep_->leave_out_open_stretch(progress_);
     sweep_->advance(totals_.tallies, true);
     totals_.activity = sweep_->activity();
   }
   for (Tally& tally : totals_.tallies) {
-    tally.idle_ns = std::clamp<std::int64_t>(tally.idle_ns, 0, tally.duration.total_ns);
+    tally.host_late_ns = std::clamp<std::int64_t>(tally.host_late_ns, 0, tally.duration.total_ns);
   }
   return std::move(totals_);
 }
 
 Totals Tallier::totals(const trace::Catalog& catalog,
                        const std::vector<trace::InFlight>& in_flight) const {
-  Tallier copy(grouping_, from_ns_);
+  Tallier copy(grouping_, from_ns_, to_ns_);
+  copy.size_rows_ = size_rows_;
+  copy.progress_ = progress_;
   copy.totals_ = totals_;
   copy.places_ = places_;
   copy.sweep_ = sweep_;

@@ -1,6 +1,32 @@
 #include "analyze/tally.hpp"
 
 namespace kernlap::analyze {
+namespace {
+
+void add_slice(TrendSlice& sum, const TrendSlice& slice) {
+  sum.start_ns = sum.count == 0 ? slice.start_ns : sum.start_ns;
+  sum.count += slice.count;
+  add_to(sum.total_ns, slice.total_ns);
+  sum.least_ns = std::min(sum.least_ns, slice.least_ns);
+}
+
+/// Adds the slices that lie at the same share of their runs.
+std::vector<TrendSlice> overlaid(const std::vector<TrendSlice>& one,
+                                 const std::vector<TrendSlice>& other) {
+  // With the lesser number of slices, both runs are in each. A very short run must not flatten a
+  // long one, though.
+  constexpr std::size_t enough_slices = 8;
+  const std::size_t fewer = std::min(one.size(), other.size());
+  std::vector<TrendSlice> sum(fewer >= enough_slices ? fewer : std::max(one.size(), other.size()));
+  for (const std::vector<TrendSlice>* trend : {&one, &other}) {
+    for (std::size_t index = 0; index < trend->size(); ++index) {
+      add_slice(sum[index * sum.size() / trend->size()], (*trend)[index]);
+    }
+  }
+  return sum;
+}
+
+}  // namespace
 
 SizeTally* Tally::size_tally(const trace::Site& of) {
   const trace::Site key{.dimensions = of.dimensions, .local = of.local, .global = of.global};
@@ -14,10 +40,7 @@ void Tally::extend_trend(std::int64_t start_ns) {
   if (trend.size() == max_trend_slices) {
     for (std::size_t index = 0; index < trend.size() / 2; ++index) {
       TrendSlice merged = trend[2 * index];
-      const TrendSlice& second = trend[(2 * index) + 1];
-      merged.count += second.count;
-      add_to(merged.total_ns, second.total_ns);
-      merged.least_ns = std::min(merged.least_ns, second.least_ns);
+      add_slice(merged, trend[(2 * index) + 1]);
       trend[index] = merged;
     }
     trend.resize(trend.size() / 2);
@@ -27,19 +50,19 @@ void Tally::extend_trend(std::int64_t start_ns) {
 }
 
 void Tally::merge(const Tally& other) {
-  if (other.duration.count > 0 && trend.empty()) {
-    trend = other.trend;
-    trend_step = other.trend_step;
+  if (other.duration.count > 0 && (duration.count == 0 || other.first_start_ns < first_start_ns)) {
     first_start_ns = other.first_start_ns;
     first_ns = other.first_ns;
     first_lead_ns = other.first_lead_ns;
+    may_miss_first = other.may_miss_first;
   }
+  trend = overlaid(trend, other.trend);
   duration.merge(other.duration);
   for (auto counter : {&Tally::unfinished, &Tally::failed, &Tally::refused, &Tally::suspect,
                        &Tally::blocking, &Tally::bytes, &Tally::timed_bytes, &Tally::tiny}) {
     this->*counter += other.*counter;
   }
-  for (auto time : {&Tally::tiny_ns, &Tally::pageable_ns, &Tally::lead_ns, &Tally::idle_ns}) {
+  for (auto time : {&Tally::tiny_ns, &Tally::pageable_ns, &Tally::lead_ns, &Tally::host_late_ns}) {
     add_to(this->*time, other.*time);
   }
   registers = std::max(registers, other.registers);
@@ -58,7 +81,10 @@ void Tally::merge(const Tally& other) {
   }
   least_value = std::min(least_value, other.least_value);
   most_value = std::max(most_value, other.most_value);
-  last_value = other.last_value;
+  if (other.least_value <= other.most_value && other.last_value_ns >= last_value_ns) {
+    last_value = other.last_value;
+    last_value_ns = other.last_value_ns;
+  }
 }
 
 std::int64_t Usage::total_ns() const {
@@ -67,6 +93,20 @@ std::int64_t Usage::total_ns() const {
     add_to(total, part);
   }
   return total;
+}
+
+void Usage::merge(const Usage& other) {
+  Usage sum{.origin_ns = step_ns != 0 ? origin_ns : other.origin_ns,
+            .step_ns = std::max(step_ns, other.step_ns)};
+  for (const Usage* usage : {static_cast<const Usage*>(this), &other}) {
+    for (std::size_t index = 0; usage->step_ns != 0 && index < usage->busy_ns.size(); ++index) {
+      // Steps are powers of two, so the longer is a multiple of the shorter.
+      const std::size_t place = index / static_cast<std::size_t>(sum.step_ns / usage->step_ns);
+      sum.busy_ns.resize(std::max(sum.busy_ns.size(), place + 1));
+      add_to(sum.busy_ns[place], usage->busy_ns[index]);
+    }
+  }
+  *this = std::move(sum);
 }
 
 }  // namespace kernlap::analyze

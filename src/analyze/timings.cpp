@@ -7,13 +7,16 @@
 #include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <fstream>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
 #include <nlohmann/json.hpp>
-#include <sstream>
+#include <numeric>
 
 #include "analyze/statistics.hpp"
 #include "analyze/summary_builder.hpp"
 #include "kernlap/error.hpp"
+#include "trace/paths.hpp"
 
 namespace kernlap::analyze {
 namespace {
@@ -110,17 +113,26 @@ void add_google_row(const json& row, Rows& rows) {
 
 Timing timing_of(Rows& rows) {
   if (!rows.repetitions.empty()) {
-    return {median_of(rows.repetitions),
-            relative_noise(rows.samples.empty() ? rows.repetitions : rows.samples)};
+    const double median_ns = median_of(rows.repetitions);
+    return {.ns = median_ns,
+            .noise = relative_noise(rows.samples.empty() ? rows.repetitions : rows.samples),
+            .median_ns = median_ns,
+            .mean_ns = std::accumulate(rows.repetitions.begin(), rows.repetitions.end(), 0.0) /
+                       static_cast<double>(rows.repetitions.size())};
   }
-  const char* middle = rows.aggregates.contains("median") ? "median" : "mean";
-  if (!rows.aggregates.contains(middle)) {
+  const auto aggregate = [&](const char* name) {
+    return rows.aggregates.contains(name) ? std::optional(rows.aggregates[name]) : std::nullopt;
+  };
+  Timing timing{.median_ns = aggregate("median"), .mean_ns = aggregate("mean")};
+  timing.is_mean = !timing.median_ns;
+  timing.ns = timing.is_mean ? timing.mean_ns : timing.median_ns;
+  if (!timing.ns) {
     return {.problem = rows.problem};
   }
-  const double ns = rows.aggregates[middle];
-  return {ns, rows.aggregates.contains("stddev") && ns > 0
-                  ? std::optional(rows.aggregates["stddev"] / ns)
-                  : std::nullopt};
+  if (aggregate("stddev") && *timing.ns > 0) {
+    timing.noise = *aggregate("stddev") / *timing.ns;
+  }
+  return timing;
 }
 
 /// The harness writes this format too.
@@ -166,7 +178,10 @@ Timing nvbench_timing(const json& state) {
   }
   for (const std::string time : {"nv/cold/time/gpu", "nv/batch/time/gpu", "nv/cpu_only/time/cpu"}) {
     if (const std::optional<double> seconds = values[time + "/mean"]) {
-      return {*seconds * 1e9, values[time + "/stdev/relative"]};
+      return {.ns = *seconds * 1e9,
+              .noise = values[time + "/stdev/relative"],
+              .is_mean = true,
+              .mean_ns = *seconds * 1e9};
     }
   }
   return {.problem = member(state, "is_skipped") == true
@@ -215,6 +230,28 @@ RunTimings read_json(std::string text) {
              : read_google(file);
 }
 
+using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+OpenFile open_input(const std::string& path) {
+  OpenFile file(std::fopen(path.c_str(), "rb"), [](std::FILE* open) { return std::fclose(open); });
+  if (!file) {
+    throw Error(fmt::format("{}: cannot open: {}", path, std::generic_category().message(errno)));
+  }
+  return file;
+}
+
+/// Looks at the first byte, and leaves it to be read.
+bool starts_as_trace(std::FILE* file) {
+  return std::ungetc(std::fgetc(file), file) == 0x89;
+}
+
+RunTimings with_something_to_compare(RunTimings run, const std::string& path) {
+  if (run.by_name.empty()) {
+    throw Error(path + ": it holds no kernel or benchmark to compare");
+  }
+  return run;
+}
+
 }  // namespace
 
 RunTimings timings_of(const Summary& summary) {
@@ -237,8 +274,10 @@ RunTimings timings_of(const Summary& summary) {
       continue;
     }
     // Over several work sizes, the median would not see a change in the largest.
-    const bool is_mixed = tally.sizes.size() > 1;
-    timing.ns = is_mixed ? *time.mean() : static_cast<double>(*time.median());
+    timing.is_mean = tally.sizes.size() > 1;
+    timing.median_ns = static_cast<double>(*time.median());
+    timing.mean_ns = time.mean();
+    timing.ns = timing.is_mean ? timing.mean_ns : timing.median_ns;
     std::vector<double> stretches;
     stretches.reserve(tally.trend.size());
     for (const TrendSlice& slice : tally.trend) {
@@ -246,9 +285,12 @@ RunTimings timings_of(const Summary& summary) {
     }
     timing.noise = stretches.size() >= 3 ? relative_noise(stretches) : std::nullopt;
   }
-  if (summary.complete && summary.split.wall_ns() > 0) {
+  // The whole program's time: the length of a recorded part may be set by --duration alone.
+  const double whole_ns = static_cast<double>(summary.split.wall_ns()) +
+                          static_cast<double>(summary.split.unrecorded_ns);
+  if (summary.complete && whole_ns > 0) {
     // It drifts with the host, as a driver on the CPU does.
-    run.wall = {.ns = static_cast<double>(summary.split.wall_ns()), .is_on_cpu_device = true};
+    run.wall = {.ns = whole_ns, .is_on_cpu_device = true};
   }
   if (!summary.complete || summary.launches.dropped != 0) {
     run.warnings.push_back(summary.runs.front().path + " lacks some of its launches");
@@ -257,26 +299,57 @@ RunTimings timings_of(const Summary& summary) {
 }
 
 RunTimings read_timings(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    throw Error(fmt::format("{}: cannot open: {}", path, std::generic_category().message(errno)));
+  // The file is opened once, because a pipe gives each byte only once.
+  OpenFile file = open_input(path);
+  if (starts_as_trace(file.get())) {
+    SummaryBuilder builder;
+    read_open_trace(file.release(), path, builder);
+    return with_something_to_compare(timings_of(builder.finish()), path);
+  }
+  std::string text;
+  std::array<char, 1 << 16> block{};
+  while (const std::size_t bytes = std::fread(block.data(), 1, block.size(), file.get())) {
+    text.append(block.data(), bytes);
   }
   RunTimings run;
-  if (file.peek() == 0x89) {
-    run = timings_of(summarize({path}));
-  } else {
-    std::ostringstream text;
-    text << file.rdbuf();
-    try {
-      run = read_json(text.str());
-    } catch (const Error& error) {
-      throw Error(fmt::format("{}: {}", path, error.what()));
+  try {
+    run = read_json(std::move(text));
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", path, error.what()));
+  }
+  return with_something_to_compare(std::move(run), path);
+}
+
+std::vector<RunTimings> read_runs(const std::vector<std::string>& files) {
+  std::vector<RunTimings> runs;
+  std::vector<std::string> traces;
+  for (const std::string& path : files) {
+    std::error_code error;
+    if (std::filesystem::is_regular_file(trace::path_of(path), error) &&
+        starts_as_trace(open_input(path).get())) {
+      traces.push_back(path);
+    } else {
+      runs.push_back(read_timings(path));
     }
   }
-  if (run.by_name.empty()) {
-    throw Error(path + ": it holds no kernel or benchmark to compare");
+  for (const std::vector<Recording>& job : group_into_jobs(distinct_recordings(traces))) {
+    std::vector<std::string> paths;
+    std::vector<std::string> warnings;
+    for (const Recording& recording : job) {
+      paths.push_back(recording.path);
+      for (const std::string& copy : recording.copies) {
+        warnings.push_back(describe_copy(copy, recording.path));
+      }
+    }
+    if (job.size() > 1) {
+      warnings.push_back(fmt::format("{} is one of {} ranks of a job, which count as one run.",
+                                     paths.front(), job.size()));
+    }
+    RunTimings& run =
+        runs.emplace_back(with_something_to_compare(timings_of(summarize(paths)), paths.front()));
+    run.warnings.insert(run.warnings.end(), warnings.begin(), warnings.end());
   }
-  return run;
+  return runs;
 }
 
 }  // namespace kernlap::analyze

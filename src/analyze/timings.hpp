@@ -18,6 +18,10 @@ struct Timing {
   std::optional<std::uint64_t> launches;
   bool is_on_cpu_device = false;
   std::string problem;  ///< why there is no time
+  /// `ns` is the median unless this is set. The two below let a comparison pick one for both sides.
+  bool is_mean = false;
+  std::optional<double> median_ns;
+  std::optional<double> mean_ns;
 };
 
 struct RunTimings {
@@ -32,5 +36,9 @@ RunTimings timings_of(const Summary& summary);
 
 /// Reads a trace, or JSON from kernlap's harness, Google Benchmark or nvbench. Throws Error.
 RunTimings read_timings(const std::string& path);
+
+/// Reads the files of one side. A trace and its copy are one run, and so are the ranks of one job,
+/// which share their luck. Throws Error.
+std::vector<RunTimings> read_runs(const std::vector<std::string>& files);
 
 }  // namespace kernlap::analyze

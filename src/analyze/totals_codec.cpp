@@ -1,5 +1,8 @@
 #include "analyze/totals_codec.hpp"
 
+#include <map>
+#include <tuple>
+
 #include "trace/message.hpp"
 
 namespace kernlap::trace::message {
@@ -32,7 +35,8 @@ struct Fields<analyze::Tally> {
              it.blocking, it.bytes, it.timed_bytes, it.tiny, it.tiny_ns, it.pageable_ns,
              it.registers, it.shared_bytes, it.stages[0], it.stages[1], it.stages[2], it.stages[3],
              it.sizes, it.trend, it.trend_step, it.first_start_ns, it.first_ns, it.first_lead_ns,
-             it.lead_ns, it.idle_ns, it.least_value, it.most_value, it.last_value);
+             it.lead_ns, it.host_late_ns, it.least_value, it.most_value, it.last_value,
+             it.last_value_ns);
   }
 };
 template <>
@@ -44,10 +48,15 @@ struct Fields<analyze::Usage> {
   static void list(auto& it, auto field) { in_order(field, it.origin_ns, it.step_ns, it.busy_ns); }
 };
 template <>
+struct Fields<analyze::Stretch> {
+  static void list(auto& it, auto field) { in_order(field, it.begin_ns, it.end_ns); }
+};
+template <>
 struct Fields<analyze::Activity> {
   static void list(auto& it, auto field) {
     in_order(field, it.devices, it.kernels_ns, it.commands_ns, it.commands_and_builds_ns,
-             it.round_trip_ns, it.host_late_ns, it.first_ns, it.last_ns, it.is_exact);
+             it.round_trip_ns, it.host_late_ns, it.first_ns, it.last_ns, it.is_exact,
+             it.unrecorded_ns, it.first_unrecorded, it.last_unrecorded);
   }
 };
 
@@ -70,7 +79,9 @@ bool is_sound(const Tally& tally, const trace::Catalog& catalog) {
   const auto is_slice = [](const TrendSlice& slice) {
     return is_time(slice.start_ns) && slice.total_ns >= 0 && slice.count > 0;
   };
-  return site.kind <= trace::Kind::counter && site.backend <= trace::Backend::hip &&
+  return is_time(tally.first_start_ns) &&
+         (tally.last_value_ns == trace::missing || is_time(tally.last_value_ns)) &&
+         site.kind <= trace::Kind::unrecorded && site.backend <= trace::Backend::hip &&
          site.direction <= trace::Direction::on_host && site.dimensions <= 3 &&
          site.zone < catalog.zones.end_id() && tally.duration.is_consistent() &&
          std::ranges::all_of(tally.sizes, has_sizes) &&
@@ -78,7 +89,7 @@ bool is_sound(const Tally& tally, const trace::Catalog& catalog) {
          std::ranges::all_of(
              tally.stages, [](const StageTally& stage) { return stage.total_ns >= 0; }) &&
          std::min({tally.tiny_ns, tally.pageable_ns, tally.first_ns, tally.first_lead_ns,
-                   tally.lead_ns, tally.idle_ns}) >= 0;
+                   tally.lead_ns, tally.host_late_ns}) >= 0;
 }
 
 bool is_sound(const Activity& activity) {
@@ -86,7 +97,12 @@ bool is_sound(const Activity& activity) {
     return is_time(usage.origin_ns) && usage.step_ns >= 0 &&
            std::ranges::all_of(usage.busy_ns, [](std::int64_t ns) { return ns >= 0; });
   };
-  return is_time(activity.first_ns) && is_time(activity.last_ns) &&
+  const auto is_stretch = [](const std::optional<Stretch>& stretch) {
+    return !stretch || (is_time(stretch->begin_ns) && is_time(stretch->end_ns));
+  };
+  return is_stretch(activity.first_unrecorded) && is_stretch(activity.last_unrecorded) &&
+         activity.unrecorded_ns >= 0 && is_time(activity.unrecorded_ns) &&
+         is_time(activity.first_ns) && is_time(activity.last_ns) &&
          std::min({activity.kernels_ns, activity.round_trip_ns, activity.host_late_ns}) >= 0 &&
          activity.kernels_ns <= activity.commands_ns &&
          activity.commands_ns <= activity.commands_and_builds_ns &&
@@ -95,21 +111,48 @@ bool is_sound(const Activity& activity) {
 
 }  // namespace
 
-std::vector<std::string> encode_totals(const Totals& totals) {
+std::vector<std::string> encode_totals(const Totals& totals, TotalsBudget budget) {
   std::vector<std::string> parts(1);
+  std::size_t bytes = 0;
   const auto put = [&](Field field, const auto& value) {
     if (parts.back().size() > std::size_t{1} << 20) {
       parts.emplace_back();
     }
+    const std::size_t size_before = parts.back().size();
     protozero::pbf_writer writer(parts.back());
     trace::message::put(writer, field, value);
+    bytes += parts.back().size() - size_before;
   };
   put(activity_field, totals.activity);
   for (const ZoneLoad& zone : totals.zones) {
     put(zone_field, zone);
   }
+  std::vector<const Tally*> longest_first;
+  longest_first.reserve(totals.tallies.size());
   for (const Tally& tally : totals.tallies) {
-    put(tally_field, tally);
+    longest_first.push_back(&tally);
+  }
+  std::ranges::stable_sort(longest_first, std::greater(),
+                           [](const Tally* tally) { return tally->duration.total_ns; });
+  std::map<std::tuple<trace::Kind, trace::Direction, trace::Id>, Tally> overflow;
+  std::size_t rows = 0;
+  for (const Tally* tally : longest_first) {
+    if (tally->is_hidden() || (rows < budget.rows && bytes < budget.bytes)) {
+      put(tally_field, *tally);
+      ++rows;
+      continue;
+    }
+    const trace::Site& site = tally->site;
+    Tally& rest = overflow[{site.kind, site.direction, site.device}];
+    rest.site = {.kind = site.kind,
+                 .backend = site.backend,
+                 .direction = site.direction,
+                 .flags = Tally::overflow,
+                 .device = site.device};
+    rest.merge(*tally);
+  }
+  for (const auto& [key, rest] : overflow) {
+    put(tally_field, rest);
   }
   return parts;
 }

@@ -9,8 +9,16 @@
 
 namespace kernlap::analyze {
 
-/// In parts of about a mebibyte; at least one.
-std::vector<std::string> encode_totals(const Totals& totals);
+/// What the rows of a file may take. Both leave room below the reader's limits for the rows that
+/// stand for the rest.
+struct TotalsBudget {
+  std::size_t rows = 250'000;
+  std::size_t bytes = std::size_t{96} << 20;
+};
+
+/// In parts of about a mebibyte; at least one. Past the budget, the shortest rows are merged into
+/// one for each kind and device (Tally::overflow), so that the file opens and its sums stay right.
+std::vector<std::string> encode_totals(const Totals& totals, TotalsBudget budget = {});
 /// Throws trace::Malformed.
 Totals decode_totals(const std::vector<std::string>& parts, const trace::Catalog& catalog);
 

@@ -3,18 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <set>
 
+#include "analyze/batch_filter.hpp"
 #include "analyze/totals_codec.hpp"
 #include "trace/malformed.hpp"
-#include "trace/paths.hpp"
 #include "trace/reader.hpp"
 
 namespace kernlap::analyze {
 namespace {
 
-namespace fs = std::filesystem;
 using trace::missing;
 
 std::int64_t shifted(std::int64_t ns, std::int64_t shift_ns) {
@@ -55,39 +52,50 @@ void shift(trace::Batch& batch, std::int64_t shift_ns) {
   }
 }
 
-struct Cut {
-  trace::Selector selector;
-  std::int64_t from_ns;
-  std::int64_t to_ns;
-
-  void apply(const trace::Catalog& catalog, trace::Batch& batch) {
-    std::vector<char> admitted;
-    admitted.reserve(batch.sites.size());
-    for (const trace::Site& site : batch.sites) {
-      admitted.push_back(selector.admits(catalog, site) ? 1 : 0);
+void shift(Totals& totals, std::int64_t shift_ns) {
+  Activity& activity = totals.activity;
+  std::vector<std::int64_t*> times{&activity.first_ns, &activity.last_ns};
+  for (std::optional<Stretch>* stretch : {&activity.first_unrecorded, &activity.last_unrecorded}) {
+    if (*stretch) {
+      times.insert(times.end(), {&(*stretch)->begin_ns, &(*stretch)->end_ns});
     }
-    const auto is_out = [&](std::uint32_t site, std::int64_t ns) {
-      return admitted[site] == 0 || ns < from_ns || ns >= to_ns;
-    };
-    std::erase_if(batch.commands, [&](const trace::Command& command) {
-      return is_out(command.site,
-                    command.start_ns != missing ? command.start_ns : command.call_begin_ns);
-    });
-    std::erase_if(batch.spans,
-                  [&](const trace::Span& span) { return is_out(span.site, span.begin_ns); });
   }
-};
+  for (Tally& tally : totals.tallies) {
+    times.insert(times.end(), {&tally.first_start_ns, &tally.last_value_ns});
+  }
+  for (std::int64_t* time : times) {
+    *time = shifted(*time, shift_ns);
+  }
+}
 
-void describe_end(const trace::Reader& reader, const Filter& filter, Cut& cut, RunFacts& facts) {
-  facts.progress = reader.progress();
+/// Sets where the shown part of a run ends, and how much of the run lies outside the window.
+void describe_window(std::int64_t run_start_ns, std::int64_t run_end_ns, RunFacts& facts) {
+  run_end_ns = std::max(run_end_ns, run_start_ns);
+  facts.end_ns = std::min(run_end_ns, facts.to_ns.value_or(run_end_ns));
+  const std::int64_t shown_ns = std::max<std::int64_t>(0, *facts.end_ns - facts.start_ns);
+  facts.outside_window_ns = run_end_ns - run_start_ns - shown_ns;
+}
+
+void describe_end(const trace::Reader& reader, const Filter& filter, BatchFilter& cut,
+                  RunFacts& facts) {
+  trace::Progress& progress = facts.progress;
+  progress = reader.progress();
   facts.complete = reader.complete();
   facts.damaged_chunks = reader.damaged_chunks();
-  if (facts.progress.now_ns != missing) {
-    facts.end_ns = std::min(shifted(facts.progress.now_ns, facts.shift_ns), cut.to_ns);
+  if (const std::int64_t end_ns =
+          std::max(shifted(progress.now_ns, facts.shift_ns), cut.latest_ns());
+      end_ns != missing) {
+    describe_window(shifted(reader.catalog().runs[1].start_ns, facts.shift_ns), end_ns, facts);
   }
-  facts.progress.partial = facts.progress.partial || filter.cuts_events();
-  std::erase_if(facts.progress.in_flight, [&](const trace::InFlight& commands) {
-    return filter.to_ns || !cut.selector.admits(reader.catalog(), commands.site);
+  if (progress.unrecorded_since_ns) {
+    progress.unrecorded_since_ns = shifted(*progress.unrecorded_since_ns, facts.shift_ns);
+  }
+  if (filter.cuts_events()) {
+    facts.has_unmarked_gaps = progress.partial && !cut.saw_marks() && !progress.unrecorded_since_ns;
+    progress.partial = true;
+  }
+  std::erase_if(progress.in_flight, [&](const trace::InFlight& commands) {
+    return filter.to_ns || !cut.shows(reader.catalog(), commands.site);
   });
   if (reader.totals().empty()) {
     return;
@@ -101,12 +109,13 @@ void describe_end(const trace::Reader& reader, const Filter& filter, Cut& cut, R
   } catch (const trace::Malformed& error) {
     throw Error(fmt::format("{}: {}", facts.path, error.what()));
   }
+  shift(*facts.totals, facts.shift_ns);
 }
 
 /// False if the filter leaves the whole run out.
-bool read_trace(const std::string& path, const Filter& filter, Axis& axis, RunVisitor& visitor,
-                const std::function<void(std::uint64_t)>& on_bytes) {
-  trace::Reader reader(path);
+bool read_recording(trace::Reader& reader, const Recording& recording, const Filter& filter,
+                    Axis& axis, RunVisitor& visitor,
+                    const std::function<void(std::uint64_t)>& on_bytes) {
   trace::Batch batch;
   bool has_batch = reader.next(batch);
   const trace::Catalog& catalog = reader.catalog();
@@ -114,20 +123,24 @@ bool read_trace(const std::string& path, const Filter& filter, Axis& axis, RunVi
   if (!filter.ranks.empty() && std::ranges::count(filter.ranks, run.rank) == 0) {
     return false;
   }
-  RunFacts facts{.path = path, .shift_ns = catalog.runs.end_id() > 1 ? axis.add(run) : 0};
-  facts.axis_start_ns = std::min(axis.start_ns(), shifted(run.start_ns, facts.shift_ns));
-  Cut cut{trace::Selector(filter.selection),
-          filter.from_ns ? shifted(facts.axis_start_ns, *filter.from_ns) : missing,
-          filter.to_ns ? shifted(facts.axis_start_ns, *filter.to_ns) : trace::time_limit_ns + 1};
-  facts.start_ns = std::max(shifted(run.start_ns, facts.shift_ns), cut.from_ns);
+  RunFacts facts{.path = recording.path,
+                 .shift_ns = catalog.runs.end_id() > 1 ? axis.add(run) : 0,
+                 .copies = recording.copies};
+  const std::int64_t run_start_ns = shifted(run.start_ns, facts.shift_ns);
+  facts.axis_start_ns = std::min(axis.start_ns(), run_start_ns);
+  const auto on_axis = [&](std::optional<std::int64_t> offset_ns) {
+    return offset_ns ? std::optional(shifted(facts.axis_start_ns, *offset_ns)) : std::nullopt;
+  };
+  const std::optional<std::int64_t> from_ns = on_axis(filter.from_ns);
+  facts.start_ns = std::max(run_start_ns, from_ns.value_or(run_start_ns));
+  facts.to_ns = on_axis(filter.to_ns);
+  BatchFilter cut(filter.selection, from_ns, facts.to_ns, visitor.accounts_for_all_time());
   visitor.begin_run(catalog, facts);
   for (; has_batch; has_batch = reader.next(batch)) {
     if (facts.shift_ns != 0) {
       shift(batch, facts.shift_ns);
     }
-    if (filter.cuts_events()) {
-      cut.apply(catalog, batch);
-    }
+    cut.apply(catalog, batch);
     visitor.on_batch(catalog, batch);
     on_bytes(reader.bytes_read());
   }
@@ -136,77 +149,41 @@ bool read_trace(const std::string& path, const Filter& filter, Axis& axis, RunVi
   return true;
 }
 
-std::uint64_t size_of(const std::string& path) {
-  std::error_code error;
-  const std::uintmax_t bytes = fs::file_size(trace::path_of(path), error);
-  return error ? 0 : bytes;
-}
-
 }  // namespace
-
-std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
-  std::vector<std::string> files;
-  std::set<fs::path> seen;
-  std::error_code error;
-  const auto add = [&](const std::string& file) {
-    const fs::path real = fs::canonical(trace::path_of(file), error);
-    if (error || seen.insert(real).second) {
-      files.push_back(file);
-    }
-  };
-  for (const std::string& path : paths) {
-    if (!fs::is_directory(trace::path_of(path), error)) {
-      add(path);
-      continue;
-    }
-    std::vector<std::string> inside;
-    for (const fs::directory_entry& entry : fs::directory_iterator(trace::path_of(path), error)) {
-      if (entry.path().extension() == ".klap" &&
-          !entry.path().filename().string().starts_with('.')) {
-        inside.push_back(entry.path().string());
-      }
-    }
-    if (inside.empty()) {
-      throw Error(
-          fmt::format("{}: {}", path, error ? error.message() : "the folder holds no .klap file"));
-    }
-    // Shorter first, so that rank 2 comes before rank 10.
-    std::ranges::sort(inside, {}, [](const std::string& name) {
-      return std::pair(name.size(), std::string_view(name));
-    });
-    std::ranges::for_each(inside, add);
-  }
-  return files;
-}
 
 void read_traces(const std::vector<std::string>& files, const Filter& filter, RunVisitor& visitor,
                  const std::function<void(double)>& on_progress) {
+  const std::vector<Recording> recordings = distinct_recordings(files);
   Axis axis;
   std::uint64_t total_bytes = 0;
-  for (const std::string& path : files) {
-    total_bytes += size_of(path);
-    if (files.size() > 1 && size_of(path) != 0) {  // a pipe can be read only once
-      trace::Reader reader(path);
-      if (reader.read_run()) {
-        axis.add(reader.catalog().runs[1]);
-      }
+  for (const Recording& recording : recordings) {
+    total_bytes += recording.bytes;
+    if (recording.run) {
+      axis.add(*recording.run);
     }
   }
   std::uint64_t done_bytes = 0;
+  const auto on_bytes = [&](std::uint64_t bytes) {
+    if (on_progress && total_bytes != 0) {
+      on_progress(std::min(
+          1.0, static_cast<double>(done_bytes + bytes) / static_cast<double>(total_bytes)));
+    }
+  };
   bool any = false;
-  for (const std::string& path : files) {
-    const bool taken = read_trace(path, filter, axis, visitor, [&](std::uint64_t bytes) {
-      if (on_progress && total_bytes != 0) {
-        on_progress(std::min(
-            1.0, static_cast<double>(done_bytes + bytes) / static_cast<double>(total_bytes)));
-      }
-    });
-    any = any || taken;
-    done_bytes += size_of(path);
+  for (const Recording& recording : recordings) {
+    trace::Reader reader(recording.path);
+    any = read_recording(reader, recording, filter, axis, visitor, on_bytes) || any;
+    done_bytes += recording.bytes;
   }
   if (!any) {
     throw Error("none of the traces is of a rank that --rank names");
   }
+}
+
+void read_open_trace(std::FILE* file, const std::string& path, RunVisitor& visitor) {
+  trace::Reader reader(file, path);
+  Axis axis;
+  read_recording(reader, {.path = path}, {}, axis, visitor, [](std::uint64_t /*bytes*/) {});
 }
 
 std::optional<std::uint32_t> DeviceNumbers::of(const trace::Catalog& catalog, trace::Id device) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <functional>
 #include <map>
 #include <optional>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "analyze/tally.hpp"
+#include "analyze/trace_files.hpp"
 #include "trace/progress.hpp"
 #include "trace/selection.hpp"
 
@@ -35,25 +37,37 @@ struct RunFacts {
   trace::Progress progress;
   bool complete = true;
   std::uint64_t damaged_chunks = 0;
-  std::optional<Totals> totals;  ///< of a summary-only trace
+  std::optional<Totals> totals;       ///< of a summary-only trace
+  std::optional<std::int64_t> to_ns;  ///< where the filter's window ends
+  std::int64_t outside_window_ns =
+      0;  ///< of the run, what lies before `start_ns` or after `end_ns`
+  /// Whether the recording left something out without saying when, as the first release did. It is
+  /// set only under a filter, which would otherwise make that impossible to tell.
+  std::optional<bool> has_unmarked_gaps;
+  std::vector<std::string> copies;  ///< files that were not read, because they hold the same run
 };
 
 class RunVisitor {
  public:
   virtual ~RunVisitor() = default;
 
-  /// Only the path, the starts and the shift are known yet.
+  /// Whether batches shall also hold hidden work (Site::hidden) and the unrecorded stretches. A
+  /// visitor that lists or counts events wants neither, and then never sees them.
+  [[nodiscard]] virtual bool accounts_for_all_time() const { return false; }
+
+  /// Only the path, the starts, the window and the shift are known yet.
   virtual void begin_run(const trace::Catalog& catalog, const RunFacts& facts) = 0;
   virtual void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) = 0;
   virtual void end_run(const trace::Catalog& catalog, RunFacts& facts) = 0;
 };
 
-/// The files named, and the .klap files of the folders named, each once. Throws Error.
-std::vector<std::string> find_traces(const std::vector<std::string>& paths);
-
-/// Hosts are aligned by their wall clocks. `on_progress` gets the share that is done. Throws Error.
+/// Hosts are aligned by their wall clocks, and a trace and its copy count once. `on_progress` gets
+/// the share that is done. Throws Error.
 void read_traces(const std::vector<std::string>& files, const Filter& filter, RunVisitor& visitor,
                  const std::function<void(double)>& on_progress = {});
+
+/// Reads a trace from a stream that is already open, such as a pipe, and closes it. Throws Error.
+void read_open_trace(std::FILE* file, const std::string& path, RunVisitor& visitor);
 
 /// Numbers the devices of many runs from 0. A device in the same place on every host, as the ranks
 /// of a job see it, gets one number.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "analyze/summary.hpp"
@@ -19,10 +20,31 @@ std::uint64_t sum_over_commands(const Summary& summary, std::uint64_t Tally::* c
   return sum;
 }
 
+/// Whether a warning of this code says why kernels could not be recorded.
+bool explains_missing_kernels(const trace::Notice& warning) {
+  constexpr std::array<std::string_view, 6> codes{
+      "no_cupti",         "no_cuda_driver",       "no_cuda_agent",
+      "hip_not_captured", "opencl_started_early", "session_out_of_reach"};
+  // An untested version of CUPTI is used all the same.
+  return std::ranges::count(codes, warning.code) != 0 ||
+         (warning.code.starts_with("cupti_") && warning.code != "cupti_untested");
+}
+
 std::string why_no_kernels(const Summary& summary) {
-  if (summary.partial) {
+  if (summary.hidden_launches != 0) {
+    return fmt::format("No kernel is shown: a filter hides {}.",
+                       counted(summary.hidden_launches, "launch", "launches"));
+  }
+  if (const auto cause = std::ranges::find_if(summary.warnings, explains_missing_kernels);
+      cause != summary.warnings.end()) {
+    return fmt::format("No kernel launch was recorded. The warning {} says why.", cause->code);
+  }
+  if (summary.partial || summary.split.unrecorded_ns != 0) {
     return "No kernel launch was recorded. A filter, a delay, a duration or a pause left out any "
            "that there were.";
+  }
+  if (!summary.zones.empty()) {
+    return "No kernel was launched.";
   }
   if (!summary.devices.empty() || !summary.builds.empty()) {
     return "No kernel was launched, although the program used a device. It may have failed or "
@@ -44,12 +66,13 @@ void add_warnings(Summary& summary) {
   const bool could_see_kernels =
       std::ranges::count(summary.warnings, "kernels_need_linux", &trace::Notice::code) == 0;
   if (summary.launches.seen() == 0 && summary.complete && could_see_kernels) {
-    warn("no_kernels", summary.zones.empty() ? why_no_kernels(summary) : "No kernel was launched.");
+    warn("no_kernels", why_no_kernels(summary));
   }
   if (summary.launches.dropped + summary.dropped_others != 0) {
     warn("dropped",
          fmt::format("{} and {} were dropped, and are in no row. The size cap was reached, "
-                     "or the collector could not keep up.",
+                     "the collector could not keep up, the process could not get memory for a "
+                     "ring, or its folder was out of reach.",
                      counted(summary.launches.dropped, "launch", "launches"),
                      counted(summary.dropped_others, "other event", "other events")));
   }

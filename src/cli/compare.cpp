@@ -33,7 +33,7 @@ struct CompareOptions {
 Runs read_side(const std::vector<std::string>& paths, const std::string& output) {
   namespace fs = std::filesystem;
   std::set<fs::path> seen;
-  Runs runs;
+  std::vector<std::string> distinct;
   std::error_code error;
   for (const std::string& path : paths) {
     const fs::path named = trace::path_of(path);
@@ -41,7 +41,10 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
     if (fs::is_directory(named, error)) {
       files = {fs::directory_iterator(named, error), fs::directory_iterator()};
       std::erase_if(files, [](const fs::path& file) {
-        return file.extension() != ".klap" && file.extension() != ".json";
+        // Opening a pipe that nobody writes to would block for ever.
+        std::error_code unknown;
+        return (file.extension() != ".klap" && file.extension() != ".json") ||
+               fs::is_other(file, unknown) || fs::is_directory(file, unknown);
       });
     }
     if (files.empty()) {
@@ -52,12 +55,13 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
         throw Error(output + ": the output would replace a file that is being compared");
       }
       // The same run twice would look like two that agree perfectly.
-      if (seen.insert(fs::weakly_canonical(file, error)).second) {
-        runs.push_back(analyze::read_timings(file.string()));
+      const fs::path real = fs::weakly_canonical(file, error);
+      if (seen.insert(error ? file : real).second) {
+        distinct.push_back(file.string());
       }
     }
   }
-  return runs;
+  return analyze::read_runs(distinct);
 }
 
 analyze::Comparison make_comparison(const CompareOptions& options) {

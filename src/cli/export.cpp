@@ -59,6 +59,9 @@ class Inspector final : public analyze::RunVisitor {
       return;
     }
     exporter_->end_run(catalog, facts);
+    for (const std::string& copy : facts.copies) {
+      warnings.push_back(analyze::describe_copy(copy, facts.path));
+    }
     if (!facts.complete || facts.progress.dropped_kernels + facts.progress.dropped_others != 0) {
       warnings.push_back(facts.path +
                          (facts.complete ? " lacks events that were dropped" : " is incomplete") +

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <memory>
 
 #include "analyze/summary_builder.hpp"
+#include "analyze/units.hpp"
 #include "cli/commands.hpp"
 #include "cli/reading_options.hpp"
 #include "kernlap/error.hpp"
@@ -41,7 +44,15 @@ std::string render(const ReportOptions& options, const std::string& format,
   report::sort_rows(summary.kernels, options.table.sort);
   if (const std::size_t limit = options.table.row_limit().value_or(0);
       limit != 0 && limit < summary.kernels.size()) {
+    summary.kernels_left_out = summary.kernels.size() - limit;
     summary.kernels.resize(limit);
+    const std::string message =
+        fmt::format("--top left out {} of kernels. The launch counts and the times include them.",
+                    analyze::counted(summary.kernels_left_out, "row", "rows"));
+    summary.warnings.push_back({"rows_left_out", message});
+    if (format == "csv") {  // which has no place for a warning
+      fmt::print(stderr, "kernlap: warning: {}\n", message);
+    }
   }
   return format == "json" ? report::summary_json(summary) : report::summary_csv(summary);
 }

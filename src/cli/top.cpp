@@ -24,53 +24,70 @@ struct TopOptions {
   std::optional<std::string> count;
 };
 
-/// A trace that is still being written. Each byte is read once.
+/// A trace that is still being written. Each byte is read once, and the file is open only while it
+/// is read, as a job may have more ranks than a process may have open files.
 class Follower {
  public:
-  Follower(std::string path, analyze::Grouping grouping)
-      : path_(std::move(path)), reader_(path_), tallier_(grouping) {}
+  Follower(analyze::Recording recording, analyze::Grouping grouping)
+      : tallier_(std::in_place, grouping) {
+    facts_.path = std::move(recording.path);
+    facts_.copies = std::move(recording.copies);
+  }
 
   /// Returns whether more may come.
-  bool add_to(analyze::SummaryBuilder& builder) {
-    // Asked first: whatever a collector that has ended wrote is then read below.
-    const bool is_written = platform::File(path_, platform::File::Mode::read).is_locked_elsewhere();
-    if (!reader_.totals().empty()) {  // such a file is replaced, not extended
-      reader_ = trace::Reader(path_);
+  bool add_to(analyze::SummaryBuilder& builder, trace::Batch& scratch) {
+    const bool goes_on = !facts_.progress.ended && catch_up(scratch);
+    const trace::Catalog& catalog = reader_->catalog();
+    analyze::RunFacts facts = facts_;
+    facts.axis_start_ns = facts.start_ns = catalog.runs[1].start_ns;
+    facts.end_ns = std::max(facts.progress.now_ns, facts.start_ns);
+    facts.complete = goes_on || reader_->complete();
+    facts.damaged_chunks = reader_->damaged_chunks();
+    if (!facts.totals) {
+      facts.totals = tallier_->totals(catalog, facts.progress.in_flight);
     }
-    while (reader_.next(batch_)) {
-      tallier_.on_batch(reader_.catalog(), batch_);
-    }
-    const trace::Catalog& catalog = reader_.catalog();
-    const trace::Progress& progress = reader_.progress();
-    if (std::exchange(progress_ns_, progress.now_ns) != progress.now_ns) {
-      changed_at_ns_ = platform::monotonic_ns();
-    }
-    // A file that is replaced holds no lock, and locks may not reach across hosts.
-    constexpr std::int64_t silence_ns = 7'000'000'000;
-    const bool may_be_written =
-        !reader_.totals().empty() || catalog.runs[1].boot_id != platform::boot_id();
-    const bool goes_on =
-        !progress.ended &&
-        (is_written || (may_be_written && platform::monotonic_ns() - changed_at_ns_ < silence_ns));
-    analyze::RunFacts facts{.path = path_,
-                            .start_ns = catalog.runs[1].start_ns,
-                            .end_ns = std::max(progress.now_ns, catalog.runs[1].start_ns),
-                            .progress = progress,
-                            .complete = goes_on || reader_.complete(),
-                            .damaged_chunks = reader_.damaged_chunks(),
-                            .totals = reader_.totals().empty()
-                                          ? tallier_.totals(catalog, progress.in_flight)
-                                          : analyze::decode_totals(reader_.totals(), catalog)};
     builder.end_run(catalog, facts);
     return goes_on;
   }
 
  private:
-  std::string path_;
-  trace::Reader reader_;
-  analyze::Tallier tallier_;
-  trace::Batch batch_;
-  std::int64_t progress_ns_ = 0;
+  /// Reads what is new, and returns whether more may come.
+  bool catch_up(trace::Batch& batch) {
+    const std::string& path = facts_.path;
+    // Asked first: whatever a collector that has ended wrote is then read below.
+    const bool is_written = platform::File(path, platform::File::Mode::read).is_locked_elsewhere();
+    if (!reader_ || !reader_->totals().empty()) {  // such a file is replaced, not extended
+      reader_.emplace(path);
+    }
+    while (reader_->next(batch)) {
+      tallier_->on_batch(reader_->catalog(), batch);
+    }
+    reader_->suspend();
+    const trace::Catalog& catalog = reader_->catalog();
+    const trace::Progress& progress = reader_->progress();
+    if (facts_.progress.now_ns != progress.now_ns) {
+      changed_at_ns_ = platform::monotonic_ns();
+    }
+    facts_.progress = progress;
+    tallier_->on_progress(catalog, progress);
+    if (!reader_->totals().empty()) {
+      facts_.totals = analyze::decode_totals(reader_->totals(), catalog);
+    } else if (progress.ended) {
+      facts_.totals = tallier_->take_totals(catalog, progress.in_flight);
+      tallier_.reset();
+    }
+    // A file that is replaced holds no lock, and locks may not reach across hosts.
+    constexpr std::int64_t silence_ns = 7'000'000'000;
+    const bool may_be_written =
+        !reader_->totals().empty() || catalog.runs[1].boot_id != platform::boot_id();
+    return !progress.ended &&
+           (is_written ||
+            (may_be_written && platform::monotonic_ns() - changed_at_ns_ < silence_ns));
+  }
+
+  analyze::RunFacts facts_;  ///< it has totals where the tallier is not needed for them
+  std::optional<trace::Reader> reader_;
+  std::optional<analyze::Tallier> tallier_;
   std::int64_t changed_at_ns_ = 0;
 };
 
@@ -94,14 +111,16 @@ int follow(const TopOptions& options) {
       std::max<std::int64_t>(parse_duration_ns("--interval", options.interval), 10'000'000));
   const std::int64_t count = options.count ? parse_count("--count", *options.count) : 0;
   std::vector<std::unique_ptr<Follower>> followers;
-  for (const std::string& path : analyze::find_traces(options.paths)) {
-    followers.push_back(std::make_unique<Follower>(path, options.table.grouping()));
+  for (analyze::Recording& recording :
+       analyze::distinct_recordings(analyze::find_traces(options.paths))) {
+    followers.push_back(std::make_unique<Follower>(std::move(recording), options.table.grouping()));
   }
+  trace::Batch batch;
   for (std::int64_t shown = 1;; ++shown) {
     analyze::SummaryBuilder builder(options.table.grouping());
     bool goes_on = false;
     for (const auto& follower : followers) {
-      goes_on = follower->add_to(builder) || goes_on;
+      goes_on = follower->add_to(builder, batch) || goes_on;
     }
     analyze::Summary summary = builder.finish();
     std::erase_if(summary.warnings, [&](const trace::Notice& warning) {

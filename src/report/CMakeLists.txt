@@ -1,7 +1,7 @@
 # What the library needs too.
 kernlap_add_folder(
   report_text
-  SOURCES document.cpp output.cpp row_labels.cpp short_names.cpp stage_tables.cpp summary_document.cpp
+  SOURCES document.cpp output.cpp row_labels.cpp short_names.cpp shown_part.cpp stage_tables.cpp summary_document.cpp
           summary_json.cpp text.cpp
   USES analyze platform
   LIBRARIES fmt::fmt outside::nlohmann_json)

@@ -72,12 +72,15 @@ class ChromeTimeline final : public Timeline {
     }
   }
 
-  void put_look(const Slice& slice) {
+  void put_look(const Slice& slice, std::optional<double> value = {}) {
     const std::string& look = looks_[slice.look];
     out_ << look;
+    std::string_view comma = look.back() == '{' ? "" : ",";
+    if (value) {
+      out_ << std::exchange(comma, ",") << R"("value":)" << *value;
+    }
     if (slice.status != trace::Status::timed) {
-      out_ << (look.back() == '{' ? "" : ",") << R"("status":")" << trace::to_string(slice.status)
-           << "\"";
+      out_ << comma << R"("status":")" << trace::to_string(slice.status) << "\"";
     }
     out_ << "}}";
   }
@@ -96,10 +99,10 @@ class ChromeTimeline final : public Timeline {
 
   void end_slice(const Slice& /*slice*/) override {}
 
-  void write_instant(const Slice& slice) override {
+  void write_instant(const Slice& slice, std::optional<double> value) override {
     next_event() << R"({"ph":"i","s":"t",)" << places_[slice.track]
                  << TimeText(slice.begin_ns).view();
-    put_look(slice);
+    put_look(slice, value);
   }
 
   void write_counter(std::size_t track, std::int64_t time_ns, double value) override {

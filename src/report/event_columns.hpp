@@ -65,6 +65,11 @@ inline TimeCells time_cells(const trace::Span& span) {
           is_timed ? span.end_ns - span.begin_ns : trace::missing};
 }
 
+/// Whether the `value` of this site's events counts: a counter's, or the payload of a mark.
+inline bool has_value(const trace::Site& site) {
+  return site.kind == trace::Kind::counter || (site.flags & trace::Site::has_value) != 0;
+}
+
 /// Numbers devices as the summary does, and queues so that no two of any run share a number.
 class SiteDescriber {
  public:

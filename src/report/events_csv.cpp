@@ -35,15 +35,15 @@ class CsvExporter final : public Exporter {
         start += ',';
       }
     }
-    for_each_event(batch, [&](std::uint32_t site, trace::Status status, const TimeCells& times,
-                              double value) {
-      out_ << starts[site];
-      for (const std::int64_t time : times) {
-        (time != trace::missing ? out_ << time : out_) << ",";
-      }
-      const bool has_value = batch.sites[site].kind == trace::Kind::counter && std::isfinite(value);
-      (has_value ? out_ << value : out_) << "," << trace::to_string(status) << "\n";
-    });
+    for_each_event(
+        batch, [&](std::uint32_t site, trace::Status status, const TimeCells& times, double value) {
+          out_ << starts[site];
+          for (const std::int64_t time : times) {
+            (time != trace::missing ? out_ << time : out_) << ",";
+          }
+          const bool shows_value = has_value(batch.sites[site]) && std::isfinite(value);
+          (shows_value ? out_ << value : out_) << "," << trace::to_string(status) << "\n";
+        });
   }
 
   void end_run(const trace::Catalog& catalog, analyze::RunFacts& /*facts*/) override {

@@ -5,6 +5,7 @@
 
 #include "report/json.hpp"
 #include "report/row_labels.hpp"
+#include "report/shown_part.hpp"
 #include "report/summary_document.hpp"
 
 namespace kernlap::report {
@@ -116,15 +117,19 @@ std::string summary_page(const analyze::Summary& summary) {
   json["command"] = fit_to_width(command, 400);
   json["file"] = printable(summary.runs.front().path);
   json["host"] = printable(summary.runs.front().run.host);
+  json["shown_part"] = describe_shown_part(summary);
+  json["has_unmarked_gaps"] = summary.has_unmarked_gaps;
   json["run_count"] = summary.runs.size();
-  json["runs"] = json["transfers"] = json["builds"] = json["ranges"] = Json::array();
+  json["runs"] = json["transfers"] = json["builds"] = json["waits"] = json["ranges"] =
+      Json::array();
   Budget runs(80'000);
   for (const analyze::RunRow& run : summary.runs) {
     runs.add(json["runs"], {printable(run.label()), printable(run.run.host), run.split.wall_ns(),
                             run.split.kernels_ns, run.split.transfers_ns});
   }
-  for (const auto& [key, rows] :
-       {std::pair("transfers", &summary.transfers), {"builds", &summary.builds}}) {
+  for (const auto& [key, rows] : {std::pair("transfers", &summary.transfers),
+                                  {"builds", &summary.builds},
+                                  {"waits", &summary.waits}}) {
     Budget budget(30'000);
     for (const Row& row : *rows) {
       if (!budget.add(json[key], row_json(summary, row))) {
@@ -139,8 +144,9 @@ std::string summary_page(const analyze::Summary& summary) {
                                or_null(zone.self_ns), or_null(zone.device_time()), zone.launches});
   }
   json["rows_left_out"] = summary.runs.size() + summary.transfers.size() + summary.builds.size() +
-                          summary.zones.size() - json["runs"].size() - json["transfers"].size() -
-                          json["builds"].size() - json["ranges"].size();
+                          summary.waits.size() + summary.zones.size() - json["runs"].size() -
+                          json["transfers"].size() - json["builds"].size() - json["waits"].size() -
+                          json["ranges"].size();
   for (std::size_t id = 0; id < std::min<std::size_t>(summary.devices.size(), 16); ++id) {
     const analyze::Usage& usage = summary.devices[id].usage;
     json["devices"][id]["usage"] = {{"step_ns", usage.step_ns}, {"busy_ns", usage.busy_ns}};

@@ -157,15 +157,15 @@ class PerfettoTimeline final : public Timeline {
   }
 
   void write_event(std::int64_t time_ns, const Fields& own, std::string_view look = {},
-                   std::string_view status = {}) {
-    const std::size_t event_bytes = own.bytes().size() + look.size() + status.size();
+                   std::string_view annotations = {}) {
+    const std::size_t event_bytes = own.bytes().size() + look.size() + annotations.size();
     Fields head;
     head.number(packet::timestamp, static_cast<std::uint64_t>(std::max<std::int64_t>(time_ns, 0)))
         .number(packet::sequence_id, 1)
         .length(packet::track_event, event_bytes);
     Fields frame;
     out_ << frame.length(1, head.bytes().size() + event_bytes).bytes() << head.bytes()
-         << own.bytes() << look << status;
+         << own.bytes() << look << annotations;
   }
 
   void write_slice(event::Type type, const Slice& slice) {
@@ -180,7 +180,23 @@ class PerfettoTimeline final : public Timeline {
   }
 
   void begin_slice(const Slice& slice) override { write_slice(event::begin, slice); }
-  void write_instant(const Slice& slice) override { write_slice(event::instant, slice); }
+
+  void write_instant(const Slice& slice, std::optional<double> value) override {
+    if (!value) {
+      write_slice(event::instant, slice);
+      return;
+    }
+    std::string bytes;
+    {
+      pbf_writer writer(bytes);
+      pbf_writer annotation(writer, event::annotations);
+      annotation.add_uint64(1, intern(annotation_names, "value"));
+      annotation.add_double(5, *value);
+    }
+    Fields own;
+    own.number(event::type, event::instant).number(event::track_uuid, slice.track + 1);
+    write_event(slice.begin_ns, own, looks_[slice.look], bytes);
+  }
 
   void end_slice(const Slice& slice) override {
     Fields own;

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
+#include <set>
+#include <string_view>
 
 #include "report/short_names.hpp"
 #include "report/text.hpp"
@@ -13,46 +14,57 @@ namespace {
 
 using analyze::Row;
 
-/// What tells a program from the others that have a kernel of the same name.
-std::string variant_of(const trace::Program& program,
-                       const std::vector<const trace::Program*>& rivals) {
-  const auto shares = [&](auto same) {
-    return std::ranges::any_of(
-        rivals, [&](const trace::Program* rival) { return *rival != program && same(*rival); });
-  };
-  const auto shown = [](const trace::Program& it) {
-    return fit_to_width(printable(it.options), 24);
-  };
-  if (!shares([&](const trace::Program& rival) { return shown(rival) == shown(program); })) {
-    return program.options.empty() ? "no options" : shown(program);
+/// The programs that have a kernel of one name on one device.
+class Variants {
+ public:
+  void add(const trace::Program& program) {
+    if (programs_.emplace(program.source_hash, program.options).second) {
+      ++by_shown_options_[shown_options(program)];
+      ++by_source_[program.source_hash];
+    }
   }
-  const std::string source = fmt::format("source {:06x}", program.source_hash >> 40);
-  return shares(
-             [&](const trace::Program& rival) { return rival.source_hash == program.source_hash; })
-             ? fmt::format("{}, options {:04x}", source,
-                           std::hash<std::string>()(program.options) & 0xffff)
-             : source;
-}
+
+  /// What tells one of them from the others; empty if it is alone.
+  [[nodiscard]] std::string label_of(const trace::Program& program) const {
+    if (programs_.size() == 1) {
+      return "";
+    }
+    if (by_shown_options_.at(shown_options(program)) == 1) {
+      return program.options.empty() ? "no options" : shown_options(program);
+    }
+    const std::string source = fmt::format("source {:06x}", program.source_hash >> 40);
+    return by_source_.at(program.source_hash) > 1
+               ? fmt::format("{}, options {:04x}", source,
+                             std::hash<std::string>()(program.options) & 0xffff)
+               : source;
+  }
+
+ private:
+  static std::string shown_options(const trace::Program& program) {
+    return fit_to_width(printable(program.options), 24);
+  }
+
+  std::set<std::pair<std::uint64_t, std::string_view>> programs_;
+  std::map<std::string, std::size_t> by_shown_options_;
+  std::map<std::uint64_t, std::size_t> by_source_;
+};
 
 }  // namespace
 
 std::vector<std::string> row_labels(const std::vector<Row>& rows, std::size_t width) {
   std::vector<std::string> names;
-  std::map<std::pair<std::string, std::optional<std::uint32_t>>, std::vector<const trace::Program*>>
-      programs;
+  std::map<std::pair<std::string_view, std::optional<std::uint32_t>>, Variants> variants;
   for (const Row& row : rows) {
     names.push_back(row.name);
-    auto& known = programs[{row.name, row.device_id}];
-    if (row.program && std::ranges::none_of(
-                           known, [&](const trace::Program* it) { return *it == *row.program; })) {
-      known.push_back(&*row.program);
+    if (row.program) {
+      variants[{row.name, row.device_id}].add(*row.program);
     }
   }
   std::vector<std::string> labels = shorten_names(names, width - (width / 4));
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const Row& row = rows[index];
-    const auto& rivals = programs[{row.name, row.device_id}];
-    std::string detail = row.program && rivals.size() > 1 ? variant_of(*row.program, rivals) : "";
+    std::string detail =
+        row.program ? variants.at({row.name, row.device_id}).label_of(*row.program) : "";
     detail.append(!detail.empty() && !row.group.empty() ? ", " : "").append(printable(row.group));
     labels[index] += detail.empty() ? "" : " [" + detail + "]";
   }

@@ -80,22 +80,22 @@ class SqliteExporter final : public Exporter {
       }
     }
     sqlite3_stmt* statement = add_times_.get();
-    for_each_event(batch, [&](std::uint32_t site, trace::Status status, const TimeCells& times,
-                              double value) {
-      int column = 0;
-      sqlite3_bind_int64(statement, ++column, ids[site]);
-      for (const std::int64_t time : times) {
-        time != trace::missing ? sqlite3_bind_int64(statement, ++column, time)
-                               : sqlite3_bind_null(statement, ++column);
-      }
-      const bool has_value = batch.sites[site].kind == trace::Kind::counter && std::isfinite(value);
-      has_value ? sqlite3_bind_double(statement, ++column, value)
-                : sqlite3_bind_null(statement, ++column);
-      const std::string_view word = trace::to_string(status);
-      sqlite3_bind_text(statement, ++column, word.data(), static_cast<int>(word.size()),
-                        SQLITE_STATIC);
-      step(statement);
-    });
+    for_each_event(
+        batch, [&](std::uint32_t site, trace::Status status, const TimeCells& times, double value) {
+          int column = 0;
+          sqlite3_bind_int64(statement, ++column, ids[site]);
+          for (const std::int64_t time : times) {
+            time != trace::missing ? sqlite3_bind_int64(statement, ++column, time)
+                                   : sqlite3_bind_null(statement, ++column);
+          }
+          const bool shows_value = has_value(batch.sites[site]) && std::isfinite(value);
+          shows_value ? sqlite3_bind_double(statement, ++column, value)
+                      : sqlite3_bind_null(statement, ++column);
+          const std::string_view word = trace::to_string(status);
+          sqlite3_bind_text(statement, ++column, word.data(), static_cast<int>(word.size()),
+                            SQLITE_STATIC);
+          step(statement);
+        });
   }
 
   void end_run(const trace::Catalog& catalog, analyze::RunFacts& facts) override {

@@ -4,6 +4,7 @@
 
 #include "analyze/units.hpp"
 #include "report/row_labels.hpp"
+#include "report/shown_part.hpp"
 #include "report/summary_document.hpp"
 
 namespace kernlap::report {
@@ -26,6 +27,9 @@ Table table_of(std::optional<Time> StageTimes::* figure,
     std::optional<double> total_ns = 0;
     for (const StageTimes& stage : row.stages) {
       cells.push_back(milliseconds(stage.*figure));
+      if (stage.is_in_another) {
+        continue;
+      }
       total_ns = total_ns && stage.*figure
                      ? std::optional(*total_ns + static_cast<double>(*(stage.*figure)))
                      : std::nullopt;
@@ -48,6 +52,7 @@ Document stage_tables(const std::vector<std::string>& stage_names,
 Document stage_tables(const analyze::Summary& summary) {
   const std::vector<std::string> labels = row_labels(summary.kernels, 72);
   std::vector<StageRow> rows;
+  bool lacks_stamps = false;
   for (const analyze::Row& kernel : summary.kernels) {
     StageRow row{labels[rows.size()], kernel.device_id ? std::to_string(*kernel.device_id) : "?",
                  kernel.tally.count()};
@@ -60,10 +65,19 @@ Document stage_tables(const analyze::Summary& summary) {
         times.average_ns = static_cast<double>(stage.total_ns) / static_cast<double>(stage.count);
       }
     }
+    StageTimes& submitted = row.stages[2];
+    submitted.is_in_another = !submitted.cumulative_ns && row.stages[1].cumulative_ns;
+    lacks_stamps = lacks_stamps || submitted.is_in_another;
     rows.push_back(std::move(row));
   }
   Document document =
       stage_tables({analyze::stage_names.begin(), analyze::stage_names.end()}, rows);
+  if (lacks_stamps) {
+    document.emplace_back(Paragraph{
+        "Where the driver gave no stamp for the submission, \"queued\" is the whole delay "
+        "from the host's call to the start."});
+  }
+  add_shown_part(document, summary);
   for (std::uint32_t id = 0; id < summary.devices.size(); ++id) {
     document.emplace_back(Paragraph{device_title(summary, id)});
   }

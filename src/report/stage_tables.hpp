@@ -15,6 +15,7 @@ struct StageTimes {
   std::optional<std::int64_t> last_ns;
   std::optional<std::int64_t> cumulative_ns;
   std::optional<double> average_ns;
+  bool is_in_another = false;  ///< it has no times of its own, and the total is whole without them
 };
 
 struct StageRow {

@@ -3,9 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <span>
 
 #include "analyze/units.hpp"
 #include "report/row_labels.hpp"
+#include "report/shown_part.hpp"
 #include "report/text.hpp"
 
 namespace kernlap::report {
@@ -41,11 +46,14 @@ std::optional<double> figure_of(const Row& row, const std::string& key) {
   return ns ? std::optional(static_cast<double>(*ns)) : std::nullopt;
 }
 
-/// Cuts a table to its first rows, and says so.
-void add_table(Document& document, Table table, std::size_t top) {
+/// Cuts a table to its first rows, and says so. `rows_not_made` were left out by the caller.
+void add_table(Document& document, Table table, std::size_t top, std::size_t rows_not_made = 0) {
+  std::size_t hidden = rows_not_made;
   if (top != 0 && table.rows.size() > top) {
-    const std::size_t hidden = table.rows.size() - top;
+    hidden += table.rows.size() - top;
     table.rows.resize(top);
+  }
+  if (hidden != 0) {
     table.rows.push_back({fmt::format("… {} more (--top 0 shows all)", format_count(hidden))});
   }
   if (!table.rows.empty()) {
@@ -56,13 +64,13 @@ void add_table(Document& document, Table table, std::size_t top) {
 class Writer {
  public:
   Writer(const Summary& summary, std::size_t top, std::size_t name_width)
-      : summary_(summary), top_(top), labels_(row_labels(summary.kernels, name_width)) {}
+      : summary_(summary),
+        top_(top),
+        name_width_(name_width),
+        labels_(row_labels(summary.kernels, name_width)) {}
 
   Document write() {
-    for (std::uint32_t id = 0; id < summary_.devices.size(); ++id) {
-      add_device(id);
-    }
-    add_device(std::nullopt);
+    add_devices();
     add_ranks();
     add_host_calls();
     add_zones();
@@ -74,108 +82,145 @@ class Writer {
   }
 
  private:
-  void add_device(std::optional<std::uint32_t> id) {
-    if (std::ranges::count(summary_.kernels, id, &Row::device_id) +
-            std::ranges::count(summary_.transfers, id, &Row::device_id) !=
-        0) {
-      document_.emplace_back(Heading{device_title(summary_, id)});
-      add_kernels(id);
-      add_transfers(id);
+  using Indices = std::vector<std::size_t>;
+
+  /// For each device, and last for the unknown one, the indices of its rows.
+  [[nodiscard]] std::vector<Indices> by_device(const std::vector<Row>& rows) const {
+    std::vector<Indices> lists(summary_.devices.size() + 1);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      lists[rows[index].device_id.value_or(summary_.devices.size())].push_back(index);
+    }
+    return lists;
+  }
+
+  void add_devices() {
+    const std::vector<Indices> kernels = by_device(summary_.kernels);
+    const std::vector<Indices> transfers = by_device(summary_.transfers);
+    for (std::uint32_t id = 0; id < kernels.size(); ++id) {
+      if (!kernels[id].empty() || !transfers[id].empty()) {
+        const bool is_known = id < summary_.devices.size();
+        document_.emplace_back(
+            Heading{device_title(summary_, is_known ? std::optional(id) : std::nullopt)});
+        add_kernels(kernels[id]);
+        add_transfers(transfers[id]);
+      }
     }
   }
 
-  void add_kernels(std::optional<std::uint32_t> id) {
+  void add_kernels(const Indices& indices) {
     double total_ns = 0;
-    for (const Row& row : summary_.kernels) {
-      total_ns += row.device_id == id ? static_cast<double>(row.tally.duration.total_ns) : 0;
+    for (const std::size_t index : indices) {
+      total_ns += static_cast<double>(summary_.kernels[index].tally.duration.total_ns);
     }
     Table table{
         {"kernel", "share", "count", "total", "mean", "median", "p99", "min", "max", "spread"}};
-    for (std::size_t index = 0; index < summary_.kernels.size(); ++index) {
+    const std::size_t shown = top_ == 0 ? indices.size() : std::min(top_, indices.size());
+    for (const std::size_t index : std::span(indices).first(shown)) {
       const Row& row = summary_.kernels[index];
       const Distribution& time = row.tally.duration;
       const std::optional<double> spread = spread_of(time);
-      if (row.device_id == id) {
-        table.rows.push_back(
-            {labels_[index],
-             time.count != 0 ? analyze::format_share(static_cast<double>(time.total_ns), total_ns)
-                             : dash,
-             format_count(row.tally.count()), format_time(time.total()), format_time(time.mean()),
-             format_time(time.median()), format_time(time.percentile(0.99)),
-             format_time(time.min()), format_time(time.max()),
-             spread ? fmt::format("±{:.0f}%", 100 * *spread) : dash});
-      }
+      table.rows.push_back(
+          {labels_[index],
+           time.count != 0 ? analyze::format_share(static_cast<double>(time.total_ns), total_ns)
+                           : dash,
+           format_count(row.tally.count()), format_time(time.total()), format_time(time.mean()),
+           format_time(time.median()), format_time(time.percentile(0.99)), format_time(time.min()),
+           format_time(time.max()), spread ? fmt::format("±{:.0f}%", 100 * *spread) : dash});
     }
-    add_table(document_, std::move(table), top_);
+    add_table(document_, std::move(table), top_, indices.size() - shown);
   }
 
-  void add_transfers(std::optional<std::uint32_t> id) {
+  void add_transfers(const Indices& indices) {
     Table table{{"transfer", "count", "bytes", "total", "mean", "bandwidth"}};
-    for (const Row& row : summary_.transfers) {
+    for (const std::size_t index : indices) {
+      const Row& row = summary_.transfers[index];
       const analyze::Tally& tally = row.tally;
-      if (row.device_id == id) {
-        table.rows.push_back(
-            {row.group.empty() ? row.name : fmt::format("{} [{}]", row.name, row.group),
-             format_count(tally.count()),
-             tally.bytes != 0 ? analyze::format_bytes(tally.bytes) : dash,
-             format_time(tally.duration.total()), format_time(tally.duration.mean()),
-             analyze::format_rate(row.bytes_per_second(), "B/s")});
-      }
+      table.rows.push_back(
+          {row.group.empty() ? row.name : fmt::format("{} [{}]", row.name, row.group),
+           format_count(tally.count()),
+           tally.bytes != 0 ? analyze::format_bytes(tally.bytes) : dash,
+           format_time(tally.duration.total()), format_time(tally.duration.mean()),
+           analyze::format_rate(row.bytes_per_second(), "B/s")});
     }
     add_table(document_, std::move(table), top_);
   }
 
+  /// One line for each kernel, however many devices, queues or builds give it a row.
   void add_ranks() {
+    if (summary_.runs.size() < 2) {
+      return;
+    }
+    std::vector<Row> kernels;
+    std::set<std::pair<std::string_view, std::string_view>> listed;
+    for (const Row& row : summary_.kernels) {
+      const std::string_view size = analyze::size_group_of(row, summary_.grouping);
+      if (row.imbalance.total_ns > 0 && listed.emplace(row.name, size).second) {
+        kernels.push_back(
+            {.name = row.name, .group = std::string(size), .imbalance = row.imbalance});
+      }
+    }
+    const std::vector<std::string> labels = row_labels(kernels, name_width_);
     Table table{{fmt::format("across {} traces", summary_.runs.size()), "least", "mean", "most",
                  "imbalance", "slowest"}};
-    for (std::size_t index = 0; summary_.runs.size() > 1 && index < summary_.kernels.size();
-         ++index) {
-      const Row& row = summary_.kernels[index];
-      const double mean_ns = static_cast<double>(row.tally.duration.total_ns) /
-                             static_cast<double>(summary_.runs.size());
-      if (mean_ns > 0) {
-        table.rows.push_back(
-            {labels_[index], format_time(row.imbalance.least_ns), format_time(mean_ns),
-             format_time(row.imbalance.most_ns),
-             fmt::format("{:.2f}x", static_cast<double>(row.imbalance.most_ns) / mean_ns),
-             fit_to_width(printable(summary_.runs[row.imbalance.slowest_run].label()), 20)});
-      }
+    for (std::size_t index = 0; index < kernels.size(); ++index) {
+      const analyze::Imbalance& imbalance = kernels[index].imbalance;
+      const double mean_ns =
+          static_cast<double>(imbalance.total_ns) / static_cast<double>(summary_.runs.size());
+      table.rows.push_back(
+          {labels[index], format_time(imbalance.least_ns), format_time(mean_ns),
+           format_time(imbalance.most_ns),
+           fmt::format("{:.2f}x", static_cast<double>(imbalance.most_ns) / mean_ns),
+           fit_to_width(printable(summary_.runs[imbalance.slowest_run].label()), 20)});
     }
     add_table(document_, std::move(table), top_);
   }
 
-  /// "build of saxpy, dot +3".
-  [[nodiscard]] std::string build_label(const Row& build) const {
-    std::vector<std::string> kernels;
-    for (std::size_t index = 0; build.program && index < summary_.kernels.size(); ++index) {
-      if (summary_.kernels[index].program == build.program &&
-          std::ranges::count(kernels, labels_[index]) == 0) {
-        kernels.push_back(labels_[index]);
+  struct BuiltKernels {
+    std::string_view first;
+    std::set<std::string_view> all;
+  };
+  /// The labels of kernels, by the source and options of their program.
+  using KernelsByProgram = std::map<std::pair<std::uint64_t, std::string_view>, BuiltKernels>;
+
+  [[nodiscard]] KernelsByProgram kernels_by_program() const {
+    KernelsByProgram programs;
+    for (std::size_t index = 0; index < summary_.kernels.size(); ++index) {
+      if (const std::optional<trace::Program>& program = summary_.kernels[index].program) {
+        programs.try_emplace({program->source_hash, program->options}, BuiltKernels{labels_[index]})
+            .first->second.all.insert(labels_[index]);
       }
     }
-    if (kernels.empty()) {
-      return build.program
-                 ? fmt::format("{} of source {:06x}", build.name, build.program->source_hash >> 40)
-                 : build.name;
+    return programs;
+  }
+
+  /// "build of saxpy +3". A row without a program has only its name.
+  static std::string call_label(const Row& row, const KernelsByProgram& programs) {
+    if (!row.program) {
+      return row.name;
     }
-    return fmt::format("{} of {}{}", build.name, kernels[0],
-                       kernels.size() > 1 ? fmt::format(" +{}", kernels.size() - 1) : "");
+    const auto found = programs.find({row.program->source_hash, row.program->options});
+    if (found == programs.end()) {
+      return fmt::format("{} of source {:06x}", row.name, row.program->source_hash >> 40);
+    }
+    const std::size_t others = found->second.all.size() - 1;
+    return fmt::format("{} of {}{}", row.name, found->second.first,
+                       others != 0 ? fmt::format(" +{}", others) : "");
   }
 
   void add_host_calls() {
+    const KernelsByProgram programs = kernels_by_program();
     for (const std::vector<Row>* rows : {&summary_.builds, &summary_.waits}) {
-      const std::size_t top = top_ == 0 ? 0 : std::min<std::size_t>(top_, 5);
       Table table{
           {rows == &summary_.builds ? "build" : "host wait", "count", "total", "mean", "max"}};
       for (const Row& row : *rows) {
         const Distribution& time = row.tally.duration;
-        const std::string label = top == 0 || table.rows.size() < top ? build_label(row) : "";
         table.rows.push_back(
-            {label + (row.tally.failed != 0 ? fmt::format(" ({} failed)", row.tally.failed) : ""),
+            {call_label(row, programs) +
+                 (row.tally.failed != 0 ? fmt::format(" ({} failed)", row.tally.failed) : ""),
              format_count(row.tally.count()), format_time(time.total()), format_time(time.mean()),
              format_time(time.max())});
       }
-      add_table(document_, std::move(table), top);
+      add_table(document_, std::move(table), std::min<std::size_t>(top_, 5));
     }
   }
 
@@ -215,13 +260,15 @@ class Writer {
           return device.busy_ns.has_value();
         })) {
       text += fmt::format(
-          ", device busy {}{} ({}): kernels {}, transfers {}, builds {}, idle {}",
+          ", device busy {}{} ({}): kernels {}, transfers {}, builds {}, {} {}",
           summary_.busy_is_exact ? "" : "about ", format_time(busy_ns),
           analyze::format_share(static_cast<double>(busy_ns), static_cast<double>(split.wall_ns())),
           format_time(split.kernels_ns), format_time(split.transfers_ns),
-          format_time(split.builds_ns), format_time(split.idle_ns));
+          format_time(split.builds_ns), summary_.has_unmarked_gaps ? "idle or left out" : "idle",
+          format_time(split.idle_ns));
     }
     document_.emplace_back(Paragraph{text + '.', "Wall time"});
+    add_shown_part(document_, summary_);
 
     const analyze::Launches& launches = summary_.launches;
     text = fmt::format("{} seen, {} timed", format_count(launches.seen()),
@@ -254,6 +301,7 @@ class Writer {
 
   const Summary& summary_;
   std::size_t top_;
+  std::size_t name_width_;
   std::vector<std::string> labels_;
   Document document_;
 };
@@ -267,12 +315,30 @@ const std::vector<std::string>& sort_keys() {
 }
 
 void sort_rows(std::vector<Row>& rows, const std::string& key) {
+  // Rows are large and a percentile is slow to find, so only the order is sorted.
+  std::vector<std::size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
   if (key == "name") {
-    std::ranges::stable_sort(rows, {}, &Row::name);
+    std::ranges::stable_sort(order, {},
+                             [&](std::size_t index) { return std::string_view(rows[index].name); });
   } else {
-    std::ranges::stable_sort(rows, std::greater(),
-                             [&](const Row& row) { return figure_of(row, key); });
+    std::vector<std::optional<double>> figures;
+    figures.reserve(rows.size());
+    for (const Row& row : rows) {
+      figures.push_back(figure_of(row, key));
+    }
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](std::size_t index) { return figures[index]; });
   }
+  if (std::ranges::is_sorted(order)) {
+    return;
+  }
+  std::vector<Row> sorted;
+  sorted.reserve(rows.size());
+  for (const std::size_t index : order) {
+    sorted.push_back(std::move(rows[index]));
+  }
+  rows = std::move(sorted);
 }
 
 std::string device_title(const Summary& summary, std::optional<std::uint32_t> id) {

@@ -37,11 +37,9 @@ void add_times(Json& json, const Tally& tally) {
 }
 
 Json split_json(const analyze::WallSplit& split) {
-  return {{"wall_ns", split.wall_ns()},
-          {"kernels_ns", split.kernels_ns},
-          {"transfers_ns", split.transfers_ns},
-          {"builds_ns", split.builds_ns},
-          {"idle_ns", split.idle_ns}};
+  return {{"wall_ns", split.wall_ns()},         {"kernels_ns", split.kernels_ns},
+          {"transfers_ns", split.transfers_ns}, {"builds_ns", split.builds_ns},
+          {"idle_ns", split.idle_ns},           {"unrecorded_ns", split.unrecorded_ns}};
 }
 
 void add_kernel_details(Json& json, const Summary& summary, const Row& row) {
@@ -66,9 +64,9 @@ void add_kernel_details(Json& json, const Summary& summary, const Row& row) {
         {"timed", size.count},
         {"total_ns", size.total_ns}};
   });
-  if (summary.runs.size() > 1 && tally.duration.total_ns > 0) {
+  if (summary.runs.size() > 1 && row.imbalance.total_ns > 0) {
     const double mean_ns =
-        static_cast<double>(tally.duration.total_ns) / static_cast<double>(summary.runs.size());
+        static_cast<double>(row.imbalance.total_ns) / static_cast<double>(summary.runs.size());
     json["imbalance"] = {
         {"min_ns", row.imbalance.least_ns},
         {"mean_ns", mean_ns},
@@ -210,6 +208,7 @@ Json overview_json(const Summary& summary) {
 
 std::string summary_json(const Summary& summary) {
   Json json = overview_json(summary);
+  json["kernels_left_out"] = summary.kernels_left_out;
   for (const auto& [key, rows] : {std::pair("kernels", &summary.kernels),
                                   {"transfers", &summary.transfers},
                                   {"builds", &summary.builds},

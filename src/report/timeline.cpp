@@ -148,7 +148,8 @@ void Timeline::add_span(const trace::Catalog& catalog, const trace::Site& site,
       write_counter(counters_[key], begin_ns, span.value);
     }
   } else if (site.kind == Kind::instant || is_open) {
-    write_instant(slice);
+    const bool shows_value = has_value(site) && std::isfinite(span.value);
+    write_instant(slice, shows_value ? std::optional(span.value) : std::nullopt);
   } else if (places.lanes != nullptr) {
     loose_.emplace_back(slice, places.lanes);
   } else {

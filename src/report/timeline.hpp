@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <queue>
 #include <set>
 #include <string>
@@ -54,7 +55,7 @@ class Timeline : public Exporter {
   /// On each track, slices begin in the order of time and nest.
   virtual void begin_slice(const Slice& slice) = 0;
   virtual void end_slice(const Slice& slice) = 0;
-  virtual void write_instant(const Slice& slice) = 0;
+  virtual void write_instant(const Slice& slice, std::optional<double> value) = 0;
   virtual void write_counter(std::size_t track, std::int64_t time_ns, double value) = 0;
 
  private:

@@ -153,6 +153,15 @@ bool ChunkDecoder::fill(std::size_t bytes) {
   return buffer_.size() >= bytes;
 }
 
+void ChunkDecoder::release_buffers() {
+  buffer_.erase(0, position_);
+  bytes_before_buffer_ += position_;
+  position_ = 0;
+  buffer_.shrink_to_fit();
+  payload_.clear();
+  payload_.shrink_to_fit();
+}
+
 void ChunkDecoder::skip_to_next_magic() {
   skipping_ = true;
   const std::size_t found = buffer_.find(chunk_magic, position_ + 1);

@@ -49,6 +49,11 @@ class ChunkDecoder {
   /// goes on where this one stopped.
   std::optional<Chunk> next();
 
+  /// Goes on with another stream of the same file, which stands where the last one stood.
+  void continue_with(std::FILE* file) { file_ = file; }
+  /// Frees what the largest chunk so far has taken.
+  void release_buffers();
+
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_before_buffer_ + position_; }
   /// Chunks that were damaged or missing.
   [[nodiscard]] std::uint64_t damaged() const { return damaged_; }

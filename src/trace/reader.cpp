@@ -38,7 +38,27 @@ Reader::Reader(std::FILE* file, std::string name)
       chunks_(naming_the_file(name_, [&] { return ChunkDecoder(file); })) {}
 
 bool Reader::next(Batch& batch) {
-  return naming_the_file(name_, [&] { return read_to_next_batch(batch); });
+  return resume() && naming_the_file(name_, [&] { return read_to_next_batch(batch); });
+}
+
+void Reader::suspend() {
+  if (file_ && std::fgetpos(file_.get(), &suspended_at_) == 0) {
+    file_.reset();
+    chunks_.release_buffers();
+    batch_codec_ = {};
+  }
+}
+
+/// False if the file has been removed meanwhile. What was read of it stays valid.
+bool Reader::resume() {
+  if (!file_) {
+    file_.reset(std::fopen(name_.c_str(), "rb"));
+    if (file_ && std::fsetpos(file_.get(), &suspended_at_) != 0) {
+      file_.reset();
+    }
+    chunks_.continue_with(file_.get());
+  }
+  return file_ != nullptr;
 }
 
 bool Reader::read_run() {

@@ -27,6 +27,11 @@ class Reader {
   /// Every id in the batch's sites is below the end_id() of its table.
   bool next(Batch& batch);
 
+  /// For a reader that was given a path: closes the file and frees the buffers, until `next` opens
+  /// it again and goes on. So one process can follow more traces than it may hold open. A pipe
+  /// stays open.
+  void suspend();
+
   /// Before `next`: reads only as far as the description of the run. False if there is none.
   bool read_run();
 
@@ -41,11 +46,13 @@ class Reader {
   [[nodiscard]] bool complete() const;
 
  private:
+  bool resume();
   bool read_to_next_batch(Batch& batch);
   void check(Site& site) const;
 
   std::string name_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::fpos_t suspended_at_{};
   ChunkDecoder chunks_;
   CatalogDecoder catalog_decoder_;
   BatchCodec batch_codec_;

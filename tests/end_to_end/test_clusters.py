@@ -1,10 +1,14 @@
 """Many ranks, many files."""
 
 import json
+import os
+import resource
+import shutil
 from pathlib import Path
 
 import pytest
 from harness import KERNLAP, LAUNCHER, MS, Trace, execute, kernlap, require, scripted
+from test_outputs import make_trace
 
 MPI_ON_LOOPBACK = (
     "--allow-run-as-root --oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo"
@@ -65,3 +69,34 @@ def test_a_batch_script_alone_in_its_job_gets_the_name_it_gave():
 def test_a_file_named_twice_counts_once(profile):
     path = profile(LAUNCHER, env=scripted()).trace.path
     assert Trace(path, path.parent, path.name).launches == {"timed": 100}
+
+
+def test_a_trace_and_its_copy_count_once(profile):
+    path = profile(LAUNCHER, env=scripted()).trace.path
+    shutil.copy(path, "copy.klap")
+    both = Trace(path, "copy.klap")
+    assert (both.launches, both.warnings) == ({"timed": 100}, {"duplicate_trace"})
+    assert len(both.rows("kernel")) == 100
+    assert "100 seen" in kernlap("top", ".").stdout
+
+
+def test_equal_ranks_on_a_device_each_are_in_balance():
+    for rank in range(8):
+        make_trace(f"{rank}.klap", 100, 1, rank, "host", 0, f"device={rank}")
+    assert [row["imbalance"]["ratio"] for row in Trace(".").report["kernels"]] == [1.0] * 8
+    assert kernlap("report", ".").stdout.count("1.00x") == 1
+
+
+def test_a_pipe_in_a_folder_is_passed_over():
+    make_trace("t.klap", 10, 1)
+    os.mkfifo("pipe.klap")
+    assert Trace(".").launches == {"timed": 10}
+    assert "10 seen" in kernlap("top", ".").stdout
+    kernlap("compare", ".", ".")
+
+
+def test_top_follows_more_ranks_than_it_may_open_files():
+    for rank in range(40):
+        make_trace(f"{rank}.klap", 10, 1, rank, "host", 0)
+    few_files = lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20))  # noqa: E731
+    assert "400 seen" in kernlap("top", ".", preexec_fn=few_files).stdout

@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import LAUNCHER, MS, ROOT, kernlap, scripted
+from harness import KERNLAP, LAUNCHER, MS, ROOT, execute, kernlap, scripted
+from test_outputs import make_trace
 from viewers import drive_page
 
 
@@ -155,6 +156,30 @@ def test_traces_match_kernels_by_name_when_the_source_changed(script):
         (row["verdict"], row["base_launches"], row["new_launches"]) for row in rows.values()
     ] == [("slower", 20, 30), ("same", 20, 20)]
     assert rows["a"]["change"] == pytest.approx(0.1)
+
+
+def test_the_ranks_of_a_job_are_one_run():
+    Path("jobs").mkdir()
+    for job in range(2):
+        for rank in range(4):
+            make_trace(f"jobs/{job}.{rank}.klap", 10, 1, rank, "host", job * 1000 * MS + rank)
+    rows, result = compare("jobs", "jobs")
+    assert (result["base_runs"], result["new_runs"]) == (2, 2)
+    assert [row["base_launches"] for row in rows.values()] == [40]
+
+
+def test_traces_and_results_can_come_through_pipes():
+    for path in (make_trace("t.klap", 10, 1).path, save("a.json", google(k=100))):
+        words = f"{KERNLAP} compare <(cat {path}) <(cat {path}) --format json"
+        result = execute("bash", "-c", words)
+        assert result.returncode == 0, result.stderr
+        assert [row["change"] for row in json.loads(result.stdout)["rows"]] == [0]
+
+
+def test_a_second_work_size_does_not_set_a_mean_against_a_median(script):
+    text = "launch(new_kernel('k', MS), 9); launch(new_kernel('k', 21 * MS), size=({},)); finish()"
+    rows, _ = compare(*(script(text.format(size)).trace.path for size in (1, 2)))
+    assert (rows["k"]["base_ns"], rows["k"]["new_ns"]) == (3 * MS, 3 * MS)
 
 
 def test_two_programs_are_run_in_turn():

@@ -31,6 +31,16 @@ TWINS = {
     ),
 }
 
+# What each cure can save, from the scripted times above. The gains of the other findings depend on
+# the host's speed; tests/analyze/findings_test.cpp checks such gains on made-up events.
+GAINS = {
+    "transfers_dominate": 10 * 40 * MS,
+    "slowing_kernel": sum(n * MS // 2 for n in range(1, 41)) - 40 * MS // 2,
+    "two_speeds": 20 * (20 - 1) * MS,
+    "device_underused": 10 * 40 * MS * (1 - 2 / 16),
+    "device_imbalance": 400 * MS - (400 + 10) * MS / 2,
+}
+
 
 @pytest.mark.parametrize("code", TWINS)
 def test_the_fault_is_found_and_its_cure_has_no_finding(script, code):
@@ -42,7 +52,8 @@ def test_the_fault_is_found_and_its_cure_has_no_finding(script, code):
     assert cure.trace.findings == []
     gains = [finding["gain_ns"] for finding in fault.trace.report["findings"]]
     assert gains == sorted(gains, reverse=True)
-    assert 0 < gains[0] <= fault.trace.report["time"]["wall_ns"]
+    if code in GAINS:
+        assert gains[fault.trace.findings.index(code)] == pytest.approx(GAINS[code], rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -89,3 +100,15 @@ def test_one_rank_that_holds_the_others_back(script, times, findings):
         )
     assert Trace(".").findings == findings
     assert ("wait for rank 2" in kernlap("report", ".").stdout) == bool(findings)
+
+
+def test_a_blocking_read_is_a_wait_and_gets_no_advice_to_gather_transfers(script):
+    read = "do('EnqueueReadBuffer', queue, buffer, 1, 0, 4, None, 0, None, None)"
+    run = script(f"kernel = new_kernel('k', 5 * MS)\nfor _ in range(110): launch(kernel); {read}")
+    (transfer,), (wait,) = run.trace.report["transfers"], run.trace.report["waits"]
+    assert (transfer["count"], transfer["total_ns"]) == (110, 110 * 4)
+    assert (wait["name"], wait["count"]) == ("clEnqueueReadBuffer", 110)
+    calls = run.trace.rows("transfer")
+    assert wait["total_ns"] == sum(it["call_end_ns"] - it["call_begin_ns"] for it in calls)
+    assert "clEnqueueReadBuffer" in run.stderr.split("host wait")[1]
+    assert "tiny_transfers" not in run.trace.findings

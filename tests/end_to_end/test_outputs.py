@@ -186,6 +186,39 @@ def test_the_table_is_sorted_cut_and_regrouped(script):
     assert "… 1 more" in kernlap("report", path, "--top", "1").stdout
 
 
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_top_says_that_it_cut_the_rows_for_a_program(form):
+    path = make_trace("t.klap", 50, 5).path
+    result = kernlap("report", path, "--top", "2", "--format", form)
+    if form == "json":
+        report = json.loads(result.stdout)
+        assert (len(report["kernels"]), report["kernels_left_out"]) == (2, 3)
+        assert [warning["code"] for warning in report["warnings"]] == ["rows_left_out"]
+    else:
+        assert "left out 3 rows" in result.stderr
+
+
+def test_sizes_past_the_limit_share_a_row_with_a_warning():
+    path = make_trace("t.klap", 20_500, 1, "sizes=20500").path
+    rows = kernlap("report", path, "--by", "size", "--format", "csv").stdout
+    counts = {row["group"]: int(row["count"]) for row in csv.DictReader(io.StringIO(rows))}
+    assert (len(counts), counts["other sizes"], sum(counts.values())) == (20_001, 500, 20_500)
+    assert "[rows_merged]" in kernlap("report", path, "--by", "size").stdout
+
+
+def test_the_value_of_a_mark_is_in_every_export():
+    trace = make_trace("t.klap", 1, 1, "marks=2")
+    assert [row["value"] for row in trace.rows("instant")] == ["0.5", "1.5"]
+    query = "SELECT value FROM events WHERE kind = 'instant'"
+    assert list(sqlite3.connect(export(trace, "sqlite")).execute(query)) == [(0.5,), (1.5,)]
+    for form in ("perfetto", "chrome"):
+        (values,) = query_timeline(
+            export(trace, form),
+            ("real_value", "slice JOIN args USING (arg_set_id) WHERE key GLOB '*.value'"),
+        )
+        assert sorted(values) == [[0.5], [1.5]]
+
+
 def test_stage_tables_of_a_trace():
     tables = kernlap("report", make_trace("t.klap", 1000, 1).path, "--stages").stdout
     assert "enqueue  queued  submitted  running  total" in re.sub(" +", "  ", tables)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 from harness import KERNLAP, LAUNCHER, MS, Trace, finish, kernlap, scripted, wait_until
+from test_outputs import make_trace
 from test_processes import AWAIT_INPUT, HUNDRED, start_profile
+from viewers import drive_page
 
 THREE = "for name in ('gemm_a', 'gemm_b', 'copy'): launch(new_kernel(name, 1000), 2)\nfinish()"
 
@@ -46,6 +48,28 @@ def test_a_delay_and_a_duration_bound_the_recording(script):
     ]
     assert 0 < len(calls) <= 50
     assert all(599_990 < call["ts"] + call["dur"] < 1_100_010 for call in calls)
+
+
+def test_work_that_a_filter_hides_is_not_idle(script):
+    text = "launch(new_kernel('long', 20 * MS), 5); launch(new_kernel('short', MS)); finish()"
+    recorded = script(text, options=["--include", "short"]).trace
+    read = kernlap("report", script(text).trace.path, "--include", "short", "--format", "json")
+    for report in (recorded.report, json.loads(read.stdout)):
+        assert report["time"]["kernels_ns"] == pytest.approx(101 * MS, abs=MS)
+        assert [row["name"] for row in report["kernels"]] == ["short"]
+        assert report["launches"]["seen"] == 1
+    assert [row["name"] for row in recorded.rows("kernel")] == ["short"]
+
+
+def test_every_report_names_the_window_that_it_shows():
+    # The trace lasts 19.995 ms: its 10,000 launches take 1,999.5 ns each, with their delays.
+    words = ["report", make_trace("t.klap", 10_000, 1).path, "--from", "2ms", "--to", "5ms"]
+    time = json.loads(kernlap(*words, "--format", "json").stdout)["time"]
+    assert (time["wall_ns"], time["unrecorded_ns"]) == (3 * MS, 16_995_000)
+    kernlap(*words, "-o", "page.html")
+    forms = ([], ["--format", "markdown"], ["--stages"])
+    texts = [kernlap(*words, *form).stdout for form in forms] + [drive_page("page.html")["text"]]
+    assert all("from 2.00ms to 5.00ms after the start" in text for text in texts)
 
 
 def test_time_and_process_filters(script):

@@ -1,51 +1,146 @@
 // Writes a trace of any size without running anything.
-//   make_trace FILE LAUNCHES KERNELS [RANK HOST WALL_CLOCK_OFFSET_NS]
-// Launch n takes 1,000 + n % 1,000 ns.
+//   make_trace FILE LAUNCHES KERNELS [RANK HOST WALL_CLOCK_OFFSET_NS] [SETTING=NUMBER...]
+// Launch n takes 1,000 + n % 1,000 ns. Launches take turns over the kernels, and likewise over each
+// of these, of which there is one unless a setting gives more:
+//   queues=N  processes=N  sizes=N  programs=N (each is built once; none unless given)
+// `device=N` tells the trace's device from that of other traces, and `marks=N` adds N instants
+// whose values are 0.5, 1.5 and so on.
 #include <fstream>
+#include <map>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
 #include "trace/writer.hpp"
 
-int main(int count, char** words) {
-  namespace trace = kernlap::trace;
-  std::ofstream file(words[1], std::ios::binary);
-  trace::Writer writer([&](std::string_view bytes) { file << bytes; });
-  const std::int64_t launches = std::stoll(words[2]);
-  const std::int64_t kernels = std::stoll(words[3]);
-  trace::Catalog catalog;
-  const bool is_rank = count > 6;
-  catalog.runs.add({.host = is_rank ? words[5] : "host",
-                    .command = {"made"},
-                    .rank = is_rank ? std::optional(std::stoll(words[4])) : std::nullopt,
-                    .start_unix_ns = is_rank ? std::stoll(words[6]) : 0});
-  catalog.threads.add({catalog.processes.add({1, 100, "made"}), 100, "made"});
-  catalog.queues.add(
-      {1, catalog.devices.add({.run = 1, .backend = trace::Backend::opencl, .name = "Made GPU"}),
-       1});
-  const trace::Id call = catalog.names.add("clEnqueueNDRangeKernel");
-  trace::Batch batch;
-  for (std::int64_t kernel = 0; kernel < kernels; ++kernel) {
-    batch.sites.push_back(
-        {.backend = trace::Backend::opencl,
-         .dimensions = 1,
-         .name = catalog.names.add("convolution_backward_variant_" + std::to_string(kernel)),
-         .call = call,
-         .thread = 1,
-         .queue = 1,
-         .device = 1,
-         .global = {4096}});
+namespace {
+
+namespace trace = kernlap::trace;
+using Settings = std::map<std::string, std::int64_t>;
+
+/// Gathers events into batches that list only the sites that they use, as the collector does.
+class BatchWriter {
+ public:
+  BatchWriter(trace::Writer& writer, const trace::Catalog& catalog)
+      : writer_(writer), catalog_(catalog) {}
+
+  void add(const trace::Site& site, trace::Command command) {
+    add_to(batch_.commands, site, command);
   }
-  std::int64_t ns = 0;
-  for (std::int64_t launch = 0; launch < launches; ++launch) {
-    const std::int64_t jitter = launch * 2654435761 % 251;
-    batch.commands.push_back({static_cast<std::uint32_t>(launch % kernels), trace::Status::timed,
-                              ns, ns + 300 + jitter, ns + 100, ns + 200 + jitter, ns + 500,
-                              ns + 1500 + (launch % 1000)});
-    ns = batch.commands.back().end_ns;
-    if (batch.commands.size() == 16384 || launch + 1 == launches) {
-      writer.on_batch(catalog, batch);
-      batch.commands.clear();
+  void add(const trace::Site& site, trace::Span span) { add_to(batch_.spans, site, span); }
+
+  void flush() {
+    if (batch_.size() != 0) {
+      writer_.on_batch(catalog_, batch_);
+    }
+    batch_.clear();
+    places_.clear();
+  }
+
+ private:
+  void add_to(auto& events, const trace::Site& site, auto event) {
+    const auto [place, is_new] = places_.try_emplace(site, batch_.sites.size());
+    if (is_new) {
+      batch_.sites.push_back(site);
+    }
+    event.site = place->second;
+    events.push_back(event);
+    if (batch_.size() == 16384) {
+      flush();
     }
   }
+
+  trace::Writer& writer_;
+  const trace::Catalog& catalog_;
+  trace::Batch batch_;
+  std::unordered_map<trace::Site, std::uint32_t, trace::SiteHash> places_;
+};
+
+/// Kernel n has the name with id n + 1, and process n has the thread with id n + 1.
+trace::Catalog make_catalog(const std::vector<std::string>& words, const Settings& settings) {
+  trace::Catalog catalog;
+  const bool is_rank = words.size() > 5;
+  catalog.runs.add({.host = is_rank ? words[4] : "host",
+                    .command = {"made"},
+                    .rank = is_rank ? std::optional(std::stoll(words[3])) : std::nullopt,
+                    .start_unix_ns = is_rank ? std::stoll(words[5]) : 0});
+  catalog.devices.add({.run = 1,
+                       .backend = trace::Backend::opencl,
+                       .name = "Made GPU",
+                       .key = std::to_string(settings.at("device"))});
+  for (std::int64_t kernel = 0; kernel < std::stoll(words[2]); ++kernel) {
+    catalog.names.add("convolution_backward_variant_" + std::to_string(kernel));
+  }
+  for (std::int64_t pid = 100; pid < 100 + settings.at("processes"); ++pid) {
+    const trace::Id process = catalog.processes.add({1, pid, "made"});
+    catalog.threads.add({process, pid, "made"});
+    for (std::int64_t queue = 1; queue <= settings.at("queues"); ++queue) {
+      catalog.queues.add({process, 1, static_cast<std::uint64_t>(queue)});
+    }
+  }
+  for (std::int64_t program = 0; program < settings.at("programs"); ++program) {
+    catalog.programs.add({1, "-DVARIANT=" + std::to_string(program)});
+  }
+  return catalog;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  std::vector<std::string> words;
+  Settings settings{{"queues", 1},   {"processes", 1}, {"sizes", 1},
+                    {"programs", 0}, {"device", 0},    {"marks", 0}};
+  for (const std::string& word : std::vector<std::string>(arguments + 1, arguments + count)) {
+    if (const std::size_t equals = word.find('='); !words.empty() && equals != std::string::npos) {
+      settings.at(word.substr(0, equals)) = std::stoll(word.substr(equals + 1));
+    } else {
+      words.push_back(word);
+    }
+  }
+  std::ofstream file(words.at(0), std::ios::binary);
+  trace::Writer writer([&](std::string_view bytes) { file << bytes; });
+  const std::int64_t launches = std::stoll(words.at(1));
+  const std::int64_t kernels = std::stoll(words.at(2));
+  const std::int64_t queues = settings["queues"];
+  const std::int64_t processes = settings["processes"];
+  const std::int64_t sizes = settings["sizes"];
+  const std::int64_t programs = settings["programs"];
+  trace::Catalog catalog = make_catalog(words, settings);
+  const trace::Id call = catalog.names.add("clEnqueueNDRangeKernel");
+  const trace::Id build = catalog.names.add("build");
+  const trace::Id mark = catalog.names.add("mark");
+
+  BatchWriter batches(writer, catalog);
+  std::int64_t ns = 0;
+  for (trace::Id program = 1; program <= programs; ++program, ns += 10) {
+    batches.add({.kind = trace::Kind::build, .name = build, .thread = 1, .program = program},
+                trace::Span{.begin_ns = ns, .end_ns = ns + 10});
+  }
+  for (std::int64_t index = 0; index < settings["marks"]; ++index, ++ns) {
+    batches.add(
+        {.kind = trace::Kind::instant, .flags = trace::Site::has_value, .name = mark, .thread = 1},
+        trace::Span{.begin_ns = ns, .end_ns = ns, .value = static_cast<double>(index) + 0.5});
+  }
+  for (std::int64_t launch = 0; launch < launches; ++launch) {
+    const auto turn = [&](std::int64_t among) {
+      return static_cast<trace::Id>(among == 0 ? 0 : 1 + (launch % among));
+    };
+    const trace::Id queue = turn(processes * queues);
+    const std::int64_t jitter = launch * 2654435761 % 251;
+    const std::int64_t end_ns = ns + 1500 + (launch % 1000);
+    batches.add({.backend = trace::Backend::opencl,
+                 .dimensions = 1,
+                 .name = turn(kernels),
+                 .call = call,
+                 .thread = catalog.queues[queue].process,
+                 .queue = queue,
+                 .device = 1,
+                 .program = turn(programs),
+                 .global = {std::uint64_t{4096} * turn(sizes)}},
+                trace::Command{0, trace::Status::timed, ns, ns + 300 + jitter, ns + 100,
+                               ns + 200 + jitter, ns + 500, end_ns});
+    ns = end_ns;
+  }
+  batches.flush();
   writer.on_progress(catalog, {.now_ns = ns, .ended = true, .exit_status = 0});
 }

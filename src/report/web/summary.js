@@ -13,7 +13,7 @@ function wallTime(data) {
     ["Kernels", "kernels"],
     ["Transfers", "transfers"],
     ["Builds", "builds"],
-    ["Device idle", "idle"],
+    [data.has_unmarked_gaps ? "Idle or left out" : "Device idle", "idle"],
   ];
   const wall = data.time.wall_ns;
   const { seen, ...launches } = data.launches;
@@ -28,8 +28,8 @@ function wallTime(data) {
       element("strong", {}, time(wall)),
       data.run_count > 1 && ` a run, over ${data.run_count} traces`,
       ` · ${count(seen)} launches${seen ? `: ${outcomes.join(", ")}` : ""}`,
-      data.partial && " · only a part of the run was recorded",
     ),
+    data.shown_part !== "" && element("p", { class: "faint" }, `Part shown: ${data.shown_part}`),
     element(
       "div",
       { class: "split", "aria-hidden": "true" },
@@ -281,6 +281,8 @@ function summaryView(data) {
           data.builds,
         ),
       ),
+    data.waits.length > 0 &&
+      section("Host waits", table([column("Call", "name"), ...timed], data.waits)),
     data.ranges.length > 0 &&
       section(
         "Zones",

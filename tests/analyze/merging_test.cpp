@@ -1,0 +1,116 @@
+// Several runs as one summary, and more rows than a limit allows.
+#include <gmock/gmock.h>
+
+#include "analyze/comparison.hpp"
+#include "made_run.hpp"
+
+namespace kernlap::analyze {
+namespace {
+
+using testing::ElementsAre;
+using trace::Kind;
+
+TEST(Imbalance, OfEqualRanksIsOneThoughEachHasItsOwnDeviceAndQueue) {
+  std::vector<MadeRun> ranks;
+  for (int rank = 0; rank < 8; ++rank) {
+    ranks.emplace_back(10 * ms, rank, std::to_string(rank)).kernel("k", 0, 10 * ms);
+  }
+  for (const Grouping grouping : {Grouping::none, Grouping::queue, Grouping::process}) {
+    const Summary summary = summary_of(ranks, {}, grouping);
+    ASSERT_EQ(summary.kernels.size(), 8);
+    for (const Row& row : summary.kernels) {
+      const Imbalance& imbalance = row.imbalance;
+      EXPECT_EQ(std::tuple(imbalance.least_ns, imbalance.most_ns, imbalance.total_ns),
+                std::tuple(10 * ms, 10 * ms, 80 * ms));
+    }
+  }
+}
+
+TEST(DeviceUse, IsTheMeanOverAllTracesThatUsedTheDevice) {
+  std::vector<MadeRun> ranks{MadeRun(100 * ms, 0), MadeRun(100 * ms, 1), MadeRun(100 * ms, 2)};
+  ranks[0].kernel("k", 0, 10 * ms);
+  ranks[1].kernel("k", 70 * ms, 100 * ms);
+  const DeviceRow device = summary_of(ranks).devices.at(0);
+  EXPECT_EQ(device.busy_ns, 20 * ms);
+  const Usage& usage = device.usage;
+  const auto share_at = [&](std::int64_t ns) {
+    return static_cast<double>(usage.busy_ns.at(ns / usage.step_ns)) /
+           static_cast<double>(usage.step_ns);
+  };
+  EXPECT_THAT((std::vector{share_at(5 * ms), share_at(40 * ms), share_at(85 * ms)}),
+              ElementsAre(0.5, 0, 0.5));
+}
+
+TEST(Trend, HoldsEveryTraceAndASlowdownInTheSecondIsFound) {
+  std::vector<MadeRun> ranks{MadeRun(820 * ms, 0), MadeRun(820 * ms, 1)};
+  std::int64_t slowing_ns = 0;
+  for (std::int64_t launch = 0; launch < 40; ++launch) {
+    ranks[0].kernel("k", launch * 20 * ms, (launch + 1) * 20 * ms);
+    ranks[1].kernel("k", slowing_ns, slowing_ns + ((launch + 1) * ms));
+    slowing_ns += (launch + 1) * ms;
+  }
+  const Summary summary = summary_of(ranks);
+  std::int64_t trend_ns = 0;
+  for (const TrendSlice& slice : summary.kernels.at(0).tally.trend) {
+    trend_ns += slice.total_ns;
+  }
+  EXPECT_EQ(trend_ns, (800 + 820) * ms);
+  ASSERT_THAT(codes_of(summary.findings), ElementsAre("slowing_kernel"));
+  EXPECT_EQ(summary.findings[0].gain_ns, (820 - 40) * ms / 2);
+}
+
+TEST(Counter, EndsWithItsLatestSampleWhateverTheOrderOfArrival) {
+  std::vector<MadeRun> ranks{MadeRun(10 * ms, 0), MadeRun(10 * ms, 1)};
+  ranks[0].span(ranks[0].site(Kind::counter, "level"), 9 * ms, 9 * ms, 90);
+  ranks[0].span(ranks[0].site(Kind::counter, "level"), 2 * ms, 2 * ms, 20);
+  ranks[1].span(ranks[1].site(Kind::counter, "level"), 5 * ms, 5 * ms, 50);
+  EXPECT_EQ(summary_of(ranks).counters.at(0).tally.last_value, 90);
+  ranks[0].summary_only = ranks[1].summary_only = TotalsBudget();
+  EXPECT_EQ(summary_of(ranks).counters.at(0).tally.last_value, 90);
+}
+
+TEST(Copies, OfOneRecordingCountOnceAndTheLongestStandsForThem) {
+  MadeRun early(10 * ms);
+  early.kernel("k", 0, ms);
+  MadeRun whole = early;
+  whole.kernel("a kernel that came later", ms, 2 * ms);
+  const Summary summary = summary_of({early, whole, whole});
+  EXPECT_EQ(summary.launches.timed, 2);
+  EXPECT_THAT(codes_of(summary.warnings), ElementsAre("duplicate_trace", "duplicate_trace"));
+}
+
+TEST(SummaryOnly, MergesTheShortestRowsPastItsBudgetAndKeepsTheTotals) {
+  MadeRun run(100 * ms);
+  for (std::int64_t index = 1; index <= 10; ++index) {
+    run.kernel("k" + std::to_string(index), index * ms, (index * ms) + (index * us));
+  }
+  run.summary_only = TotalsBudget{.rows = 7};
+  const Summary summary = summary_of({run});
+  EXPECT_EQ(summary.launches.timed, 10);
+  ASSERT_EQ(summary.kernels.size(), 8);
+  const auto rest = std::ranges::find(summary.kernels, "(other names)", &Row::name);
+  ASSERT_NE(rest, summary.kernels.end());
+  EXPECT_EQ(rest->tally.duration.total_ns, (1 + 2 + 3) * us);
+  EXPECT_THAT(codes_of(summary.warnings), ElementsAre("rows_merged"));
+
+  run.summary_only = TotalsBudget{.bytes = 1};
+  EXPECT_EQ(summary_of({run}).kernels.at(0).tally.duration.total_ns, 55 * us);
+}
+
+TEST(Comparison, HoldsAMeanOnlyAgainstAMean) {
+  const Timing steady{.ns = 100, .noise = 0, .median_ns = 100, .mean_ns = 300};
+  const Timing mixed{.ns = 300, .noise = 0, .is_mean = true, .median_ns = 100, .mean_ns = 300};
+  const Timing only_median{.ns = 100, .noise = 0, .median_ns = 100};
+  const Timing only_mean{.ns = 300, .noise = 0, .is_mean = true, .mean_ns = 300};
+  const auto change = [](const Timing& base, const Timing& changed) {
+    return compare({{.by_name = {{"k", base}}}}, {{.by_name = {{"k", changed}}}}, {})
+        .rows.at(0)
+        .change;
+  };
+  EXPECT_EQ(change(steady, mixed), 0);
+  EXPECT_EQ(change(only_median, mixed), 0);
+  EXPECT_EQ(change(only_median, only_mean), std::nullopt);
+}
+
+}  // namespace
+}  // namespace kernlap::analyze
