@@ -12,6 +12,7 @@ import sys
 import tempfile
 
 import reading
+import scaling
 import stress
 import tools
 import verdicts
@@ -26,6 +27,7 @@ USUAL = [
     capture.cuda,
     reading.outputs,
     reading.page,
+    scaling.tenfold,
     verdicts.harness,
     verdicts.findings,
     verdicts.itself,
