@@ -4,10 +4,18 @@
 
 #include "kernlap/timer.hpp"
 
+namespace kernlap::detail {
+// The same as the two names below, for code in which those stand for the per-thread versions.
+KERNLAP_API Marker mark_cuda(CUstream_st* stream);
+KERNLAP_API Timer cuda_timer(int device, CUstream_st* stream, std::string label);
+}  // namespace kernlap::detail
+
 namespace kernlap::cuda {
 
 /// A cudaStream_t or CUstream.
 using Stream = CUstream_st*;
+
+#if !defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) || defined(KERNLAP_BUILDING)
 
 /// A default stream is that of the calling thread's device. Does not block.
 KERNLAP_API Marker mark(Stream stream = nullptr);
@@ -17,5 +25,26 @@ class KERNLAP_API Timer : public kernlap::Timer {
   /// The stream must be of that device, and outlive the timer. A default stream is that device's.
   explicit Timer(int device, Stream stream = nullptr, std::string label = "timer");
 };
+
+#else
+
+/// In a file that is compiled with CUDA_API_PER_THREAD_DEFAULT_STREAM, a null stream is the calling
+/// thread's own, here as in CUDA. A timer on that stream must start and stop on one thread.
+inline namespace per_thread {
+
+inline Marker mark(Stream stream = nullptr) {
+  return detail::mark_cuda(kernlap_cuda_stream_or_per_thread(stream));
+}
+
+class Timer : public kernlap::Timer {
+ public:
+  explicit Timer(int device, Stream stream = nullptr, std::string label = "timer")
+      : kernlap::Timer(detail::cuda_timer(device, kernlap_cuda_stream_or_per_thread(stream),
+                                          std::move(label))) {}
+};
+
+}  // namespace per_thread
+
+#endif
 
 }  // namespace kernlap::cuda

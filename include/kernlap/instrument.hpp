@@ -47,7 +47,7 @@ KERNLAP_API std::unique_ptr<Instrument> hardware_counter_instrument();
 namespace detail {
 KERNLAP_API std::unique_ptr<Instrument> device_memory_instrument(CaptureIsSetUp /*unused*/);
 }
-/// "device_memory": the bytes that the process allocated on devices.
+/// "device_memory": the bytes that the process allocated on devices since start().
 template <class Unused = void>
 std::unique_ptr<Instrument> device_memory_instrument() {
   return detail::device_memory_instrument(detail::captures_kernels<Unused>);
@@ -93,7 +93,8 @@ class KERNLAP_API KernelInstrument final : public Instrument {
   std::vector<Measurement> test_measurements(Scale scale) override;
 
   /// Of the latest iteration, in the order of their calls. Blocks until they have ended. Throws
-  /// Error if some cannot have been seen.
+  /// Error if some cannot have been seen: recording was paused during the iteration, launches were
+  /// dropped, or a back end is not captured.
   std::vector<KernelLaunch> launches();
 
  private:

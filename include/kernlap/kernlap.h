@@ -49,8 +49,16 @@ KERNLAP_API const char* kernlap_last_error(void);
 /* A place in a stream of work. Threads may share one. */
 typedef struct kernlap_marker kernlap_marker;
 KERNLAP_API kernlap_status kernlap_mark_cpu(kernlap_marker** marker);
+/* On an out-of-order queue this is a barrier: later commands wait for all earlier ones. It can be
+   measured only against markers of the same queue. */
 KERNLAP_API kernlap_status kernlap_mark_opencl(struct _cl_command_queue* queue,
                                                kernlap_marker** marker);
+/* The start and the end of a command, from its own event. They enqueue nothing, and can be measured
+   against each other across the queues of one device. */
+KERNLAP_API kernlap_status kernlap_mark_opencl_start_of(struct _cl_event* command,
+                                                        kernlap_marker** marker);
+KERNLAP_API kernlap_status kernlap_mark_opencl_end_of(struct _cl_event* command,
+                                                      kernlap_marker** marker);
 KERNLAP_API kernlap_status kernlap_mark_cuda(struct CUstream_st* stream, kernlap_marker** marker);
 KERNLAP_API kernlap_status kernlap_mark_hip(struct ihipStream_t* stream, kernlap_marker** marker);
 /* Blocks until the work before it is done. */
@@ -61,7 +69,8 @@ KERNLAP_API kernlap_status kernlap_marker_measure(const kernlap_marker* start,
                                                   const kernlap_marker* end, int64_t* ns);
 KERNLAP_API void kernlap_marker_destroy(kernlap_marker* marker);
 
-/* For one thread at a time. */
+/* For one thread at a time. On an out-of-order OpenCL queue, its start and its stop are barriers.
+ */
 typedef struct kernlap_timer kernlap_timer;
 KERNLAP_API kernlap_status kernlap_timer_create_cpu(kernlap_timer** timer);
 KERNLAP_API kernlap_status kernlap_timer_create_opencl(struct _cl_command_queue* queue,
@@ -76,6 +85,20 @@ KERNLAP_API kernlap_status kernlap_timer_stop(kernlap_timer* timer);
 /* Blocks until the timed work is done. */
 KERNLAP_API kernlap_status kernlap_timer_elapsed(const kernlap_timer* timer, int64_t* ns);
 KERNLAP_API void kernlap_timer_destroy(kernlap_timer* timer);
+
+/* Where the vendor takes a null stream for the calling thread's own, so do these functions. */
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) && !defined(KERNLAP_BUILDING)
+#define kernlap_mark_cuda(stream, marker) \
+  kernlap_mark_cuda(kernlap_cuda_stream_or_per_thread(stream), marker)
+#define kernlap_timer_create_cuda(device, stream, timer) \
+  kernlap_timer_create_cuda(device, kernlap_cuda_stream_or_per_thread(stream), timer)
+#endif
+#if defined(HIP_API_PER_THREAD_DEFAULT_STREAM) && !defined(KERNLAP_BUILDING)
+#define kernlap_mark_hip(stream, marker) \
+  kernlap_mark_hip(kernlap_hip_stream_or_per_thread(stream), marker)
+#define kernlap_timer_create_hip(device, stream, timer) \
+  kernlap_timer_create_hip(device, kernlap_hip_stream_or_per_thread(stream), timer)
+#endif
 
 #ifdef __cplusplus
 }

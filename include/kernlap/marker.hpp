@@ -32,6 +32,7 @@ class KERNLAP_API Marker {
   /// Whether it has been reached. Does not block.
   [[nodiscard]] bool ready() const;
   /// Blocks for both, which must be of one device. Negative if `start` was reached later.
+  /// opencl.hpp says which OpenCL markers can be measured against each other.
   [[nodiscard]] Duration measure_from(const Marker& start) const;
 
   friend Duration operator-(const Marker& end, const Marker& start) {

@@ -6,13 +6,18 @@ namespace kernlap {
 
 /// Lets a Recorder or a KernelInstrument see kernels without `kernlap run`. It must come before the
 /// program's first OpenCL or CUDA call, and sets environment variables, so also before its threads.
-/// A program that constructs either class calls it before main by itself.
+/// A program that constructs either class calls it by itself, before its global objects are made.
+/// If it comes too late, recordings have the warning opencl_started_early or cuda_started_early.
 KERNLAP_API void capture_kernels() noexcept;
 
 namespace detail {
 struct CaptureIsSetUp {};
-/// A template, so that only a program which uses it has it.
+/// A template, so that only a program which uses it has it. A template's instance is initialised in
+/// no certain order, so the priority puts it ahead of global objects that may start a driver.
 template <class Unused>
+#if defined(__ELF__)
+[[gnu::init_priority(101)]]
+#endif
 inline const CaptureIsSetUp captures_kernels = (capture_kernels(), CaptureIsSetUp());
 }  // namespace detail
 
@@ -56,7 +61,8 @@ class KERNLAP_API Recorder {
 
   /// Blocks until the commands that were enqueued since it began have ended.
   void wait() const;
-  /// Ends the trace. It does not wait for the device: what still runs is unfinished.
+  /// Ends the trace. It does not wait for commands: what still runs is unfinished. Only a device's
+  /// timer that was stopped and never read gets a tenth of a second to end.
   void stop();
   /// Of all that has ended so far.
   [[nodiscard]] Summary summary() const;

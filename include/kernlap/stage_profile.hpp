@@ -30,7 +30,8 @@ class KERNLAP_API StageProfile {
   /// Ends a stage, which has lasted since the call before. Stages that were skipped count 0. The
   /// last stage ends the invocation.
   StageStatus done(std::string_view stage) const;
-  /// The same with a time measured elsewhere, as by a device's Timer.
+  /// The same with a time measured elsewhere, as by a device's Timer. A negative time throws
+  /// Error, and changes nothing.
   StageStatus done(std::string_view stage, Duration time) const;
   /// Ends the invocation before its last stage.
   StageStatus finish() const;

@@ -17,7 +17,8 @@ class KERNLAP_API Timer {
 
   /// From zero. Does not block.
   void start();
-  /// Does not block, and does nothing the second time.
+  /// Does not block, and does nothing the second time. During a recording, the time goes into the
+  /// trace once the work has ended, whether or not it is read.
   void stop();
   /// Blocks until the timed work is done. While the timer runs, that is all work so far.
   [[nodiscard]] Duration elapsed() const;

@@ -9,7 +9,8 @@ target_link_libraries(kernlap_vendors PUBLIC outside::opencl_headers)
 add_library(
   kernlap SHARED
   c_api.cpp capture.cpp cuda_marker.cpp hip_marker.cpp instrument_set.cpp instruments.cpp kernel_instrument.cpp
-  local_collector.cpp marker.cpp opencl_marker.cpp recorder.cpp scoped_timer.cpp stage_profile.cpp timer.cpp zone.cpp)
+  loaded_modules.cpp local_collector.cpp marker.cpp opencl_marker.cpp recorder.cpp scoped_timer.cpp stage_profile.cpp
+  stage_trace.cpp timer.cpp unread_timers.cpp zone.cpp)
 add_library(kernlap::kernlap ALIAS kernlap)
 target_include_directories(kernlap PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(kernlap PUBLIC cxx_std_20)

@@ -1,5 +1,5 @@
-#include <memory>
 #include <string>
+#include <utility>
 
 #include "kernlap/cuda.hpp"
 #include "kernlap/error.hpp"
@@ -18,9 +18,18 @@ struct kernlap_timer {
 
 namespace {
 
-/// On the heap: this library's thread-local storage must stay small.
+/// The text is on the heap, as this library's thread-local storage must stay small. A thread's own
+/// objects are destroyed before the program's global ones, whose destructors may still fail a call.
+/// They then get a new text, which is never freed.
 std::string& last_error_text() {
-  thread_local const auto text = std::make_unique<std::string>();
+  thread_local std::string* text = nullptr;
+  struct Owner {
+    ~Owner() { delete std::exchange(text, nullptr); }
+  };
+  if (text == nullptr) {
+    text = new std::string;
+    thread_local const Owner owner;
+  }
   return *text;
 }
 
@@ -101,6 +110,14 @@ kernlap_status kernlap_mark_cpu(kernlap_marker** marker) {
 
 kernlap_status kernlap_mark_opencl(_cl_command_queue* queue, kernlap_marker** marker) {
   return create_in(marker, [&] { return kernlap::opencl::mark(queue); });
+}
+
+kernlap_status kernlap_mark_opencl_start_of(_cl_event* command, kernlap_marker** marker) {
+  return create_in(marker, [&] { return kernlap::opencl::start_of(command); });
+}
+
+kernlap_status kernlap_mark_opencl_end_of(_cl_event* command, kernlap_marker** marker) {
+  return create_in(marker, [&] { return kernlap::opencl::end_of(command); });
 }
 
 kernlap_status kernlap_mark_cuda(CUstream_st* stream, kernlap_marker** marker) {

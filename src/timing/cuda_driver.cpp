@@ -40,6 +40,8 @@ CudaDriver load_cuda() {
   find("cuMemAlloc_v2", driver.allocate);
   find("cuMemFree_v2", driver.release);
   find("cuMemsetD8Async", driver.fill);
+  library.find("cuStreamIsCapturing", driver.capture_status);
+  library.find("cuThreadExchangeStreamCaptureMode", driver.exchange_capture_mode);
   driver.check(driver.init(0), "cuInit");
   return driver;
 }

@@ -13,6 +13,7 @@ namespace kernlap::timing {
 
 struct CudaDriver {
   static constexpr int not_ready = 600;
+  static constexpr int relaxed_capture_mode = 2;
 
   int (*init)(unsigned flags);
   int (*version)(int* version);
@@ -37,6 +38,9 @@ struct CudaDriver {
   int (*release)(unsigned long long address);
   int (*fill)(unsigned long long address, unsigned char value, std::size_t bytes,
               CUstream_st* stream);
+  // These two are null in a version that cannot capture graphs.
+  int (*capture_status)(CUstream_st* stream, int* status);  ///< 0 while it captures none
+  int (*exchange_capture_mode)(int* mode);
 
   /// Throws an Error that names the call and the code, unless that is success.
   void check(int code, const char* call) const;

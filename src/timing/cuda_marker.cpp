@@ -3,7 +3,7 @@
 #include "kernlap/cuda.hpp"
 #include "kernlap/error.hpp"
 #include "timing/cuda_driver.hpp"
-#include "timing/event.hpp"
+#include "timing/stream_event.hpp"
 
 namespace kernlap::cuda {
 namespace {
@@ -66,3 +66,11 @@ Timer::Timer(int device, Stream stream, std::string label)
     : kernlap::Timer(marker_source(device, stream), std::move(label)) {}
 
 }  // namespace kernlap::cuda
+
+kernlap::Marker kernlap::detail::mark_cuda(cuda::Stream stream) {
+  return cuda::mark(stream);
+}
+
+kernlap::Timer kernlap::detail::cuda_timer(int device, cuda::Stream stream, std::string label) {
+  return cuda::Timer(device, stream, std::move(label));
+}

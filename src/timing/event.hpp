@@ -2,7 +2,8 @@
 #pragma once
 
 #include <atomic>
-#include <cmath>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,71 +23,34 @@ class Event {
   /// Where it is, for messages: "CUDA device 0 (NVIDIA H100)".
   [[nodiscard]] virtual std::string place() const = 0;
 
-  /// `start` is of this event's class in these three.
-  [[nodiscard]] virtual bool shares_clock_with(const Event& start) const = 0;
-  /// Waits for both.
+  /// Throws Error unless `start` is of this event's class and on its clock. The three functions
+  /// that follow take only a `start` that has passed this check.
+  void require_clock_of(const Event& start) const;
+  /// Waits for both events.
   [[nodiscard]] virtual Duration since(const Event& start) const = 0;
-  /// Puts a measured time into the trace: as a counter, for the device's time is not the host's.
-  virtual void record(const Event& start, std::string_view label, Duration time) const;
+  /// Empty unless both events have been reached. The program has not asked for this call, so it
+  /// must neither wait nor make the driver submit any work.
+  [[nodiscard]] virtual std::optional<Duration> since_if_reached(const Event& start) const = 0;
+  /// Puts a measured time into the trace. A device's time is not the host's, so it becomes a
+  /// sample of a counter, at `tick`.
+  virtual void record(const Event& start, std::string_view label, Duration time,
+                      std::int64_t tick) const;
+
+  /// Whether it was reached when it was made, as a moment on the host is.
+  [[nodiscard]] virtual bool is_on_host() const { return false; }
+  /// Whether it only became a node of a graph that its stream is capturing. To ask the driver about
+  /// such an event would spoil the capture. Call this straight after the event was placed.
+  [[nodiscard]] virtual bool is_captured() const { return false; }
+  /// Makes the driver submit the work up to this event, where it might never do so by itself.
+  virtual void submit() const {}
 
   mutable std::atomic<unsigned> references = 1;
-};
-
-/// The events of CUDA and HIP, which differ only in their names. `Vendor` has the types `Handle`,
-/// `Stream`, `Owner` and `Binding`, and the functions `api()`, `create(&handle)` and
-/// `describe(owner)`.
-template <class Vendor>
-class StreamEvent final : public Event {
- public:
-  StreamEvent(typename Vendor::Owner owner, typename Vendor::Stream stream) : owner_(owner) {
-    const typename Vendor::Binding binding(owner_);
-    api_.check(Vendor::create(&handle_), "creating an event");
-    if (const int code = api_.record_event(handle_, stream); code != 0) {
-      api_.destroy_event(handle_);
-      api_.check(code, "recording an event");
-    }
-  }
-  ~StreamEvent() override { api_.destroy_event(handle_); }
-
-  void synchronize() const override {
-    const typename Vendor::Binding binding(owner_);
-    wait();
-  }
-
-  [[nodiscard]] bool ready() const override {
-    const typename Vendor::Binding binding(owner_);
-    const int code = api_.query_event(handle_);
-    api_.check(code != api_.not_ready ? code : 0, "asking about an event");
-    return code == 0;
-  }
-
-  [[nodiscard]] std::string place() const override { return Vendor::describe(owner_); }
-
-  [[nodiscard]] bool shares_clock_with(const Event& start) const override {
-    return static_cast<const StreamEvent&>(start).owner_ == owner_;
-  }
-
-  [[nodiscard]] Duration since(const Event& start) const override {
-    const auto& first = static_cast<const StreamEvent&>(start);
-    const typename Vendor::Binding binding(owner_);
-    wait();
-    float ms = 0;
-    // On one stream, the start has been reached by now.
-    int code = api_.elapsed_ms(&ms, first.handle_, handle_);
-    if (code == api_.not_ready) {
-      first.wait();
-      code = api_.elapsed_ms(&ms, first.handle_, handle_);
-    }
-    api_.check(code, "reading the time between two events");
-    return Duration(std::llround(static_cast<double>(ms) * 1e6));
-  }
+  /// The number of the unread timer that this event has stopped, or 0. See unread_timers.hpp.
+  mutable std::atomic<std::uint64_t> unread_timer = 0;
 
  private:
-  void wait() const { api_.check(api_.wait_for_event(handle_), "waiting for an event"); }
-
-  decltype(Vendor::api()) api_ = Vendor::api();
-  typename Vendor::Owner owner_;
-  typename Vendor::Handle handle_ = nullptr;
+  /// `start` is of this event's class.
+  [[nodiscard]] virtual bool shares_clock_with(const Event& start) const = 0;
 };
 
 }  // namespace kernlap::detail

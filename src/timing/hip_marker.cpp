@@ -4,8 +4,8 @@
 
 #include "kernlap/error.hpp"
 #include "kernlap/hip.hpp"
-#include "timing/event.hpp"
 #include "timing/hip_runtime.hpp"
+#include "timing/stream_event.hpp"
 
 namespace kernlap::hip {
 namespace {
@@ -62,3 +62,11 @@ Timer::Timer(int device, Stream stream, std::string label)
     : kernlap::Timer(marker_source(device, stream), std::move(label)) {}
 
 }  // namespace kernlap::hip
+
+kernlap::Marker kernlap::detail::mark_hip(hip::Stream stream) {
+  return hip::mark(stream);
+}
+
+kernlap::Timer kernlap::detail::hip_timer(int device, hip::Stream stream, std::string label) {
+  return hip::Timer(device, stream, std::move(label));
+}

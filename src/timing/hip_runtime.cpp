@@ -31,6 +31,8 @@ HipRuntime load_hip() {
   find("hipMalloc", runtime.allocate);
   find("hipFree", runtime.release);
   find("hipMemsetAsync", runtime.fill);
+  library.find("hipStreamIsCapturing", runtime.capture_status);
+  library.find("hipThreadExchangeStreamCaptureMode", runtime.exchange_capture_mode);
   int count = 0;
   runtime.check(runtime.device_count(&count), "hipGetDeviceCount");
   return runtime;

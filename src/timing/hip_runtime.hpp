@@ -12,6 +12,7 @@ namespace kernlap::timing {
 
 struct HipRuntime {
   static constexpr int not_ready = 600;
+  static constexpr int relaxed_capture_mode = 2;
 
   const char* (*error_name)(int code);
   int (*version)(int* version);
@@ -29,6 +30,9 @@ struct HipRuntime {
   int (*allocate)(void** address, std::size_t bytes);
   int (*release)(void* address);
   int (*fill)(void* address, int value, std::size_t bytes, ihipStream_t* stream);
+  // These two are null in a version that cannot capture graphs.
+  int (*capture_status)(ihipStream_t* stream, int* status);  ///< 0 while it captures none
+  int (*exchange_capture_mode)(int* mode);
 
   /// Throws an Error that names the call and the code, unless that is success.
   void check(int code, const char* call) const;

@@ -9,6 +9,7 @@
 #include "platform/clock.hpp"
 #include "platform/counters.hpp"
 #include "record/writer.hpp"
+#include "timing/local_collector.hpp"
 #include "timing/misuse.hpp"
 
 namespace kernlap {
@@ -91,6 +92,18 @@ class GaugeInstrument final : public Instrument {
   bool has_iteration_ = false;
 };
 
+/// Keeps a recording going and throws its events away. The CUDA agent starts only when something
+/// records, and it counts no allocations before that.
+class IdleRecording final : public trace::Sink {
+ public:
+  void on_batch(const trace::Catalog& /*catalog*/, const trace::Batch& /*batch*/) override {}
+  void on_progress(const trace::Catalog& /*catalog*/,
+                   const trace::Progress& /*progress*/) override {}
+
+ private:
+  timing::Subscription subscription_{*this};
+};
+
 std::unique_ptr<Instrument> with_gauges(const char* id, std::vector<Gauge> gauges) {
   return std::make_unique<GaugeInstrument>(id, std::move(gauges));
 }
@@ -128,8 +141,9 @@ std::unique_ptr<Instrument> hardware_counter_instrument() {
 }
 
 std::unique_ptr<Instrument> detail::device_memory_instrument(detail::CaptureIsSetUp /*unused*/) {
-  const auto read = []() -> std::optional<std::int64_t> {
-    if (!record::connect() || record::runtime->flush(0, 0) == 0) {
+  const auto read = [recording =
+                         std::make_shared<IdleRecording>()]() -> std::optional<std::int64_t> {
+    if (record::runtime->flush(0, 0) == 0) {
       return std::nullopt;
     }
     return static_cast<std::int64_t>(record::runtime->allocated_bytes->load());

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "kernlap/instrument.hpp"
+#include "timing/capture.hpp"
 #include "timing/local_collector.hpp"
 #include "timing/misuse.hpp"
 #include "trace/selection.hpp"
@@ -58,6 +59,12 @@ class KERNLAP_LOCAL KernelInstrument::State final : public trace::Sink {
     Duration time{};
   };
 
+  /// What an iteration or a test has missed so far.
+  struct Losses {
+    std::uint64_t dropped_before = 0;  ///< launches that had been dropped when it began
+    bool was_paused = false;
+  };
+
   explicit State(Report chosen) : report(chosen) {}
 
   void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
@@ -67,8 +74,8 @@ class KERNLAP_LOCAL KernelInstrument::State final : public trace::Sink {
           command.call_begin_ns != trace::missing ? command.call_begin_ns : command.start_ns;
       const auto window =
           std::ranges::upper_bound(windows, call_ns, {}, [](const Window& it) { return it.to.ns; });
-      if (site.kind != trace::Kind::kernel || window == windows.end() ||
-          call_ns < window->from.ns) {
+      if (site.kind != trace::Kind::kernel || (site.flags & trace::Site::hidden) != 0 ||
+          window == windows.end() || call_ns < window->from.ns) {
         continue;
       }
       KernelLaunch launch = launch_at(catalog, site);
@@ -92,23 +99,42 @@ class KERNLAP_LOCAL KernelInstrument::State final : public trace::Sink {
   }
 
   /// Waits for the launches of every iteration so far. Returns what is known to be missing.
-  std::vector<Measurement> collect(std::uint64_t dropped_before) {
+  std::vector<Measurement> collect(const Losses& losses) {
     timing::require_iteration(!windows.empty() && windows.back().to.ns != still_open, "kernels");
     std::uint32_t backends = 0;
     for (const Window& window : windows) {
       backends = subscription.synchronize(window.from, window.to);
     }
     std::vector<Measurement> gaps;
+    const auto add_gap = [&](std::string cause) {
+      gaps.push_back(
+          {backends == 0 ? "kernels" : "other kernels", std::nullopt, "", std::move(cause)});
+    };
+    for (const timing::EarlyStart& start : timing::early_starts(backends)) {
+      add_gap(start.message);
+    }
+    if (backends == 0 && gaps.empty()) {
+      add_gap(timing::nothing_is_captured);
+    }
+    if (backends != 0 && losses.was_paused) {
+      add_gap(
+          "recording was paused, so any launches of that time were not seen; call "
+          "kernlap::resume() before start()");
+    }
     subscription.exclusively([&] {
       windows.erase(windows.begin(), windows.end() - 1);
-      if (backends == 0) {
-        gaps.push_back({"kernels", std::nullopt, "", timing::nothing_is_captured});
-      } else if (dropped != dropped_before) {
-        gaps.push_back({"other kernels", std::nullopt, "",
-                        fmt::format("{} launches were dropped", dropped - dropped_before)});
+      if (dropped != losses.dropped_before) {
+        add_gap(fmt::format("{} launches were dropped", dropped - losses.dropped_before));
       }
     });
     return gaps;
+  }
+
+  /// Ends the open iteration. Nothing else may use this state meanwhile.
+  void close_window(const timing::Moment& now) {
+    windows.back().to = now;
+    iteration_losses.was_paused = timing::was_paused_between(windows.back().from, now);
+    test_losses.was_paused = test_losses.was_paused || iteration_losses.was_paused;
   }
 
   struct Window {
@@ -122,8 +148,8 @@ class KERNLAP_LOCAL KernelInstrument::State final : public trace::Sink {
   std::multimap<std::int64_t, KernelLaunch> latest;
   std::map<std::string, Total> totals;
   std::uint64_t dropped = 0;
-  std::uint64_t dropped_before_test = 0;
-  std::uint64_t dropped_before_iteration = 0;
+  Losses test_losses;
+  Losses iteration_losses;
   timing::Subscription subscription{*this};
 };
 
@@ -136,7 +162,7 @@ void KernelInstrument::begin_test() {
   state_->subscription.exclusively([&] {
     state_->windows.clear();
     state_->totals.clear();
-    state_->dropped_before_test = state_->dropped;
+    state_->test_losses = {.dropped_before = state_->dropped};
   });
 }
 
@@ -145,11 +171,11 @@ void KernelInstrument::start() {
   const timing::Moment now = state.subscription.now();
   state.subscription.exclusively([&] {
     if (!state.windows.empty() && state.windows.back().to.ns == still_open) {
-      state.windows.back().to = now;
+      state.close_window(now);
     }
     state.windows.push_back({now});
     state.latest.clear();
-    state.dropped_before_iteration = state.dropped;
+    state.iteration_losses = {.dropped_before = state.dropped};
   });
 }
 
@@ -158,12 +184,12 @@ void KernelInstrument::stop() {
   state_->subscription.exclusively([&] {
     timing::require_start(!state_->windows.empty() && state_->windows.back().to.ns == still_open,
                           id());
-    state_->windows.back().to = now;
+    state_->close_window(now);
   });
 }
 
 std::vector<KernelLaunch> KernelInstrument::launches() {
-  const std::vector<Measurement> gaps = state_->collect(state_->dropped_before_iteration);
+  const std::vector<Measurement> gaps = state_->collect(state_->iteration_losses);
   if (!gaps.empty()) {
     throw Error("the launches are unavailable: " + gaps[0].cause);
   }
@@ -177,7 +203,7 @@ std::vector<KernelLaunch> KernelInstrument::launches() {
 }
 
 std::vector<Measurement> KernelInstrument::iteration_measurements(Scale scale) {
-  std::vector<Measurement> list = state_->collect(state_->dropped_before_iteration);
+  std::vector<Measurement> list = state_->collect(state_->iteration_losses);
   std::map<std::string, std::uint64_t> repeats;
   state_->subscription.exclusively([&] {
     for (const auto& [call_ns, launch] : state_->latest) {
@@ -201,7 +227,7 @@ std::vector<Measurement> KernelInstrument::iteration_measurements(Scale scale) {
 }
 
 std::vector<Measurement> KernelInstrument::test_measurements(Scale scale) {
-  std::vector<Measurement> list = state_->collect(state_->dropped_before_test);
+  std::vector<Measurement> list = state_->collect(state_->test_losses);
   state_->subscription.exclusively([&] {
     for (const auto& [label, total] : state_->totals) {
       list.push_back(

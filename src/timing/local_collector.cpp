@@ -8,6 +8,7 @@
 #include "kernlap/error.hpp"
 #include "platform/process.hpp"
 #include "record/writer.hpp"
+#include "timing/capture.hpp"
 #include "timing/tracing.hpp"
 
 namespace kernlap::timing {
@@ -138,6 +139,15 @@ Current*& current() {
 }  // namespace
 
 Subscription::Subscription(trace::Sink& sink) : sink_(sink) {
+  // The headers do this before main, but older ones may do it after a global Recorder is made.
+  set_up_capture_once();
+  join();
+  // An agent may put off its start until it is flushed while something records. It may write to
+  // the rings as it starts, so the collector's locks must be free.
+  record::runtime->flush(0, 0);
+}
+
+void Subscription::join() {
   const std::lock_guard outer(current()->mutex);
   if (!current()->collector) {
     current()->collector = std::make_shared<LocalCollector>();
@@ -173,12 +183,16 @@ Moment Subscription::now() const {
   exclusively([&] {
     moment.tick = record::now();
     moment.ns = collector_->collector.to_ns(moment.tick);
+    moment.pause_switches = collector_->rings.control().switches;
   });
   return moment;
 }
 
 std::uint32_t Subscription::synchronize(Moment from, Moment to) const {
   const std::uint32_t backends = record::runtime->flush(from.tick, to.tick);
+  for (const EarlyStart& start : early_starts(backends)) {
+    record::warn(start.code, start.message);
+  }
   exclusively([&] {
     collector_->attempt([&] { collector_->collector.synchronize(); });
     if (!collector_->error.empty()) {

@@ -15,7 +15,13 @@ class LocalCollector;
 struct Moment {
   std::int64_t tick = 0;
   std::int64_t ns = 0;
+  std::uint64_t pause_switches = 0;  ///< pauses and resumptions so far; odd during a pause
 };
+
+/// Whether recording was paused at any time from one moment to a later one.
+inline bool was_paused_between(const Moment& from, const Moment& to) {
+  return from.pause_switches % 2 == 1 || to.pause_switches != from.pause_switches;
+}
 
 /// Gives a sink all that this process records from now on. The sink is called on any thread, but on
 /// one at a time. In a forked child a subscription is idle. A failure throws Error.
@@ -38,6 +44,7 @@ class Subscription {
   void finish();
 
  private:
+  void join();
   /// With the lock on the current collector held.
   void leave();
 

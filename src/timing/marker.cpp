@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
+#include <bit>
 #include <typeinfo>
 
 #include "kernlap/error.hpp"
 #include "kernlap/zone.hpp"
 #include "platform/clock.hpp"
+#include "record/writer.hpp"
 #include "timing/event.hpp"
 #include "timing/tracing.hpp"
 
@@ -16,25 +18,47 @@ class CpuEvent final : public detail::Event {
   void synchronize() const override {}
   [[nodiscard]] bool ready() const override { return true; }
   [[nodiscard]] std::string place() const override { return "the CPU"; }
-  [[nodiscard]] bool shares_clock_with(const Event& /*start*/) const override { return true; }
+  [[nodiscard]] bool is_on_host() const override { return true; }
   [[nodiscard]] Duration since(const Event& start) const override {
     return Duration(ns_ - static_cast<const CpuEvent&>(start).ns_);
   }
+  [[nodiscard]] std::optional<Duration> since_if_reached(const Event& start) const override {
+    return since(start);
+  }
 
-  void record(const Event& start, std::string_view label, Duration /*time*/) const override {
+  void record(const Event& start, std::string_view label, Duration /*time*/,
+              std::int64_t /*tick*/) const override {
     const std::int64_t start_tick = static_cast<const CpuEvent&>(start).tick_;
     timing::trace_interval(label, std::min(start_tick, tick_), std::max(start_tick, tick_));
   }
 
  private:
+  [[nodiscard]] bool shares_clock_with(const Event& /*start*/) const override { return true; }
+
   std::int64_t tick_ = timing::trace_tick();
   std::int64_t ns_ = platform::monotonic_ns();
 };
 
 }  // namespace
 
-void detail::Event::record(const Event& /*start*/, std::string_view label, Duration time) const {
-  counter(std::string(label) + " (ns)", static_cast<double>(time.count()));
+void detail::Event::require_clock_of(const Event& start) const {
+  if (typeid(start) != typeid(*this) || !shares_clock_with(start)) {
+    throw Error(fmt::format(
+        "cannot measure from a marker on {} to one on {}: their clocks cannot be compared; "
+        "place both on one device",
+        start.place(), place()));
+  }
+}
+
+void detail::Event::record(const Event& /*start*/, std::string_view label, Duration time,
+                           std::int64_t tick) const {
+  if (tick == 0 || !record::is_recording()) {
+    return;
+  }
+  const record::Id name = record::define_name(std::string(label) + " (ns)");
+  record::write(record::Sample{record::header(record::Type::counter, sizeof(record::Sample), name),
+                               tick,
+                               std::bit_cast<std::uint64_t>(static_cast<double>(time.count()))});
 }
 
 Marker::Marker(const Marker& other) noexcept : event_(other.event_) {
@@ -72,15 +96,10 @@ Duration Marker::measure_from(const Marker& start) const {
 Duration Marker::measure_from(const Marker& start, std::string_view label) const {
   const detail::Event& first = start.event();
   const detail::Event& last = event();
-  if (typeid(first) != typeid(last) || !last.shares_clock_with(first)) {
-    throw Error(fmt::format(
-        "cannot measure from a marker on {} to one on {}: their clocks cannot be compared; "
-        "place both on one device",
-        first.place(), last.place()));
-  }
+  last.require_clock_of(first);
   const Duration time = last.since(first);
   if (detail::is_recording() && !label.empty()) {
-    last.record(first, label, time);
+    last.record(first, label, time, timing::trace_tick());
   }
   return time;
 }

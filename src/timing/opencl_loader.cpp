@@ -29,6 +29,7 @@ cl_icd_dispatch load_opencl() {
   KERNLAP_FIND(clReleaseCommandQueue) KERNLAP_FIND(clReleaseContext) KERNLAP_FIND(clReleaseEvent)
   KERNLAP_FIND(clReleaseKernel) KERNLAP_FIND(clReleaseMemObject) KERNLAP_FIND(clReleaseProgram)
   KERNLAP_FIND(clRetainCommandQueue) KERNLAP_FIND(clSetKernelArg) KERNLAP_FIND(clWaitForEvents)
+  KERNLAP_FIND(clEnqueueBarrierWithWaitList) KERNLAP_FIND(clRetainEvent)
 #undef KERNLAP_FIND
       // clang-format on
       return table;

@@ -10,6 +10,7 @@
 #include "report/summary_formats.hpp"
 #include "report/text.hpp"
 #include "timing/local_collector.hpp"
+#include "timing/unread_timers.hpp"
 
 namespace kernlap {
 namespace {
@@ -84,6 +85,12 @@ class KERNLAP_LOCAL Recorder::State final : public trace::Sink {
     }
     trace::Batch own = batch;
     std::erase_if(own.commands, is_old_command);
+    for (trace::Span& span : own.spans) {
+      // A pause that began before the recorder did still covers the start of its trace.
+      if (own.sites[span.site].kind == trace::Kind::unrecorded && span.end_ns > run_.start_ns) {
+        span.begin_ns = std::max(span.begin_ns, run_.start_ns);
+      }
+    }
     std::erase_if(own.spans, is_old_span);
     next().on_batch(follow(catalog), own);
   }
@@ -94,23 +101,34 @@ class KERNLAP_LOCAL Recorder::State final : public trace::Sink {
       run_ = catalog.runs[1];
       run_.start_unix_ns += progress.now_ns - run_.start_ns;
       run_.start_ns = progress.now_ns;
-      may_get_old_ = catalog.threads.end_id() > 1;
+      may_get_old_ = catalog.threads.end_id() > 1 || progress.partial;
     }
     trace::Progress own = progress;
     own.dropped_kernels -= before_->dropped_kernels;
     own.dropped_others -= before_->dropped_others;
     own.cost_ns = own.cost_ns.value_or(0) - before_->cost_ns.value_or(0);
+    if (own.unrecorded_since_ns) {
+      own.unrecorded_since_ns = std::max(*own.unrecorded_since_ns, run_.start_ns);
+    }
+    for (const std::string& label : unfinished_timers_) {
+      trace::add_notice(own.notices,
+                        {timing::timer_missing_code, timing::unfinished_timer_message(label)});
+    }
     next().on_progress(follow(catalog), own);
   }
 
   void wait() const {
     if (subscription_) {
       subscription_->synchronize(began_, subscription_->now());
+      timing::trace_unread_timers(began_.tick, timing::unread_timer_grace);
     }
   }
 
   void stop() {
     if (subscription_) {
+      std::vector<std::string> unfinished =
+          timing::trace_unread_timers(began_.tick, timing::unread_timer_grace);
+      subscription_->exclusively([&] { unfinished_timers_ = std::move(unfinished); });
       subscription_->finish();
       subscription_.reset();
       const std::string error = file_ ? file_->error() : "";
@@ -129,6 +147,7 @@ class KERNLAP_LOCAL Recorder::State final : public trace::Sink {
                              tallier_.progress(), {}, path_);
     };
     if (subscription_) {
+      timing::trace_unread_timers(began_.tick, Duration::zero());
       subscription_->synchronize();
       subscription_->exclusively(build);
     } else {
@@ -159,6 +178,7 @@ class KERNLAP_LOCAL Recorder::State final : public trace::Sink {
   trace::Catalog catalog_;
   std::optional<trace::Progress> before_;
   bool may_get_old_ = false;
+  std::vector<std::string> unfinished_timers_;  ///< their labels, once the recorder stops
   analyze::Tallier tallier_;
   std::optional<collect::TraceFile> file_;
   std::optional<timing::Subscription> subscription_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
 #include <map>
 #include <numeric>
 #include <set>
@@ -15,7 +14,7 @@
 #include "report/stage_tables.hpp"
 #include "report/text.hpp"
 #include "timing/replaceable.hpp"
-#include "timing/tracing.hpp"
+#include "timing/stage_trace.hpp"
 
 namespace kernlap {
 
@@ -23,7 +22,7 @@ struct detail::StageState {
   struct Invocation {
     std::vector<Duration> times;  ///< of the stages done or skipped so far
     std::int64_t since_ns = 0;
-    std::int64_t since_tick = 0;
+    timing::StageBoundary since;
   };
 
   const std::string kernel;
@@ -72,13 +71,25 @@ struct Registry {
   std::map<std::pair<std::string, std::string>, StageState*> profiles;
   timing::Replaceable<StageProfile::Observer> observer;
   timing::Replaceable<StageProfile::DiagnosticSink> diagnostics;
-  std::atomic<bool> reports_at_exit = false;
 };
 
 Registry& registry() {
   static Registry& instance = *new Registry;
   return instance;
 }
+
+/// The library's objects are made before the program's and destroyed after them, so this report
+/// also holds the invocations that the destructors of global objects make.
+struct ExitReport {
+  ~ExitReport() {
+    if (is_enabled) {
+      std::fputs(StageProfile::all_tables().c_str(), stderr);
+    }
+  }
+
+  std::atomic<bool> is_enabled = false;
+};
+ExitReport exit_report;
 
 /// The system reuses its thread ids, and a new thread must not inherit an open invocation.
 std::uint64_t this_thread_number() {
@@ -142,7 +153,7 @@ StageStatus StageProfile::start() const {
     const std::lock_guard lock(state_->mutex);
     const auto [place, is_new] = state_->open.try_emplace(this_thread_number());
     const bool was_fresh = place->second.times.empty();
-    place->second = {{}, platform::monotonic_ns(), timing::trace_tick()};
+    place->second = {{}, platform::monotonic_ns(), timing::StageBoundary::now()};
     return is_new ? StageStatus::ok
                   : (was_fresh ? StageStatus::second_start : StageStatus::start_too_early);
   };
@@ -160,7 +171,7 @@ StageStatus StageProfile::start() const {
 StageStatus StageProfile::end_stage(std::optional<std::size_t> stage,
                                     std::optional<Duration> time) const {
   const std::int64_t now_ns = platform::monotonic_ns();
-  const std::int64_t now_tick = timing::trace_tick();
+  timing::StageBoundary now = timing::StageBoundary::now();
   StageState& state = *state_;
   const auto what = [&] { return stage ? "stage \"" + state.stages[*stage] + '"' : "finish()"; };
   std::unique_lock lock(state.mutex);
@@ -179,12 +190,13 @@ StageStatus StageProfile::end_stage(std::optional<std::size_t> stage,
   invocation.times.resize(stage.value_or(state.stages.size()));
   if (stage) {
     invocation.times.push_back(time.value_or(Duration(now_ns - invocation.since_ns)));
-    if (now_tick != 0) {
-      timing::trace_interval(state.kernel + ": " + state.stages[*stage], invocation.since_tick,
-                             now_tick);
+    if (now.tick != 0) {
+      const std::string name = state.kernel + ": " + state.stages[*stage];
+      now = time ? timing::trace_given_stage(name, invocation.since, now, *time)
+                 : timing::trace_stage(name, invocation.since, now);
     }
     invocation.since_ns = now_ns;
-    invocation.since_tick = now_tick;
+    invocation.since = now;
   }
   if (invocation.times.size() == state.stages.size()) {
     const std::vector<Duration> times = std::move(invocation.times);
@@ -206,7 +218,15 @@ StageStatus StageProfile::done(std::string_view stage) const {
 }
 
 StageStatus StageProfile::done(std::string_view stage, Duration time) const {
-  return end_stage(state_->index_of(stage), time);
+  const std::size_t index = state_->index_of(stage);
+  if (time < Duration::zero()) {
+    throw Error(
+        state_->title() +
+        report::printable(fmt::format(
+            " was given the negative time {} ns for stage \"{}\"; are two markers reversed?",
+            time.count(), stage)));
+  }
+  return end_stage(index, time);
 }
 
 StageStatus StageProfile::finish() const {
@@ -279,9 +299,7 @@ std::string StageProfile::all_tables() {
 }
 
 void StageProfile::report_at_exit(bool enabled) {
-  registry().reports_at_exit = enabled;
-  [[maybe_unused]] static const int once = std::atexit(
-      [] { std::fputs(registry().reports_at_exit ? all_tables().c_str() : "", stderr); });
+  exit_report.is_enabled = enabled;
 }
 
 StageProfile::Observer StageProfile::set_observer(Observer observer) {

@@ -1,7 +1,10 @@
 #include "kernlap/timer.hpp"
 
 #include "kernlap/error.hpp"
+#include "timing/event.hpp"
 #include "timing/misuse.hpp"
+#include "timing/tracing.hpp"
+#include "timing/unread_timers.hpp"
 
 namespace kernlap {
 
@@ -10,7 +13,13 @@ Timer::Timer(std::function<Marker()> mark, std::string label)
 
 Timer::Timer(Timer&& other) noexcept = default;
 Timer& Timer::operator=(Timer&& other) noexcept = default;
-Timer::~Timer() = default;
+
+Timer::~Timer() {
+  // The program may go on to destroy the device's context, or to end without its exit handlers.
+  if (stop_ && !elapsed_ && stop_.event_->unread_timer != 0) {
+    timing::trace_timer_if_ended(*stop_.event_);
+  }
+}
 
 Marker Timer::place() const {
   if (!mark_) {
@@ -27,8 +36,18 @@ void Timer::start() {
 
 void Timer::stop() {
   timing::require_timer_start(bool(start_), label_);
-  if (!stop_) {
-    stop_ = place();
+  if (stop_) {
+    return;
+  }
+  stop_ = place();
+  const std::int64_t tick = timing::trace_tick();
+  if (tick == 0 || label_.empty()) {
+    return;
+  }
+  if (stop_.event().is_on_host()) {
+    elapsed_ = stop_.measure_from(start_, label_);
+  } else if (!stop_.event().is_captured()) {
+    timing::keep_unread_timer({label_, start_, stop_, start_.event_, stop_.event_, tick});
   }
 }
 
@@ -37,8 +56,15 @@ Duration Timer::elapsed() const {
   if (!stop_) {
     return place().measure_from(start_, "");
   }
-  if (!elapsed_) {
+  if (elapsed_) {
+    return *elapsed_;
+  }
+  // A timer that was stopped during a recording reaches the trace through the list of unread ones.
+  if (stop_.event().unread_timer == 0) {
     elapsed_ = stop_.measure_from(start_, label_);
+  } else {
+    elapsed_ = stop_.measure_from(start_, "");
+    timing::trace_timer_if_ended(stop_.event());
   }
   return *elapsed_;
 }

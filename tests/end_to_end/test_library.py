@@ -131,6 +131,7 @@ def test_kernels_belong_to_their_zones_alone_and_under_run(profile):
     [
         ("timers", "whole program: ", {"whole program", "enqueue", "spin (ns)"}),
         ("markers", "second ", {"markers (ns)"}),
+        ("events", "one kernel ", {"markers (ns)"}),
         ("stages", "Cumulative times (ms)", {"spin: compile", "spin: upload", "spin: execute"}),
         ("from_c", "that took", {"greeting", "timer"}),
     ],
