@@ -29,6 +29,15 @@ nb::object as_array(std::vector<Number>& numbers) {
       nb::ndarray<nb::numpy, Number, nb::ndim<1>>(owned->data(), {owned->size()}, owner));
 }
 
+/// The site of a command that a filter has left out, or of a stretch that was not recorded.
+bool is_no_event(const trace::Site& site) {
+  return (site.flags & trace::Site::hidden) != 0 || site.kind == trace::Kind::unrecorded;
+}
+
+bool has_value(const trace::Site& site) {
+  return site.kind == trace::Kind::counter || (site.flags & trace::Site::has_value) != 0;
+}
+
 class ColumnGatherer final : public analyze::RunVisitor {
  public:
   void begin_run(const trace::Catalog& /*catalog*/, const analyze::RunFacts& /*facts*/) override {
@@ -38,20 +47,28 @@ class ColumnGatherer final : public analyze::RunVisitor {
   void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
     std::vector<std::uint32_t> indices;
     for (const trace::Site& site : batch.sites) {
+      if (is_no_event(site)) {
+        indices.push_back(0);  // never used
+        continue;
+      }
       const auto [place, is_new] = places_.try_emplace(site, sites_.size());
       indices.push_back(place->second);
       if (is_new) {
         sites_.push_back(describer_.describe(catalog, site));
+        site_has_value_.push_back(has_value(site) ? 1 : 0);
       }
     }
     report::for_each_event(batch, [&](std::uint32_t site, trace::Status status,
                                       const report::TimeCells& times, double value) {
+      if (is_no_event(batch.sites[site])) {
+        return;
+      }
       site_.push_back(indices[site]);
       status_.push_back(static_cast<std::uint8_t>(status));
       for (std::size_t column = 0; column < times.size(); ++column) {
         times_[column].push_back(times[column]);
       }
-      if (batch.sites[site].kind == trace::Kind::counter) {
+      if (has_value(batch.sites[site])) {
         values_.push_back(value);
       }
     });
@@ -90,18 +107,19 @@ class ColumnGatherer final : public analyze::RunVisitor {
     for (std::size_t column = 0; column < times_.size(); ++column) {
       times[report::time_columns[column]] = as_array(times_[column]);
     }
-    return nb::make_tuple(by_site, as_array(site_), as_array(status_), times, as_array(values_),
-                          complete_);
+    return nb::make_tuple(by_site, as_array(site_), as_array(status_), times,
+                          nb::make_tuple(as_array(site_has_value_), as_array(values_)), complete_);
   }
 
  private:
   report::SiteDescriber describer_;
   std::unordered_map<trace::Site, std::uint32_t, trace::SiteHash> places_;
   std::vector<report::SiteCells> sites_;
+  std::vector<std::uint8_t> site_has_value_;
   std::vector<std::uint32_t> site_;
   std::vector<std::uint8_t> status_;
   std::array<std::vector<std::int64_t>, report::time_columns.size()> times_;
-  std::vector<double> values_;
+  std::vector<double> values_;  ///< of the events whose site has one
   bool complete_ = true;
 };
 

@@ -2,14 +2,14 @@
 #include "module.hpp"
 
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "bench/sampler.hpp"
-#include "kernlap/cuda.hpp"
-#include "kernlap/hip.hpp"
 #include "kernlap/opencl.hpp"
+#include "queue.hpp"
 #include "report/bench_formats.hpp"
 
 namespace kernlap::python {
@@ -19,47 +19,13 @@ namespace nb = nanobind;
 using namespace nb::literals;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
-Marker mark_on(std::string_view backend, std::uintptr_t handle) {
-  if (backend == "opencl") {
-    return opencl::mark(reinterpret_cast<opencl::Queue>(handle));
-  }
-  if (backend == "cuda") {
-    return cuda::mark(reinterpret_cast<cuda::Stream>(handle));
-  }
-  return backend == "hip" ? hip::mark(reinterpret_cast<hip::Stream>(handle)) : cpu::mark();
-}
-
-/// A stream of the user's, whose device is current.
-class StreamOfUser final : public bench::Device {
- public:
-  StreamOfUser(std::string backend_name, std::uintptr_t handle)
-      : backend_name_(std::move(backend_name)), handle_(handle) {
-    backend = backend_name_ == "cuda" ? bench::Backend::cuda : bench::Backend::hip;
-    name = backend_name_ + " stream";
-    resolution_ns = backend == bench::Backend::cuda ? 32 : 1000;
-  }
-  [[nodiscard]] Marker mark() const override { return mark_on(backend_name_, handle_); }
-  void flush_cache() override { throw Error("cold runs need an OpenCL queue, or none"); }
-
- private:
-  std::string backend_name_;
-  std::uintptr_t handle_;
-};
-
 std::vector<std::string> measure_callable(const std::function<void()>& call,
-                                          const std::string& name, const std::string& backend,
-                                          std::uintptr_t handle, double precision,
-                                          double time_limit_s, bool cold) {
-  std::unique_ptr<bench::Device> device;
-  if (backend == "opencl") {
-    device = bench::device_of_queue(reinterpret_cast<opencl::Queue>(handle));
-  } else {
-    device = backend == "cpu" ? bench::open_device(bench::Backend::cpu, 0)
-                              : std::make_unique<StreamOfUser>(backend, handle);
-  }
+                                          const std::string& name, const Queue& queue,
+                                          double precision, double time_limit_s, bool cold) {
+  const std::unique_ptr<bench::Device> device = queue.open_device();
   const analyze::BenchResult blank{.name = name,
                                    .family = name,
-                                   .backend = backend,
+                                   .backend = queue.backend,
                                    .device = device->name,
                                    .driver = device->driver,
                                    .device_is_cpu = device->is_cpu};
@@ -121,12 +87,20 @@ void add_all(nb::module_& module) {
       .def(
           "__sub__", [](const Marker& end, const Marker& start) { return (end - start).count(); },
           WithoutGil(), nb::is_operator());
-  module.def("mark", mark_on);
+  nb::class_<Queue>(module, "Queue")
+      .def(nb::init<std::string, std::uintptr_t, std::optional<int>>(), "backend"_a, "handle"_a,
+           "device"_a.none())
+      .def("mark", &Queue::mark);
+  module.def("start_of", [](std::uintptr_t event) {
+    return opencl::start_of(reinterpret_cast<opencl::Event>(event));
+  });
+  module.def("end_of", [](std::uintptr_t event) {
+    return opencl::end_of(reinterpret_cast<opencl::Event>(event));
+  });
   nb::class_<Timer>(module, "Timer")
       .def("__init__",
-           [](Timer* timer, const std::string& backend, std::uintptr_t handle,
-              const std::string& label) {
-             new (timer) Timer([backend, handle] { return mark_on(backend, handle); }, label);
+           [](Timer* timer, const Queue& queue, const std::string& label) {
+             new (timer) Timer([queue] { return queue.mark(); }, label);
            })
       .def("start", &Timer::start)
       .def("stop", &Timer::stop)

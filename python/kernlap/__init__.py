@@ -14,7 +14,7 @@ from ._native import (
     zone,
 )
 from ._results import BenchResult, Recording, Summary, bench, record, summarize
-from ._timing import Timer, mark
+from ._timing import Timer, end_of, mark, start_of
 
 __all__ = [
     "BenchResult",
@@ -28,6 +28,7 @@ __all__ = [
     "__version__",
     "bench",
     "counter",
+    "end_of",
     "instant",
     "load",
     "mark",
@@ -35,6 +36,7 @@ __all__ = [
     "pause",
     "record",
     "resume",
+    "start_of",
     "summarize",
     "zone",
 ]

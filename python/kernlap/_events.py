@@ -21,7 +21,8 @@ class Events(Mapping[str, Any]):
     def __init__(self, paths: list[str]) -> None:
         self._numpy = importlib.import_module("numpy")
         loaded = _native.read_events(paths)
-        self._by_site, self._site, self._status, self._times, self._values, complete = loaded
+        self._by_site, self._site, self._status, self._times, values, complete = loaded
+        self._site_has_value, self._values = values
         self.complete: bool = complete
         self.count = len(self._site)
 
@@ -48,8 +49,7 @@ class Events(Mapping[str, Any]):
             return numpy.array([*coded[1], None], object)[coded[0]]
         if name == "value":
             values = numpy.ma.masked_all(self.count)
-            is_counter = numpy.array([it == "counter" for it in self._by_site["kind"][1]], bool)
-            values[is_counter[self._site]] = self._values
+            values[self._site_has_value.astype(bool)[self._site]] = self._values
             return values
         numbers = self._times.get(name)
         if numbers is None:

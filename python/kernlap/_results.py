@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _native
-from ._timing import handle_of
+from ._queues import native_queue
 
 StrPath = str | os.PathLike[str]
 
@@ -95,4 +95,6 @@ def bench(
         function()
 
     name = getattr(function, "__name__", "call")
-    return BenchResult(*_native.measure(call, name, *handle_of(queue), precision, time_limit, cold))
+    return BenchResult(
+        *_native.measure(call, name, native_queue(queue), precision, time_limit, cold)
+    )

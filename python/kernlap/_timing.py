@@ -2,36 +2,32 @@
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from . import _native
+from ._queues import native_queue, opencl_event
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def handle_of(queue: Any) -> tuple[str, int]:
-    """The back end and the handle of a PyOpenCL queue, a CuPy or PyTorch stream, or None."""
-    if queue is None:
-        return "cpu", 0
-    if hasattr(queue, "int_ptr") and hasattr(queue, "finish"):
-        return "opencl", queue.int_ptr
-    if hasattr(queue, "cuda_stream"):
-        is_hip = getattr(getattr(sys.modules.get("torch"), "version", None), "hip", None)
-        return "hip" if is_hip else "cuda", queue.cuda_stream
-    if hasattr(queue, "ptr") and hasattr(queue, "synchronize"):
-        is_hip = getattr(sys.modules.get("cupy.cuda.runtime"), "is_hip", False)
-        return "hip" if is_hip else "cuda", queue.ptr
-    raise TypeError(
-        f"expected a PyOpenCL queue, or a CuPy or PyTorch stream, not {type(queue).__name__}"
-    )
-
-
 def mark(queue: Any = None) -> _native.Marker:
-    """Places a marker after all work so far, without blocking. `end - start` gives nanoseconds."""
-    return _native.mark(*handle_of(queue))
+    """Places a marker after all work so far, without blocking. `end - start` gives nanoseconds.
+
+    On an out-of-order OpenCL queue it is a barrier, so later commands wait for all earlier ones.
+    """
+    return native_queue(queue).mark()
+
+
+def start_of(event: Any) -> _native.Marker:
+    """The moment at which the command of a PyOpenCL event started. It enqueues nothing."""
+    return _native.start_of(opencl_event(event))
+
+
+def end_of(event: Any) -> _native.Marker:
+    """The moment at which the command of a PyOpenCL event ended. It enqueues nothing."""
+    return _native.end_of(opencl_event(event))
 
 
 def _require_plain(function: Callable[..., Any]) -> None:
@@ -55,12 +51,16 @@ def decorate_zone(zone: _native.zone, arguments: tuple[Callable[P, R]]) -> Calla
 
 
 class Timer:
-    """Times a `with` block, or each call of a function that it decorates, on a queue or the CPU."""
+    """Times a `with` block, or each call of a function that it decorates, on a queue or the CPU.
+
+    During a recording its time goes into the trace, whether or not it is read. On an out-of-order
+    OpenCL queue, its start and its stop are barriers.
+    """
 
     def __init__(self, label: str = "timer", queue: Any = None) -> None:
         self.label = label
         self._queue = queue  # keeps the handle alive
-        self._timer = _native.Timer(*handle_of(queue), label)
+        self._timer = _native.Timer(native_queue(queue), label)
 
     def start(self) -> None:
         self._timer.start()
@@ -84,8 +84,6 @@ class Timer:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
-        if self._queue is None:
-            self._timer.elapsed_ns()  # reading puts it into a trace, and here it cannot block
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         _require_plain(function)

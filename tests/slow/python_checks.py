@@ -2,6 +2,7 @@
 
 import asyncio
 import csv
+import json
 import multiprocessing
 import os
 import re
@@ -10,6 +11,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import kernlap
 import numpy
@@ -102,10 +104,13 @@ def test_errors_become_exceptions(queue):
         kernlap.mark(cl.CommandQueue(queue.context))
     with pytest.raises(kernlap.Error, match="cannot open"):
         kernlap.load("none.klap")
+    with pytest.raises(kernlap.Error, match="negative time"):
+        kernlap.StageProfile("k", "negative").done("execute", -1)
     with pytest.raises(ZeroDivisionError):
         kernlap.bench(lambda: 1 / 0)
     for misuse in (
         lambda: kernlap.mark(7),
+        lambda: kernlap.start_of(queue),
         lambda: kernlap.zone(7),
         lambda: kernlap.zone("z")(asyncio.sleep),
     ):
@@ -137,39 +142,166 @@ if __name__ == "__main__":
     assert (zone["timed"], zone["launches"]) == (6, 6)
 
 
+def output_of(program, *launcher):
+    """Runs Python in a new process that finds the stand-in drivers, and has no agent set up yet."""
+    set_by_import = ("OPENCL_LAYERS", "KERNLAP_OPENCL_LAYERS", "CUDA_INJECTION64_PATH")
+    env = {name: value for name, value in os.environ.items() if name not in set_by_import}
+    env |= {"LD_LIBRARY_PATH": str(STAND_INS), "KERNLAP_CUPTI": str(STAND_INS / "libcuda.so.1")}
+    command = [*launcher, sys.executable, "-c", program]
+    return subprocess.check_output(command, env=env, text=True, timeout=120)
+
+
+START_OPENCL = f"""
+import pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+kernel = cl.Program(context, "{SOURCE}").build().spin
+data = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
+launch = lambda: kernel(queue, (1,), None, data)
+"""
+
+# On the stand-in drivers, a memset of n bytes takes n nanoseconds.
+START_CUDA = """
+from ctypes import CDLL, byref, c_size_t, c_void_p
+driver = CDLL("libcuda.so.1")
+driver.cuInit(0)
+def choose(device):
+    context = c_void_p()
+    driver.cuDevicePrimaryCtxRetain(byref(context), device)
+    driver.cuCtxPushCurrent_v2(context)
+def chosen():
+    device = c_size_t()
+    driver.cuCtxGetDevice(byref(device))
+    return device.value
+create_stream, fill = driver.cuStreamCreate, driver.cuMemsetD8Async
+choose(0)
+launch = lambda: driver.cuLaunchKernel(b"k", 1, 1, 1, 1, 1, 1, 1000, None, None, None)
+"""
+
+START_HIP = """
+from ctypes import CDLL, byref, c_size_t, c_void_p
+driver = CDLL("libamdhip64.so.7")
+choose = driver.hipSetDevice
+def chosen():
+    device = c_size_t()
+    driver.hipGetDevice(byref(device))
+    return device.value
+create_stream, fill = driver.hipStreamCreate, driver.hipMemsetAsync
+"""
+
+PRINT_RECORDING = """
+with kernlap.record() as recording:
+    launch()
+summary = recording.summary()
+print(json.dumps([summary["launches"]["timed"], {it["code"]: it["message"] for it in summary["warnings"]}]))
+"""
+
+
 @pytest.mark.parametrize(
-    ("library", "prefix", "attribute", "modules"),
+    ("load", "start", "code"),
     [
-        ("libcuda.so.1", "cu", "cuda_stream", {}),
-        ("libcuda.so.1", "cu", "ptr", {}),
-        ("libamdhip64.so.7", "hip", "cuda_stream", "{'torch': Of(version=Of(hip='6'))}"),
-        ("libamdhip64.so.7", "hip", "ptr", "{'cupy.cuda.runtime': Of(is_hip=True)}"),
+        ("import pyopencl", START_OPENCL, "opencl_started_early"),
+        ("import ctypes; ctypes.CDLL('libcuda.so.1')", START_CUDA, "cuda_started_early"),
+    ],
+    ids=["opencl", "cuda"],
+)
+def test_only_an_import_after_the_drivers_start_gives_the_warning(load, start, code):
+    timed, warnings = json.loads(output_of(f"{start}\nimport json, kernlap\n{PRINT_RECORDING}"))
+    assert timed == 0
+    assert "order of imports" in warnings[code]
+    in_time = output_of(f"{load}\nimport json, kernlap\n{start}\n{PRINT_RECORDING}")
+    timed, warnings = json.loads(in_time)
+    assert timed == 1
+    assert code not in warnings
+
+
+def test_the_import_loads_no_vendors_library_and_no_agent():
+    maps = output_of("import kernlap; print(open('/proc/self/maps').read())")
+    files = {Path(line.split()[-1]).name for line in maps.splitlines() if "/" in line}
+    assert any(name.startswith("libkernlap.so") for name in files)
+    assert [name for name in files if re.search("(?i)opencl|cuda|cupti|hip|nvtx", name)] == []
+
+
+def test_a_timer_on_a_queue_that_is_never_read_is_in_the_trace(tmp_path):
+    program = f"""{START_OPENCL}
+import kernlap
+with kernlap.Timer("block", queue):
+    first = launch()
+second = kernlap.Timer("function", queue)(launch)()
+second.wait()
+print(*(it.profile.end - it.profile.start for it in (first, second)))
+"""
+    kernels_ns = output_of(program, COMMAND, "run", "-q", "-o", tmp_path / "t.klap", "--").split()
+    counters = {row["name"]: row for row in kernlap.summarize(tmp_path)["counters"]}
+    for label, kernel_ns in zip(("block", "function"), kernels_ns, strict=True):
+        assert counters[f"{label} (ns)"]["count"] == 1
+        assert counters[f"{label} (ns)"]["last"] >= int(kernel_ns)
+
+
+def test_a_commands_own_event_gives_its_time(launch):
+    first, second = launch(), launch()
+    assert kernlap.end_of(second) - kernlap.start_of(first) == (
+        second.profile.end - first.profile.start
+    )
+
+
+TORCH_ON_ROCM = "{'torch': Of(version=Of(hip='6'))}"
+CUPY_ON_ROCM = "{'cupy.cuda.runtime': Of(is_hip=True)}"
+# Each is a stream of device 1. Where an attribute holds 0xBAD, another must take its place.
+STREAMS = {
+    "cuda.core": "Of(__cuda_stream__=lambda: (0, handle), device=Of(device_id=1))",
+    "torch.cuda.Stream": "Of(__cuda_stream__=lambda: (0, handle), native_handle=0xBAD, device_index=1)",
+    "torch.Stream": "Of(native_handle=handle, cuda_stream=0xBAD, device=Of(type='cuda', index=1))",
+    "older torch": "Of(cuda_stream=handle, device_index=1)",
+    "cupy": "Of(__cuda_stream__=lambda: (0, handle), ptr=0xBAD, synchronize=None, device_id=1)",
+    "older cupy": "Of(ptr=handle, synchronize=None, device_id=1)",
+}
+
+
+@pytest.mark.parametrize(
+    ("start", "modules", "shape"),
+    [pytest.param(START_CUDA, {}, shape, id=shape) for shape in STREAMS]
+    + [
+        pytest.param(
+            START_HIP,
+            TORCH_ON_ROCM if "torch" in shape else CUPY_ON_ROCM,
+            shape,
+            id=f"{shape} on ROCm",
+        )
+        for shape in STREAMS
+        if shape != "cuda.core"
     ],
 )
-def test_streams_shaped_as_pytorchs_and_cupys_are_timed(library, prefix, attribute, modules):
-    """On the stand-in drivers, where a memset of n bytes takes n nanoseconds."""
-    if not (STAND_INS / library).exists():
-        pytest.skip(f"there is no stand-in for {library}")
+def test_a_stream_and_a_default_stream_are_timed_on_their_own_device(start, modules, shape):
     program = f"""
 import kernlap, sys
-from ctypes import CDLL, byref, c_size_t, c_void_p
 from types import SimpleNamespace as Of
 sys.modules |= {modules}
-driver, handle = CDLL("{library}"), c_void_p()
-if "{prefix}" == "cu":
-    driver.cuInit(0)
-    driver.cuDevicePrimaryCtxRetain(byref(handle), 0)
-    driver.cuCtxPushCurrent_v2(handle)
-driver.{prefix}StreamCreate(byref(handle), 0)
-stream = Of({attribute}=handle.value, synchronize=None)
-with kernlap.Timer("fill", stream) as timer:
-    start = kernlap.mark(stream)
-    driver.{"cuMemsetD8Async" if prefix == "cu" else "hipMemsetAsync"}(None, 0, c_size_t(50_000_000), handle)
-    end = kernlap.mark(stream)
-assert timer.elapsed_ns >= end - start > 49_999_000
+{start}
+def work(ms):
+    choose(1)
+    fill(None, 0, c_size_t(ms * 1_000_000), c_void_p(handle))
+    choose(0)
+created = c_void_p()
+choose(1)
+create_stream(byref(created), 0)
+for handle in (created.value, 0):
+    stream = {STREAMS[shape]}
+    work(200)  # so that the markers stand exactly around the next work
+    with kernlap.Timer("fill", stream) as timer:
+        start = kernlap.mark(stream)
+        work(5)
+        end = kernlap.mark(stream)
+    print(timer.elapsed_ns, end - start, chosen())
 """
-    env = os.environ | {"LD_LIBRARY_PATH": str(STAND_INS)}
-    subprocess.run([sys.executable, "-c", program], env=env, check=True)
+    assert output_of(program) == "5000000 5000000 0\n" * 2
+
+
+def test_a_stream_that_kernlap_cannot_time_is_refused():
+    with pytest.raises(TypeError, match="not version 1"):
+        kernlap.mark(SimpleNamespace(__cuda_stream__=lambda: (1, 0)))
+    with pytest.raises(TypeError, match="not of 'xpu'"):
+        kernlap.mark(SimpleNamespace(native_handle=7, device=SimpleNamespace(type="xpu")))
 
 
 def test_the_manuals_samples(queue, launch, tmp_path, monkeypatch, capsys):
