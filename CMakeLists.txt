@@ -8,7 +8,7 @@ project(
 option(KERNLAP_BUILD_TOOLS "Build the kernlap program and the benchmark harness" ${PROJECT_IS_TOP_LEVEL})
 option(KERNLAP_BUILD_TESTS "Build the tests, their stand-in drivers and the benchmarks" OFF)
 option(KERNLAP_BUILD_EXAMPLES "Build the example programs" OFF)
-option(KERNLAP_CUDA "Build the CUDA and NVTX agents, if a CUDA toolkit is found" ON)
+option(KERNLAP_CUDA "Build the CUDA and NVTX agents" ON)
 option(KERNLAP_WERROR "Treat compiler warnings as errors" OFF)
 set(KERNLAP_SANITIZE "" CACHE STRING "Build with -fsanitize=VALUE, such as thread")
 

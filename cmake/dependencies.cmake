@@ -41,12 +41,15 @@ target_compile_definitions(
   INTERFACE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS
             CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 
-# Optional, and again only the headers.
-if(KERNLAP_CUDA AND KERNLAP_LINUX)
-  find_package(CUDAToolkit 12 QUIET)
+# GCC's demangler, without the limit on a name's length that it has inside libstdc++.
+if(KERNLAP_LINUX)
+  find_path(demangler_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty REQUIRED)
+  find_library(demangler_LIBRARY iberty REQUIRED)
+  add_library(outside::demangler INTERFACE IMPORTED)
+  target_include_directories(outside::demangler INTERFACE ${demangler_INCLUDE_DIR})
+  target_link_libraries(outside::demangler INTERFACE ${demangler_LIBRARY} Threads::Threads)
 endif()
-if(CUDAToolkit_FOUND)
-  find_path(cupti_INCLUDE_DIR cupti.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
-  add_library(cuda_headers INTERFACE IMPORTED)
-  target_include_directories(cuda_headers INTERFACE ${CUDAToolkit_INCLUDE_DIRS} $<$<BOOL:${cupti_INCLUDE_DIR}>:${cupti_INCLUDE_DIR}>)
+
+if(KERNLAP_CUDA AND KERNLAP_LINUX)
+  include(${CMAKE_CURRENT_LIST_DIR}/cuda_headers.cmake)
 endif()

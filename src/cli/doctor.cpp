@@ -11,6 +11,7 @@
 #include "kernlap/error.hpp"
 #include "platform/counters.hpp"
 #include "platform/folder.hpp"
+#include "platform/library.hpp"
 #include "platform/process.hpp"
 #include "report/document.hpp"
 #include "timing/cuda_driver.hpp"
@@ -117,18 +118,30 @@ void list_devices(Diagnosis& diagnosis, const auto& api) {
   }
 }
 
+void check_cupti(Diagnosis& diagnosis) {
+  const cuda_agent::FoundCupti cupti = cuda_agent::find_cupti();
+  if (cupti.version != 0) {
+    diagnosis.good(fmt::format("CUPTI version {} at {}", cupti.version, cupti.path));
+  } else if (cupti.major != 0) {
+    diagnosis.good(fmt::format("the CUPTI of CUDA {} is at {}", cupti.major, cupti.path));
+  }
+  if (cupti.is_usable) {
+    diagnosis.good(cupti.warning_code != nullptr ? cupti.warning : "kernlap knows its records");
+  } else {
+    diagnosis.bad(cupti.warning);
+  }
+}
+
 void check_cuda(Diagnosis& diagnosis) {
   if (find_agent("cuda").empty()) {
     diagnosis.bad(
-        "this kernlap was built without a CUDA toolkit: timers and markers work, but kernels are "
+        "this kernlap was built without its CUDA agent: timers and markers work, but kernels are "
         "not captured");
   }
-  const cuda_agent::FoundCupti cupti = cuda_agent::find_cupti();
-  cupti.problem_code != nullptr
-      ? diagnosis.bad(cupti.problem)
-      : diagnosis.good(fmt::format("CUPTI version {} at {}", cupti.version, cupti.path));
-  find_agent("nvtx").empty() ? diagnosis.bad("NVTX is not captured")
-                             : diagnosis.good("NVTX ranges become zones");
+  check_cupti(diagnosis);
+  find_agent("nvtx").empty()
+      ? diagnosis.bad("NVTX is not captured, as this kernlap was built without its headers")
+      : diagnosis.good("NVTX ranges become zones");
   list_devices(diagnosis, timing::cuda_driver());
 }
 

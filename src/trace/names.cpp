@@ -1,10 +1,7 @@
 #include "trace/names.hpp"
 
-#include <cxxabi.h>
-
+#include <algorithm>
 #include <cctype>
-#include <cstdlib>
-#include <memory>
 
 namespace kernlap::trace {
 namespace {
@@ -43,15 +40,6 @@ void drop_qualifier(std::string& text) {
 }
 
 }  // namespace
-
-std::string demangle(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) {
-    return symbol;
-  }
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : symbol;
-}
 
 std::string simplify_name(std::string_view name, std::size_t depth) {
   const std::size_t parameters = name.ends_with(')') ? opening_of_last(name, '(') : 0;

@@ -7,7 +7,8 @@
 
 namespace kernlap::trace {
 
-/// The C++ name that a symbol stands for, or the symbol itself if it is no mangled name.
+/// The C++ name that a symbol stands for, or the symbol itself if it is no mangled name. So is
+/// one that would take more than a mebibyte, or whose types are nested about a thousand deep.
 std::string demangle(const std::string& symbol);
 
 /// A function's name without return type, parameters and namespaces, and with template arguments

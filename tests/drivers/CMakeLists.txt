@@ -17,9 +17,13 @@ function(add_stand_in target file)
   add_dependencies(end_to_end ${target})
 endfunction()
 
-if(TARGET kernlap_cuda AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+if(KERNLAP_HAS_CUDA_13_HEADERS)
   add_stand_in(scripted_cuda libcuda.so.1 scripted_cuda.cpp scripted_cupti.cpp)
   target_link_libraries(scripted_cuda PRIVATE cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+
+  add_executable(late_recorder ${PROJECT_SOURCE_DIR}/tests/programs/late_recorder.cpp)
+  target_link_libraries(late_recorder PRIVATE kernlap::kernlap cuda_headers scripted_cuda)
+  add_dependencies(end_to_end late_recorder)
 endif()
 
 find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h)
@@ -27,4 +31,8 @@ if(HIP_INCLUDE_DIR)
   add_stand_in(scripted_hip libamdhip64.so.7 scripted_hip.cpp)
   target_compile_definitions(scripted_hip PRIVATE __HIP_PLATFORM_AMD__)
   target_include_directories(scripted_hip SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
+endif()
+
+if("$ENV{CI}" STREQUAL true AND KERNLAP_CUDA AND NOT (TARGET scripted_cuda AND TARGET scripted_hip AND TARGET kernlap_nvtx))
+  message(FATAL_ERROR "CI must test CUDA, NVTX and HIP, but lacks their headers. scripts/test.sh installs them.")
 endif()

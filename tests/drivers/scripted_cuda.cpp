@@ -12,17 +12,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <set>
+#include <string>
 #include <thread>
 #include <vector>
 
 #include "scripted_settings.hpp"
 
-struct CUstream_st {
-  CUcontext context;
-  std::uint32_t id;
-  std::uint64_t busy_until_ns = 0;
-  bool is_capturing = false;
-};
 struct CUevent_st {
   CUcontext context;
   std::uint64_t reached_ns = 0;
@@ -31,8 +27,9 @@ struct CUevent_st {
 namespace scripted_cuda {
 namespace {
 
-std::array<CUctx_st, 2> contexts{{{0}, {1}}};
-std::array<CUstream_st, 2> default_streams{{{contexts.data(), 7}, {&contexts[1], 8}}};
+/// The devices' primary contexts.
+std::array<CUctx_st, 2> contexts{{{0, 1, {contexts.data(), 7}}, {1, 2, {&contexts[1], 8}}}};
+std::atomic<std::uint32_t> context_ids = 2;
 thread_local std::vector<CUcontext> context_stack;
 std::mutex streams_lock;
 std::atomic<std::uint64_t> all_done_ns = 0;
@@ -43,7 +40,7 @@ CUcontext current() {
 }
 
 CUstream resolve(CUstream stream) {
-  return stream != nullptr ? stream : &default_streams.at(current()->device);
+  return stream != nullptr ? stream : &current()->default_stream;
 }
 
 /// Puts a command on a stream, and fills in what all records of commands have.
@@ -60,12 +57,13 @@ CUresult run(Command command, CUstream stream, std::uint64_t duration_ns,
   all_done_ns = std::max(all_done_ns.load(), end_ns);
   guard.unlock();
   command.deviceId = stream->context->device;
+  command.contextId = stream->context->id;
   command.streamId = stream->id;
   command.correlationId = correlation;
   if (static const bool has_no_stamps = scripted::setting("zero") != 0; has_no_stamps) {
     command.start = command.end = 0;
   }
-  add_record(&command, sizeof command, end_ns);
+  add_record(&command, end_ns);
   return CUDA_SUCCESS;
 }
 
@@ -82,12 +80,13 @@ CUresult note_memory(CUpti_ActivityMemoryOperationType operation, std::uint64_t 
                                      .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
                                      .bytes = bytes,
                                      .timestamp = wall_ns()};
-  add_record(&record, sizeof record, 0);
+  add_record(&record, 0);
   return CUDA_SUCCESS;
 }
 
 template <class Value>
 CUresult give(Value* out, std::type_identity_t<Value> value) {
+  refuse_inside_callback();
   *out = value;
   return CUDA_SUCCESS;
 }
@@ -96,7 +95,43 @@ CUresult nothing(std::uint32_t /*correlation*/) {
   return CUDA_SUCCESS;
 }
 
+/// A record's name is CUPTI's own copy, which outlives the program's.
+const char* kept_name(std::string_view name) {
+  static auto& names = *new std::set<std::string, std::less<>>;
+  const std::lock_guard guard(streams_lock);
+  const auto found = names.find(name);
+  return (found != names.end() ? found : names.emplace(name).first)->c_str();
+}
+
+std::uint8_t memory_kind_of(const void* host) {
+  return host != nullptr ? CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE : CUPTI_ACTIVITY_MEMORY_KIND_PINNED;
+}
+
+/// A call that copies, and returns either at once or when its stream has done all its work.
+CUresult copy(CUpti_CallbackId call, CUpti_ActivityMemcpyKind kind, const void* host,
+              std::size_t bytes, CUstream stream, bool blocks) {
+  return api_call(call, nullptr, [&](std::uint32_t correlation) {
+    constexpr std::uint8_t device = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
+    const CUpti_ActivityMemcpy6 record{
+        .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+        .copyKind = static_cast<std::uint8_t>(kind),
+        .srcKind = kind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD ? memory_kind_of(host) : device,
+        .dstKind = kind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOH ? memory_kind_of(host) : device,
+        .bytes = bytes};
+    run(record, stream, bytes, correlation);
+    std::unique_lock guard(streams_lock);
+    const std::uint64_t done_ns = resolve(stream)->busy_until_ns;
+    guard.unlock();
+    return blocks ? wait_until(done_ns) : CUDA_SUCCESS;
+  });
+}
+
 }  // namespace
+
+CUcontext current_context() {
+  return current();
+}
+
 }  // namespace scripted_cuda
 
 using namespace scripted_cuda;
@@ -111,7 +146,7 @@ CUresult cuInit(unsigned /*flags*/) {
 }
 
 // clang-format off
-CUresult cuDriverGetVersion(int* version) { return give(version, CUDA_VERSION); }
+CUresult cuDriverGetVersion(int* version) { return give(version, static_cast<int>(scripted::setting("driver", CUDA_VERSION))); }
 CUresult cuGetErrorName(CUresult /*code*/, const char** name) { return give(name, "CUDA_ERROR_SCRIPTED"); }
 CUresult cuDeviceGetCount(int* count) { return give(count, 2); }
 CUresult cuDeviceGet(CUdevice* device, int index) { return give(device, index); }
@@ -135,6 +170,16 @@ CUresult cuDeviceGetName(char* name, int room, CUdevice /*device*/) {
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   resource_event(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, &contexts.at(device));
   return give(context, &contexts.at(device));
+}
+
+/// Its default stream has the same id as that of the device's primary context.
+CUresult cuCtxCreate(CUcontext* context, CUctxCreateParams* /*parameters*/, unsigned /*flags*/,
+                     CUdevice device) {
+  auto* made = new CUctx_st{device, ++context_ids, contexts.at(device).default_stream};
+  made->default_stream.context = made;
+  resource_event(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, made);
+  context_stack.push_back(made);
+  return give(context, made);
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
@@ -194,9 +239,10 @@ CUresult cuEventElapsedTime(float* ms, CUevent start, CUevent end) {
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned duration_ns,
                         CUstream stream, void** /*arguments*/, void** /*extra*/) {
-  const auto* name = reinterpret_cast<const char*>(function);
+  const char* name = kept_name(reinterpret_cast<const char*>(function));
   return api_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, name, [&](std::uint32_t correlation) {
     const auto narrow = [](unsigned count) { return static_cast<std::int32_t>(count); };
+    const std::uint64_t queued_ns = has_latency_stamps() ? wall_ns() : CUPTI_TIMESTAMP_UNKNOWN;
     const CUpti_ActivityKernel10 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                         .registersPerThread = 24,
                                         .gridX = narrow(grid_x),
@@ -208,18 +254,21 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                                         .staticSharedMemory = 100,
                                         .dynamicSharedMemory = 28,
                                         .name = name,
-                                        .queued = wall_ns(),
-                                        .submitted = wall_ns()};
+                                        .queued = queued_ns,
+                                        .submitted = queued_ns};
     return grid_x != 0 ? run(kernel, stream, duration_ns, correlation) : CUDA_ERROR_INVALID_VALUE;
   });
 }
 
 CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) {
   return api_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, nullptr, [&](std::uint32_t correlation) {
+    // With latency stamps, a graph's kernels carry a stale time of queueing and none of submission.
+    const std::uint64_t stale_ns = has_latency_stamps() ? wall_ns() - 1'000'000 : 0;
     for (std::uint64_t node = 1; node <= reinterpret_cast<std::uintptr_t>(graph); ++node) {
-      run(
-          CUpti_ActivityKernel10{
-              .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = "node", .graphNodeId = node},
+      run(CUpti_ActivityKernel10{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                 .name = "node",
+                                 .queued = stale_ns,
+                                 .graphNodeId = node},
           stream, 1000, correlation);
     }
     return CUDA_SUCCESS;
@@ -236,19 +285,38 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* /*graph*/) {
                   [&](std::uint32_t) { return give(&stream->is_capturing, false); });
 }
 
-/// A byte takes a nanosecond. A null source stands for pinned memory.
 CUresult cuMemcpyHtoD(CUdeviceptr /*to*/, const void* from, size_t bytes) {
-  return api_call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2, nullptr, [&](std::uint32_t correlation) {
-    const CUpti_ActivityMemcpy6 copy{
-        .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
-        .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
-        .srcKind = static_cast<std::uint8_t>(from != nullptr ? CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE
-                                                             : CUPTI_ACTIVITY_MEMORY_KIND_PINNED),
-        .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
-        .bytes = bytes};
-    run(copy, nullptr, bytes, correlation);
-    return wait_until(all_done_ns);
-  });
+  return copy(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, from, bytes,
+              nullptr, true);
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr /*to*/, const void* from, size_t bytes, CUstream stream) {
+  return copy(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoDAsync_v2, CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, from,
+              bytes, stream, false);
+}
+
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr /*from*/, size_t bytes) {
+  return copy(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, to, bytes,
+              nullptr, true);
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr /*from*/, size_t bytes, CUstream stream) {
+  const bool is_pageable = to != nullptr;
+  return copy(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, to,
+              bytes, stream, is_pageable);
+}
+
+CUresult cuMemcpyDtoD(CUdeviceptr /*to*/, CUdeviceptr /*from*/, size_t bytes) {
+  return copy(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoD_v2, CUPTI_ACTIVITY_MEMCPY_KIND_DTOD, nullptr,
+              bytes, nullptr, false);
+}
+
+/// The source is on the device. The target is too, unless it is 0, which stands for pinned memory.
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr /*from*/, size_t bytes) {
+  const bool goes_to_host = to == 0;
+  return copy(CUPTI_DRIVER_TRACE_CBID_cuMemcpy,
+              goes_to_host ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOH : CUPTI_ACTIVITY_MEMCPY_KIND_DTOD,
+              nullptr, bytes, nullptr, goes_to_host);
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr /*to*/, unsigned char /*value*/, size_t bytes,
@@ -272,7 +340,7 @@ CUresult cuModuleLoadData(CUmodule* /*module*/, const void* /*image*/) {
                                  .jitOperationType = CUPTI_ACTIVITY_JIT_OPERATION_COMPILE,
                                  .start = now_ns,
                                  .end = now_ns + 2'000'000};
-    add_record(&jit, sizeof jit, jit.end);
+    add_record(&jit, jit.end);
     return wait_until(jit.end);
   });
 }

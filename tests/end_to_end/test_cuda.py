@@ -1,15 +1,16 @@
 """CUDA against the stand-in driver and CUPTI, and NVTX for real."""
 
+import re
 import sys
 import textwrap
 from pathlib import Path
 
 import pytest
-from harness import BUILD, LAUNCHER, MS, kernlap, require, scripted
+from harness import BUILD, LAUNCHER, MS, execute, kernlap, require, scripted
 
 STAND_INS = BUILD / "stand_ins"
 DRIVER = STAND_INS / "libcuda.so.1"
-pytestmark = pytest.mark.skipif(not DRIVER.exists(), reason="built without a CUDA 13 toolkit")
+pytestmark = pytest.mark.skipif(not DRIVER.exists(), reason="built without the headers of CUDA 13")
 
 PRELUDE = f"""
 import ctypes, os, sys, threading, time
@@ -64,14 +65,44 @@ def test_a_kernel_has_its_name_shape_call_zone_and_stamps(cuda):
         "tid": row["pid"],
     }
     assert {key: row[key] for key in wanted} == wanted
-    assert (
-        row["call_begin_ns"]
-        <= row["queued_ns"]
-        <= row["start_ns"]
-        <= trace.rows("wait")[0]["call_end_ns"]
-    )
+    assert row["call_begin_ns"] <= row["start_ns"] <= trace.rows("wait")[0]["call_end_ns"]
     assert trace.warnings == set()
     assert "saxpy<…>" in kernlap("report", trace.path, "--stages", "--include", "saxpy").stdout
+
+
+def test_latency_stamps_are_off_unless_asked_for_and_a_stale_one_is_not_used(cuda):
+    text = "launch(); cu.cuGraphLaunch(c_void_p(1), None); sync(); print(cu.scripted_has_latency_stamps())"
+    plain = cuda(text)
+    asked = cuda(text, env=cuda_env() | {"KERNLAP_CUDA_LATENCY_STAMPS": 1})
+    assert (plain.stdout, asked.stdout) == ("0\n", "1\n")
+    assert [row["submit_ns"] for row in plain.trace.rows("kernel")] == [None, None]
+    kernel, node = asked.trace.rows("kernel")
+    assert kernel["queued_ns"] <= kernel["submit_ns"] <= kernel["start_ns"]
+    assert (node["queued_ns"], node["submit_ns"]) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("copy", "blocks"),
+    [
+        ("cu.cuMemcpyDtoH_v2(None, None, four)", True),
+        ("cu.cuMemcpyHtoD_v2(None, b'x', four)", True),
+        ("cu.cuMemcpyDtoHAsync_v2(b'pageable', None, four, None)", True),
+        ("cu.cuMemcpy(None, None, four)", True),
+        ("cu.cuMemcpyDtoHAsync_v2(None, None, four, None)", False),
+        ("cu.cuMemcpyHtoDAsync_v2(None, b'pageable', four, None)", False),
+        ("cu.cuMemcpyDtoD_v2(None, None, four)", False),
+    ],
+)
+def test_the_time_that_a_copy_blocks_is_a_wait(cuda, copy, blocks):
+    trace = cuda(f"four = c_int64(4)\nfor _ in range(40): launch(ns=5 * MS); {copy}\nsync()").trace
+    (transfer,) = trace.report["transfers"]
+    assert (transfer["count"], transfer["total_ns"]) == (40, 160)
+    waits = [row for row in trace.report["waits"] if row["name"] != "cuCtxSynchronize"]
+    assert [row["count"] for row in waits] == ([40] if blocks else [])
+    if blocks:
+        calls_ns = sum(row["call_end_ns"] - row["call_begin_ns"] for row in trace.rows("transfer"))
+        assert waits[0]["total_ns"] == pytest.approx(calls_ns, rel=0.01)
+        assert "tiny_transfers" not in trace.findings
 
 
 def test_copies_memory_and_module_loading(cuda):
@@ -137,6 +168,18 @@ def test_devices_streams_and_threads_with_records_out_of_order(cuda, shuffle):
     assert len({(row["tid"], row["queue_id"]) for row in trace.rows("kernel")}) == 4
 
 
+def test_two_contexts_with_the_same_stream_id_have_a_queue_each(cuda):
+    text = "launch('a'); cu.cuCtxCreate_v4(byref(c_void_p()), None, 0, 0); launch('b'); sync()"
+    first, second = cuda(text).trace.rows("kernel")
+    assert first["device_id"] == second["device_id"]
+    assert first["queue_id"] != second["queue_id"]
+
+
+def test_a_symbol_of_thousands_of_characters_is_demangled(cuda):
+    trace = cuda("launch('_Z4gemmI' + ('200' + 'T' * 200) * 20 + 'Evv'); sync()").trace
+    assert trace.counts == {f"void gemm<{', '.join(['T' * 200] * 20)}>()": 1}
+
+
 def test_both_apis_share_one_trace(cuda):
     rows = cuda(f"launch(); sync(); os.system('{LAUNCHER} count=1')").trace.rows("kernel")
     assert [row["backend"] for row in sorted(rows, key=lambda row: row["start_ns"])] == [
@@ -156,21 +199,29 @@ def test_what_has_ended_survives_and_the_rest_is_unfinished(cuda, ending, status
     assert run.trace.launches == {"timed": 100, "unfinished": 2}
 
 
+def test_a_buffer_that_holds_a_running_kernel_comes_at_the_exit(cuda):
+    run = cuda("launch('slow', 4000 * MS, stream=new_stream()); launch(count=9); time.sleep(0.5)")
+    assert run.trace.launches == {"timed": 9, "unfinished": 1}
+    assert run.trace.warnings == {"unfinished"}
+
+
 def test_a_device_reset_and_a_fork_lose_and_repeat_nothing(cuda):
     text = "launch(count=5); sync()\nif os.fork() == 0: sys.exit()\nos.wait(); launch(); cu.cuDevicePrimaryCtxReset_v2(0); os._exit(0)"
-    assert cuda(text).trace.launches == {"timed": 6}
+    trace = cuda(text).trace
+    assert trace.launches == {"timed": 6}
+    assert [device["name"] for device in trace.report["devices"]] == ["Scripted CUDA GPU"]
 
 
 @pytest.mark.parametrize(
     ("env", "launches", "warning"),
     [
         (cuda_env(busy=1), {}, "cupti_busy"),
-        (cuda_env(version=130100), {}, "cupti_version"),
+        (cuda_env(version=17), {}, "cupti_version"),
+        (cuda_env(kernel_bytes=128), {"dropped": 10, "failed": 1}, "cuda_records_dropped"),
         (cuda_env() | {"KERNLAP_CUPTI": "/no/such/libcupti.so"}, {}, "no_cupti"),
         (cuda_env() | {"CUDA_INJECTION64_PATH": "/no/such/tool.so"}, {}, "other_tool"),
         (cuda_env(drop=5), {"timed": 8, "dropped": 2, "failed": 1}, "cuda_records_dropped"),
         (cuda_env(zero=1), {"suspect": 10, "failed": 1}, "suspect"),
-        (cuda_env(version=22), {"timed": 10, "failed": 1}, "failed"),
     ],
 )
 def test_the_program_runs_on_and_the_report_names_the_cause(cuda, env, launches, warning):
@@ -179,34 +230,98 @@ def test_the_program_runs_on_and_the_report_names_the_cause(cuda, env, launches,
     assert warning in run.trace.warnings
 
 
-def test_the_real_cupti_without_a_driver_is_reported(profile):
-    if Path("/dev/nvidiactl").exists():
-        pytest.skip("this machine has a GPU")
-    text = "import ctypes, os; print(ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']).InitializeInjection())"
-    run = profile(sys.executable, "-c", text)
-    assert (run.stdout, run.trace.warnings) == ("1\n", {"cupti_failed", "no_kernels"})
+@pytest.mark.parametrize(
+    ("version", "is_tested"), [(18, True), (130201, True), (130400, False), (140000, False)]
+)
+def test_a_newer_cupti_with_longer_and_unknown_records_is_read(cuda, version, is_tested):
+    text = "launch(count=3000); cu.cuMemsetD8Async(None, 0, c_int64(300), None); sync()"
+    trace = cuda(text, env=cuda_env(version=version, grow=24)).trace
+    assert (trace.kernel("k")["total_ns"], trace.report["transfers"][0]["bytes"]) == (3 * MS, 300)
+    assert trace.warnings == (set() if is_tested else {"cupti_untested"})
 
 
-def test_cupti_is_found_beside_the_runtime_of_a_python_wheel(profile, tmp_path):
-    for package, file, source in (
-        ("cuda_runtime", "libcudart.so.13", "void cudaFree(void) {}"),
-        ("cuda_cupti", "libcupti.so.13", ""),
-    ):
-        (tmp_path / package / "lib").mkdir(parents=True)
-        Path("a.c").write_text(source)
-        options = [
-            "-shared",
-            f"-Wl,-soname,{file},--no-as-needed",
-            "-o",
-            f"{package}/lib/{file}",
-            "a.c",
-            DRIVER,
-        ]
-        assert kernlap("run", "-q", "--", require("cc"), *options).returncode == 0
-    text = f"import ctypes; ctypes.CDLL('{tmp_path}/cuda_runtime/lib/libcudart.so.13')\n{PRELUDE}launch(); sync()"
-    assert profile(
-        sys.executable, "-c", text, env=cuda_env() | {"KERNLAP_CUPTI": ""}
-    ).trace.launches == {"timed": 1}
+def message_of(trace, code):
+    (message,) = (it["message"] for it in trace.report["warnings"] if it["code"] == code)
+    return message
+
+
+LOST_FROM_HALFWAY = """
+launch("before", count=5); sync(); time.sleep(0.3)
+{}
+launch("after", count=7); sync()
+{}"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "ending", "settings", "code"),
+    [
+        ("cu.scripted_raise_error(1)", "", {}, "cupti_stopped"),
+        ("cu.scripted_raise_error(1)", "", {"no_state": 1}, "cupti_stopped"),
+        ("cu.scripted_second_client_starts(0)", "", {}, "cupti_taken"),
+        ("cu.scripted_second_client_starts(0)", "time.sleep(1.5); os._exit(0)", {}, "cupti_taken"),
+        ("cu.scripted_second_client_starts(1)", "time.sleep(0.3); os._exit(0)", {}, "cupti_taken"),
+        (
+            "cu.scripted_second_client_starts(0); cu.scripted_second_client_ends()",
+            "",
+            {},
+            "cupti_taken",
+        ),
+    ],
+)
+def test_the_report_says_from_when_on_nothing_was_recorded(cuda, fault, ending, settings, code):
+    trace = cuda(LOST_FROM_HALFWAY.format(fault, ending), env=cuda_env(**settings)).trace
+    # After a fatal error CUPTI tells of no calls either, so those launches cannot be counted.
+    assert trace.launches == {"timed": 5} | ({"dropped": 7} if code == "cupti_taken" else {})
+    number, unit = re.search(r"from ([\d.]+) ?(m?s)", message_of(trace, code)).groups()
+    since_ns = float(number) * (MS if unit == "ms" else 1000 * MS)
+    assert since_ns > 300 * MS
+    assert trace.report["time"]["unrecorded_ns"] > 0
+
+
+def test_kernels_in_a_buffer_that_a_second_client_got_are_not_called_unfinished(cuda):
+    text = "launch(ns=200 * MS, count=3); cu.scripted_second_client_starts(0); sync()"
+    trace = cuda(text).trace
+    assert (trace.launches, "cupti_taken" in trace.warnings) == ({"dropped": 3}, True)
+
+
+@pytest.mark.parametrize("no_state", [0, 1])
+def test_recording_goes_on_after_an_error_that_is_not_fatal(cuda, no_state):
+    text = "launch(); sync(); cu.scripted_raise_error(0); launch(); sync()"
+    trace = cuda(text, env=cuda_env(no_state=no_state)).trace
+    assert (trace.launches, trace.warnings) == ({"timed": 2}, {"cupti_error"})
+
+
+def test_a_program_that_launches_nothing_gets_no_flush_and_no_false_alarm(cuda):
+    assert cuda("sync(); time.sleep(0.2)").trace.warnings == {"no_kernels"}
+
+
+def test_the_agent_keeps_errno_and_adds_no_cancellation_point(profile):
+    Path("a.c").write_text(
+        """
+        #include <errno.h>
+        #include <pthread.h>
+        #include <stdio.h>
+        int cuInit(unsigned);
+        int seen = -1;
+        void* start(void* unused) {
+          pthread_cancel(pthread_self());
+          errno = EDOM;
+          cuInit(0);
+          seen = errno;
+          return unused;
+        }
+        int main(void) {
+          pthread_t thread;
+          pthread_create(&thread, 0, start, 0);
+          pthread_join(thread, 0);
+          printf("%d\\n", seen == EDOM);
+        }"""
+    )
+    assert execute(require("cc"), "a.c", DRIVER, "-pthread").returncode == 0
+    # The search for CUPTI tries files that are not there, and the warning creates one.
+    env = cuda_env() | {"KERNLAP_CUPTI": "/no/such/libcupti.so"}
+    run = profile("./a.out", env=env)
+    assert (run.stdout, "no_cupti" in run.trace.warnings) == ("1\n", True)
 
 
 def test_the_profiler_api_bounds_the_capture_only_when_asked(cuda):

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -131,7 +130,7 @@ def test_nothing_of_the_recorded_interface_is_gone_and_nothing_is_unrecorded(pro
     assert "libkernlap.so.0" in output_of("objdump", "-p", BUILD / "lib/libkernlap.so")
 
 
-@pytest.mark.parametrize("agent", ["opencl", "preload"])
+@pytest.mark.parametrize("agent", ["opencl", "preload", "cuda", "nvtx"])
 def test_an_agent_brings_no_library_or_name_into_the_program(agent):
     library = f"libkernlap_{agent}.so"
     needed = re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", BUILD / "lib" / library))
@@ -141,16 +140,7 @@ def test_an_agent_brings_no_library_or_name_into_the_program(agent):
         if not name.startswith(("libc.", "libm.", "ld-", "libkernlap_runtime"))
     ] == []
     assert [
-        name for name in exported_by(library) if not name.startswith(("cl", "kernlap_", "dlsym"))
+        name
+        for name in exported_by(library)
+        if not name.startswith(("cl", "kernlap_", "dlsym", "InitializeInjection"))
     ] == []
-
-
-def test_the_hardware_command_runs_or_skips_visibly():
-    if not (BUILD / "bin/cuda_checks").exists():
-        pytest.skip("built without nvcc")
-    if not Path("/dev/nvidiactl").exists():
-        assert "there is no CUDA device" in output_of(
-            "sh", "-c", '"$@" 2>&1', "sh", sys.executable, ROOT / "tests/gpu/run.py", BUILD
-        )
-        pytest.skip("there is no CUDA device")
-    output_of(sys.executable, ROOT / "tests/gpu/run.py", BUILD)

@@ -1,27 +1,27 @@
-// The least that any CUPTI client costs: the agent's activities, with the buffers thrown away.
+// The least that any CUPTI client costs: the agent's kinds of record, with the buffers thrown away.
 #include <cstdlib>
 
 #include "capture/cuda/agent.hpp"
 #include "capture/cuda/cupti_search.hpp"
 
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-  using namespace kernlap::cuda_agent;
-  const FoundCupti found = find_cupti();
-  if (found.problem_code != nullptr) {
+  namespace cupti = kernlap::cupti;
+  const kernlap::cuda_agent::FoundCupti found = kernlap::cuda_agent::find_cupti();
+  if (!found.is_usable) {
     return 0;
   }
-#define KERNLAP_FIND(name) found.library.find(#name, cupti.name);
-  KERNLAP_CUPTI_FUNCTIONS(KERNLAP_FIND)
-  cupti.cuptiActivityEnableLatencyTimestamps(1);
-  cupti.cuptiActivityRegisterCallbacks(
-      [](std::uint8_t** buffer, size_t* bytes, size_t* most) {
-        *buffer = static_cast<std::uint8_t*>(std::malloc(*bytes = 1 << 20));
-        *most = 0;
+  found.functions.register_buffers(
+      [](std::uint8_t** buffer, std::size_t* bytes, std::size_t* max_records) {
+        *bytes = 1 << 20;
+        *buffer = static_cast<std::uint8_t*>(std::malloc(*bytes));
+        *max_records = 0;
       },
-      [](CUcontext, std::uint32_t, std::uint8_t* buffer, size_t, size_t) { std::free(buffer); });
-  cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  for (const CUpti_ActivityKind kind : other_activities) {
-    cupti.cuptiActivityEnable(kind);
+      [](cupti::Context, std::uint32_t, std::uint8_t* buffer, std::size_t, std::size_t) {
+        std::free(buffer);
+      });
+  found.functions.enable_records(cupti::RecordKind::concurrent_kernel);
+  for (const cupti::RecordKind kind : kernlap::cuda_agent::other_record_kinds) {
+    found.functions.enable_records(kind);
   }
   return 1;
 }

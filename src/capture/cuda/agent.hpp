@@ -1,44 +1,60 @@
 // What the parts of the CUDA agent share. No lock of the agent's is held while CUPTI or the driver
-// is called.
+// is called, and the driver is never called from inside one of CUPTI's callbacks.
 #pragma once
 
-#include <cupti.h>
+#include <pthread.h>
 
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <optional>
+#include <string>
 #include <string_view>
 
+#include "capture/cuda/cupti_api.hpp"
 #include "record/writer.hpp"
 
 namespace kernlap::cuda_agent {
 
-// clang-format off
-#define KERNLAP_CUPTI_FUNCTIONS(X) \
-  X(cuptiActivityEnable) X(cuptiActivityEnableLatencyTimestamps) X(cuptiActivityFlushAll) \
-  X(cuptiActivityGetNextRecord) X(cuptiActivityGetNumDroppedRecords) \
-  X(cuptiActivityRegisterCallbacks) X(cuptiEnableCallback) X(cuptiGetCallbackName) \
-  X(cuptiGetResultString) X(cuptiGetTimestamp) X(cuptiSubscribe) X(cuptiUnsubscribe)
-// clang-format on
-
-struct Cupti {
-#define KERNLAP_POINTER(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
-  KERNLAP_CUPTI_FUNCTIONS(KERNLAP_POINTER)
-#undef KERNLAP_POINTER
-};
-inline constinit Cupti cupti{};
+/// Filled in once, before CUPTI is told of any callback.
+inline constinit cupti::Functions api{};
 
 /// What is recorded beside kernels.
-inline constexpr std::array other_activities{
-    CUPTI_ACTIVITY_KIND_MEMCPY,  CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
-    CUPTI_ACTIVITY_KIND_MEMORY2, CUPTI_ACTIVITY_KIND_JIT,     CUPTI_ACTIVITY_KIND_OVERHEAD};
+inline constexpr std::array other_record_kinds{
+    cupti::RecordKind::copy,   cupti::RecordKind::peer_copy,   cupti::RecordKind::fill,
+    cupti::RecordKind::memory, cupti::RecordKind::compilation, cupti::RecordKind::overhead};
 
+/// CUPTI hands over no buffer that has an unfinished record, so a small one is sooner safe. The
+/// odd size tells the agent's buffers from those of a client that registered before it.
+inline constexpr std::size_t buffer_bytes = (256 << 10) - 184;
+
+/// Set if the user has asked for the times at which kernels were queued and submitted.
+inline constinit std::atomic<bool> has_latency_stamps = false;
+/// Set if the program had been using CUDA before the agent took CUPTI.
+inline constinit std::atomic<bool> has_attached_late = false;
 /// Set for the last flush, which also gives what has not ended.
 inline constinit std::atomic<bool> is_exiting = false;
 
 /// Set while the agent itself calls the driver, so that the call is not taken for the program's.
 KERNLAP_FAST_THREAD_LOCAL inline bool is_own_call = false;
+
+/// Runs `work` on one of the program's threads, which then sees no exception, no new errno and no
+/// cancellation point.
+void run_unnoticed(auto work) noexcept {
+  const int error = errno;
+  int cancel_state = PTHREAD_CANCEL_ENABLE;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  try {
+    work();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // Out of memory. The program runs on.
+  }
+  pthread_setcancelstate(cancel_state, nullptr);
+  errno = error;
+}
 
 inline record::Id define_operation(record::Kind kind, std::string_view name, record::Id call = 0,
                                    record::Direction direction = record::Direction::none,
@@ -48,20 +64,39 @@ inline record::Id define_operation(record::Kind kind, std::string_view name, rec
 }
 
 // api_calls.cpp: the program's calls, on its own threads.
-void on_callback(void* unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+void on_callback(void* unused, cupti::Domain domain, cupti::CallbackId id,
                  const void* data) noexcept;
-CUptiResult enable_callbacks(CUpti_SubscriberHandle subscriber);
+void enable_callbacks(cupti::Subscriber subscriber);
+bool is_capturing_a_graph();
 
 // activities.cpp: what the devices did, on whichever thread CUPTI hands it over.
 void provide_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* max_records) noexcept;
-void read_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t bytes,
-                 std::size_t valid_bytes) noexcept;
+void read_buffer(cupti::Context context, std::uint32_t stream, std::uint8_t* buffer,
+                 std::size_t bytes, std::size_t valid_bytes) noexcept;
 
-// devices.cpp: what is asked of the driver.
-record::Id define_device(std::uint32_t index);
-/// Asks ahead of time, where that cannot get in the driver's way.
-void define_all_devices();
-void note_context(CUcontext context, bool exists);
+// clock.cpp
+/// The monotonic clock minus CUPTI's. Nothing if another client has given CUPTI a clock of its own.
+std::optional<std::int64_t> measure_clock_offset();
+
+// devices.cpp: devices and contexts.
+/// Asks the driver about its devices, once it has any. Not for use inside a callback.
+void describe_devices();
+/// The queue that stands for a stream. It may wait briefly for describe_devices.
+record::Id define_queue(std::uint32_t device, std::uint32_t context, std::uint32_t stream);
+void add_context(cupti::Context context);
+void remove_context(cupti::Context context);
+std::size_t count_contexts();
+/// Waits for the work of every known context. Not for use inside a callback.
 void wait_for_all_contexts();
+
+// flushing.cpp: asking CUPTI for its buffers.
+/// Starts to flush at regular times and at the exit.
+void start_flushing();
+/// Makes the flush thread take its next turn now.
+void wake_flush_thread();
+/// Takes the buffers whose records are all complete. It never waits for a device.
+void flush_finished_buffers();
+/// A record::Flusher.
+void flush_on_request(std::int64_t from, std::int64_t to);
 
 }  // namespace kernlap::cuda_agent

@@ -1,9 +1,11 @@
 // The driver's calls. The runtime API is built on them, so they show both kinds of program.
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <string>
 
 #include "capture/cuda/agent.hpp"
+#include "capture/cuda/watchdog.hpp"
 #include "platform/process.hpp"
 
 namespace kernlap::cuda_agent {
@@ -15,6 +17,7 @@ enum class Role : std::uint8_t {
   graph,
   transfer,
   wait,
+  context_wait,
   build,
   begin_capture,
   end_capture,
@@ -22,16 +25,20 @@ enum class Role : std::uint8_t {
   pause
 };
 
-struct Callback {
+struct WatchedCall {
   Role role = Role::none;
-  record::Id call = 0;
+  std::uint16_t issue_flags = 0;
+  record::Id name = 0;
   record::Id operation = 0;
 };
-constinit std::array<Callback, 2048> callbacks{};
+/// By CUPTI's id of the call.
+constinit std::array<WatchedCall, 2048> watched_calls{};
 /// While a stream is being captured into a graph, a launch may run nothing.
 constinit std::atomic<int> captures = 0;
+/// The context of this thread's latest command.
+KERNLAP_FAST_THREAD_LOCAL cupti::Context last_context = nullptr;
 
-/// By name, so that variants which this build's headers do not know take part too.
+/// By name, so that variants which are newer than this code take part too.
 Role role_of(std::string_view name, bool obeys_profiler_api) {
   constexpr std::array<std::pair<std::string_view, Role>, 13> prefixes{
       {{"cuLaunchKernel", Role::launch},
@@ -39,7 +46,7 @@ Role role_of(std::string_view name, bool obeys_profiler_api) {
        {"cuGraphLaunch", Role::graph},
        {"cuMemcpy", Role::transfer},
        {"cuMemset", Role::transfer},
-       {"cuCtxSynchronize", Role::wait},
+       {"cuCtxSynchronize", Role::context_wait},
        {"cuStreamSynchronize", Role::wait},
        {"cuEventSynchronize", Role::wait},
        {"cuModuleLoad", Role::build},
@@ -47,9 +54,11 @@ Role role_of(std::string_view name, bool obeys_profiler_api) {
        {"cuLinkComplete", Role::build},
        {"cuStreamBeginCapture", Role::begin_capture},
        {"cuStreamEndCapture", Role::end_capture}}};
-  if (name == "cuProfilerStart" || name == "cuProfilerStop") {
-    return obeys_profiler_api ? (name == "cuProfilerStop" ? Role::pause : Role::resume)
-                              : Role::none;
+  if (name == "cuProfilerStart") {
+    return obeys_profiler_api ? Role::resume : Role::none;
+  }
+  if (name == "cuProfilerStop") {
+    return obeys_profiler_api ? Role::pause : Role::none;
   }
   if (name.ends_with("MultiDevice")) {
     return Role::graph;  // one call, several kernels
@@ -62,97 +71,176 @@ Role role_of(std::string_view name, bool obeys_profiler_api) {
   return Role::none;
 }
 
-void record_issue(const Callback& callback, const CUpti_CallbackData& data, bool failed,
-                  std::int64_t end) {
-  using record::Issue;
-  const bool is_launch = callback.role == Role::launch;
-  const record::Id operation =
-      is_launch && data.symbolName != nullptr
-          ? define_operation(record::Kind::kernel, data.symbolName, callback.call)
-          : callback.operation;
-  const std::uint32_t flags =
-      (failed ? Issue::refused : 0) | (callback.role == Role::graph ? Issue::several : 0) |
-      (is_launch && captures.load(std::memory_order_relaxed) == 0 ? Issue::certain : 0);
-  // If it is dropped, its activity still counts, without a call.
-  record::try_write(
-      record::this_writer(),
-      Issue{record::header(record::Type::issue, sizeof(Issue), operation, flags),
-            data.correlationId, static_cast<std::int64_t>(*data.correlationData), end});
+record::Kind kind_of(Role role) {
+  switch (role) {
+    case Role::wait:
+    case Role::context_wait:
+      return record::Kind::wait;
+    case Role::build:
+      return record::Kind::build;
+    case Role::transfer:
+      return record::Kind::transfer;
+    default:
+      return record::Kind::kernel;
+  }
 }
 
-void on_return(const Callback& callback, const CUpti_CallbackData& data) {
+/// Whether a copy makes its caller wait, by the rules of "API synchronization behavior" in CUDA's
+/// manual. A copy within or between devices never does. A plain one to or from the host always
+/// does. An "Async" one does if it goes from the device to pageable memory.
+std::uint16_t blocking_flags_of(std::string_view name) {
+  const auto has = [name](std::string_view part) {
+    return name.find(part) != std::string_view::npos;
+  };
+  constexpr std::array stays_on_devices{"DtoD", "DtoA", "AtoD", "AtoA", "Peer"};
+  if (!name.starts_with("cuMemcpy") || std::ranges::any_of(stays_on_devices, has)) {
+    return 0;
+  }
+  return has("Async") ? record::Issue::blocks_if_pageable : record::Issue::blocking;
+}
+
+std::uint16_t issue_flags_of(std::string_view name, Role role) {
+  const bool is_batch = name.find("Batch") != std::string_view::npos;
+  return (role == Role::graph || is_batch ? record::Issue::several : 0) | blocking_flags_of(name);
+}
+
+void record_issue(const WatchedCall& call, const cupti::CallData& data, bool failed,
+                  std::int64_t end) {
+  using record::Issue;
+  const auto begin = static_cast<std::int64_t>(*data.scratch);
+  const bool is_launch = call.role == Role::launch;
+  const bool runs = !is_capturing_a_graph();
+  if (runs && !failed && call.role != Role::transfer) {
+    watchdog::note_launch(begin, !is_launch);
+  }
+  const record::Id operation =
+      is_launch && data.kernel_name != nullptr
+          ? define_operation(record::Kind::kernel, data.kernel_name, call.name)
+          : call.operation;
+  const std::uint32_t flags =
+      call.issue_flags | (failed ? Issue::refused : 0) | (is_launch && runs ? Issue::certain : 0);
+  // If it is dropped, its activity still counts, without a call.
+  record::try_write(record::this_writer(),
+                    Issue{record::header(record::Type::issue, sizeof(Issue), operation, flags),
+                          data.correlation, begin, end});
+}
+
+void end_capture() {
+  // The capture may have begun before the agent took CUPTI.
+  if (--captures < 0) {
+    captures = 0;
+    watchdog::forget_launches();
+  }
+}
+
+void on_return(const WatchedCall& call, const cupti::CallData& data) {
   const std::int64_t end = record::now();
-  const bool failed = data.functionReturnValue != nullptr &&
-                      *static_cast<CUresult*>(data.functionReturnValue) != CUDA_SUCCESS;
-  if (callback.role == Role::begin_capture) {
-    captures += failed ? 0 : 1;
-  } else if (callback.role == Role::end_capture) {
-    if (--captures < 0) {
-      captures = 0;
-    }
-  } else if (callback.role == Role::resume || callback.role == Role::pause) {
-    record::runtime->set_paused(callback.role == Role::pause);
-  } else if (!record::is_recording()) {
-    return;
-  } else if (callback.role == Role::wait || callback.role == Role::build) {
-    record::write_call(callback.operation, static_cast<std::int64_t>(*data.correlationData), end,
-                       failed);
+  const auto begin = static_cast<std::int64_t>(*data.scratch);
+  const bool failed = data.result != nullptr && *data.result != 0;
+  switch (call.role) {
+    case Role::launch:
+    case Role::graph:
+    case Role::transfer:
+      // A context that is older than the agent's hold on CUPTI shows itself only here.
+      if (data.context != last_context && !failed) [[unlikely]] {
+        last_context = data.context;
+        run_unnoticed([&] { add_context(data.context); });
+      }
+      if (record::is_recording()) {
+        record_issue(call, data, failed, end);
+      }
+      return;
+    case Role::context_wait:
+      if (!failed && count_contexts() == 1) {
+        watchdog::note_full_wait(begin);
+      }
+      [[fallthrough]];
+    case Role::wait:
+    case Role::build:
+      if (record::is_recording()) {
+        record::write_call(call.operation, begin, end, failed);
+      }
+      return;
+    case Role::begin_capture:
+      captures += failed ? 0 : 1;
+      return;
+    case Role::end_capture:
+      return end_capture();
+    case Role::resume:
+    case Role::pause:
+      return record::runtime->set_paused(call.role == Role::pause);
+    case Role::none:
+      return;
+  }
+}
+
+void on_resource(cupti::CallbackId id, const cupti::ResourceData& data) {
+  if (id == cupti::context_created) {
+    add_context(data.context);
+  } else if (id == cupti::context_destroy_starting) {
+    flush_finished_buffers();  // a device reset takes the context's records with it
+    remove_context(data.context);
+  }
+}
+
+void on_state(cupti::CallbackId id, const cupti::StateData& data) {
+  if (id == cupti::state_fatal_error) {
+    watchdog::end_for_error(data.result, data.message);
   } else {
-    record_issue(callback, data, failed, end);
+    watchdog::warn_of_error(data.result, data.message);
   }
 }
 
 }  // namespace
 
-void on_callback(void* /*unused*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+bool is_capturing_a_graph() {
+  return captures.load(std::memory_order_relaxed) > 0;
+}
+
+void on_callback(void* /*unused*/, cupti::Domain domain, cupti::CallbackId id,
                  const void* data) noexcept {
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-    note_context(static_cast<const CUpti_ResourceData*>(data)->context,
-                 id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-    if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
-      cupti.cuptiActivityFlushAll(0);  // a device reset takes the context's records with it
+  if (domain == cupti::Domain::driver_api) [[likely]] {
+    if (id >= watched_calls.size() || is_own_call) {
+      return;
     }
-    return;
-  }
-  if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= callbacks.size() || is_own_call) {
-    return;
-  }
-  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  if (call.callbackSite == CUPTI_API_ENTER) {
-    *call.correlationData = static_cast<std::uint64_t>(record::now());
-  } else {
-    on_return(callbacks[id], call);
+    const auto& call = *static_cast<const cupti::CallData*>(data);
+    if (call.site == cupti::CallSite::enter) {
+      *call.scratch = static_cast<std::uint64_t>(record::now());
+    } else {
+      on_return(watched_calls[id], call);
+    }
+  } else if (domain == cupti::Domain::resource) {
+    run_unnoticed([&] { on_resource(id, *static_cast<const cupti::ResourceData*>(data)); });
+  } else if (domain == cupti::Domain::state) {
+    run_unnoticed([&] { on_state(id, *static_cast<const cupti::StateData*>(data)); });
   }
 }
 
-CUptiResult enable_callbacks(CUpti_SubscriberHandle subscriber) {
-  const bool obeys_profiler_api = platform::variable("KERNLAP_CUDA_PROFILER_API") == "1";
-  for (CUpti_CallbackId id = 1; id < callbacks.size(); ++id) {
-    const char* name = nullptr;
-    if (cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS ||
-        name == nullptr) {
-      continue;
-    }
-    const Role role = role_of(name, obeys_profiler_api);
-    if (role == Role::none) {
-      continue;
-    }
-    const std::string_view plain =
-        std::string_view(name).substr(0, std::string_view(name).find('_'));
-    using record::Kind;
-    const Kind kind =
-        role == Role::wait
-            ? Kind::wait
-            : (role == Role::build ? Kind::build
-                                   : (role == Role::transfer ? Kind::transfer : Kind::kernel));
-    const record::Id call = record::define_name(plain);
-    callbacks[id] = {role, call, define_operation(kind, plain, call)};
-    cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+void enable_callbacks(cupti::Subscriber subscriber) {
+  // Early releases of CUPTI 12 lack this domain. Their errors show in the result of a flush.
+  for (const cupti::CallbackId id :
+       {cupti::state_fatal_error, cupti::state_error, cupti::state_warning}) {
+    api.enable_callback(1, subscriber, cupti::Domain::state, id);
   }
-  cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                            CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-  return cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                                   CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+  for (const cupti::CallbackId id : {cupti::context_created, cupti::context_destroy_starting}) {
+    api.enable_callback(1, subscriber, cupti::Domain::resource, id);
+  }
+  const bool obeys_profiler_api = platform::variable("KERNLAP_CUDA_PROFILER_API") == "1";
+  for (cupti::CallbackId id = 1; id < watched_calls.size(); ++id) {
+    const char* full_name = nullptr;
+    if (api.callback_name(cupti::Domain::driver_api, id, &full_name) != cupti::Result::success ||
+        full_name == nullptr) {
+      continue;
+    }
+    // Suffixes such as _v2 and _ptsz are not part of the name that the program's source uses.
+    const std::string_view name(full_name, std::strcspn(full_name, "_"));
+    if (const Role role = role_of(name, obeys_profiler_api); role != Role::none) {
+      const record::Id name_id = record::define_name(name);
+      watched_calls[id] = {role, issue_flags_of(name, role), name_id,
+                           define_operation(kind_of(role), name, name_id)};
+      api.enable_callback(1, subscriber, cupti::Domain::driver_api, id);
+    }
+  }
 }
 
 }  // namespace kernlap::cuda_agent

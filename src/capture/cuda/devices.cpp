@@ -1,8 +1,10 @@
+// Devices and contexts: all that the agent asks of the driver itself.
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdio>
+#include <chrono>
 #include <string>
+#include <thread>
 
 #include "capture/cuda/agent.hpp"
 #include "platform/library.hpp"
@@ -10,90 +12,152 @@
 namespace kernlap::cuda_agent {
 namespace {
 
-constinit std::array<std::atomic<record::Id>, 256> device_ids{};
-constinit std::array<std::atomic<CUcontext>, 256> contexts{};
+struct KnownDevice {
+  std::atomic<record::Id> id = 0;
+  /// CUPTI's id of the first context that was seen on it, plus one; 0 before that.
+  std::atomic<std::uint64_t> first_context = 0;
+};
+constinit std::array<KnownDevice, 256> devices{};
+constinit std::atomic<bool> are_devices_described = false;
+constinit std::array<std::atomic<cupti::Context>, 256> contexts{};
 
-template <class Function, class... Arguments>
+/// The arguments must have exactly the types that the driver's function takes.
+template <class... Arguments>
 bool ask_driver(const char* name, Arguments... arguments) {
-  Function* function = nullptr;
+  int (*function)(Arguments...) = nullptr;
   is_own_call = true;
   const bool succeeded =
       platform::Library::loaded(platform::cuda_driver_name).find(name, function) &&
-      function(arguments...) == CUDA_SUCCESS;
+      function(arguments...) == 0;
   is_own_call = false;
   return succeeded;
 }
 
+/// What can be said without the driver.
+record::Device unnamed_device(std::uint32_t index) {
+  return {.name = record::define_name("CUDA device " + std::to_string(index)),
+          .platform = record::define_name("CUDA"),
+          .key = record::define_name(std::to_string(index)),
+          .backend = record::Backend::cuda};
+}
+
 record::Device describe_device(std::uint32_t index) {
-  CUdevice device = static_cast<int>(index);
-  std::array<char, 256> name{};
-  CUuuid uuid{};
-  int version = 0;
-  int units = 0;
-  int group_size = 0;
-  std::size_t memory_bytes = 0;
-  ask_driver<decltype(cuDeviceGet)>("cuDeviceGet", &device, device);
-  const bool is_named =
-      ask_driver<decltype(cuDeviceGetName)>("cuDeviceGetName", name.data(), 255, device);
-  const bool has_uuid = ask_driver<decltype(cuDeviceGetUuid)>("cuDeviceGetUuid_v2", &uuid, device);
-  ask_driver<decltype(cuDriverGetVersion)>("cuDriverGetVersion", &version);
-  ask_driver<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute", &units,
-                                             CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
-  ask_driver<decltype(cuDeviceGetAttribute)>("cuDeviceGetAttribute", &group_size,
-                                             CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device);
-  ask_driver<decltype(cuDeviceTotalMem)>("cuDeviceTotalMem_v2", &memory_bytes, device);
-  // Processes may number the devices differently, so the UUID is the key.
-  std::string key = has_uuid ? "" : std::to_string(index);
-  for (const char byte : std::string_view(uuid.bytes, has_uuid ? sizeof uuid.bytes : 0)) {
-    key.append({"0123456789abcdef"[byte >> 4 & 15], "0123456789abcdef"[byte & 15]});
+  record::Device description = unnamed_device(index);
+  int device = static_cast<int>(index);
+  ask_driver("cuDeviceGet", &device, device);
+  if (std::array<char, 256> name{}; ask_driver("cuDeviceGetName", name.data(), 255, device)) {
+    description.name = record::define_name(name.data());
   }
-  return {
-      .name = record::define_name(is_named ? name.data() : "CUDA device " + std::to_string(index)),
-      .platform = record::define_name("CUDA"),
-      .driver = record::define_name(std::to_string(version / 1000) + '.' +
-                                    std::to_string(version % 1000 / 10)),
-      .key = record::define_name(key),
-      .compute_units = static_cast<std::uint64_t>(units),
-      .max_group_size = static_cast<std::uint64_t>(group_size),
-      .memory_bytes = memory_bytes,
-      .backend = record::Backend::cuda};
+  // Processes may number the devices differently, so the UUID is the key.
+  if (std::array<std::uint8_t, 16> uuid{}; ask_driver("cuDeviceGetUuid_v2", uuid.data(), device)) {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string key;
+    for (const std::uint8_t byte : uuid) {
+      key.append({digits[byte / 16], digits[byte % 16]});
+    }
+    description.key = record::define_name(key);
+  }
+  if (int version = 0; ask_driver("cuDriverGetVersion", &version)) {
+    description.driver = record::define_name(std::to_string(version / 1000) + '.' +
+                                             std::to_string(version % 1000 / 10));
+  }
+  const auto attribute = [device](int number) {
+    int value = 0;
+    ask_driver("cuDeviceGetAttribute", &value, number, device);
+    return static_cast<std::uint64_t>(value);
+  };
+  constexpr int max_threads_per_block = 1;
+  constexpr int multiprocessor_count = 16;
+  description.max_group_size = attribute(max_threads_per_block);
+  description.compute_units = attribute(multiprocessor_count);
+  ask_driver("cuDeviceTotalMem_v2", &description.memory_bytes, device);
+  return description;
+}
+
+/// A device keeps the first description that it gets.
+void define_device(KnownDevice& device, const record::Device& description) {
+  record::Id none = 0;
+  device.id.compare_exchange_strong(none, record::define(description));
+}
+
+/// This runs inside a callback, where the driver must not be asked. So the flush thread asks, and
+/// the wait for it is bounded, as the caller may hold a lock of the driver's.
+void await_description(KnownDevice& device, std::uint32_t index) {
+  wake_flush_thread();
+  for (int waited_ms = 0; device.id == 0 && !are_devices_described && waited_ms < 500;
+       ++waited_ms) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  if (device.id == 0) {
+    define_device(device, unnamed_device(index));
+  }
 }
 
 }  // namespace
 
-record::Id define_device(std::uint32_t index) {
-  if (index >= device_ids.size()) {
-    return 0;
-  }
-  if (device_ids[index] == 0) [[unlikely]] {
-    device_ids[index] = record::define(describe_device(index));
-  }
-  return device_ids[index];
-}
-
-void define_all_devices() {
+void describe_devices() {
+  // Until there is a context, the driver may still be starting.
   int count = 0;
-  if (device_ids[0] == 0 && ask_driver<decltype(cuDeviceGetCount)>("cuDeviceGetCount", &count)) {
-    for (int index = 0; index < count; ++index) {
-      define_device(index);
+  if (are_devices_described || (count_contexts() == 0 && !has_attached_late) ||
+      !ask_driver("cuDeviceGetCount", &count)) {
+    return;
+  }
+  for (std::uint32_t index = 0; index < std::min<std::size_t>(count, devices.size()); ++index) {
+    define_device(devices[index], describe_device(index));
+  }
+  are_devices_described = true;
+}
+
+record::Id define_queue(std::uint32_t device, std::uint32_t context, std::uint32_t stream) {
+  if (device >= devices.size()) {
+    return record::define(record::Queue{stream, record::define(unnamed_device(device))});
+  }
+  KnownDevice& known = devices[device];
+  if (known.id == 0) [[unlikely]] {
+    await_description(known, device);
+  }
+  // Stream ids are unique only within a context. Most programs have one context on a device, and
+  // see CUPTI's own ids. Stream 7 of a further context, the third, is numbered 3000007.
+  constexpr std::uint64_t streams_per_context = 1'000'000;
+  std::uint64_t first = 0;
+  const bool is_first =
+      known.first_context.compare_exchange_strong(first, context + 1ULL) || first == context + 1ULL;
+  return record::define(
+      record::Queue{stream + (is_first ? 0 : context * streams_per_context), known.id});
+}
+
+void add_context(cupti::Context context) {
+  const auto is_it = [context](cupti::Context known) { return known == context; };
+  if (context == nullptr || std::ranges::any_of(contexts, is_it)) {
+    return;
+  }
+  for (std::atomic<cupti::Context>& slot : contexts) {
+    if (cupti::Context none = nullptr; slot.compare_exchange_strong(none, context)) {
+      break;
     }
+  }
+  if (!are_devices_described) {
+    wake_flush_thread();
   }
 }
 
-void note_context(CUcontext context, bool exists) {
-  for (std::atomic<CUcontext>& slot : contexts) {
-    if (CUcontext expected = exists ? nullptr : context;
-        slot.compare_exchange_strong(expected, exists ? context : nullptr)) {
-      return;
-    }
+void remove_context(cupti::Context context) {
+  // Two threads may have added it at the same time.
+  for (std::atomic<cupti::Context>& slot : contexts) {
+    cupti::Context expected = context;
+    slot.compare_exchange_strong(expected, nullptr);
   }
+}
+
+std::size_t count_contexts() {
+  return std::ranges::count_if(contexts, [](cupti::Context it) { return it != nullptr; });
 }
 
 void wait_for_all_contexts() {
-  for (CUcontext context : contexts) {
-    if (context != nullptr && ask_driver<CUresult(CUcontext)>("cuCtxPushCurrent_v2", context)) {
-      ask_driver<CUresult()>("cuCtxSynchronize");
-      ask_driver<CUresult(CUcontext*)>("cuCtxPopCurrent_v2", &context);
+  for (cupti::Context context : contexts) {
+    if (context != nullptr && ask_driver("cuCtxPushCurrent_v2", context)) {
+      ask_driver("cuCtxSynchronize");
+      ask_driver("cuCtxPopCurrent_v2", &context);
     }
   }
 }

@@ -1,120 +1,119 @@
-// The entry point that the CUDA driver calls as it starts, and the flushing of CUPTI's buffers.
+// The entry point that the CUDA driver calls as it starts, and the taking of CUPTI.
 #include <atomic>
-#include <chrono>
-#include <cstdlib>
-#include <exception>
 #include <string>
-#include <thread>
 
 #include "capture/cuda/agent.hpp"
 #include "capture/cuda/cupti_search.hpp"
+#include "capture/cuda/watchdog.hpp"
 #include "platform/process.hpp"
 
 namespace kernlap::cuda_agent {
 namespace {
 
-using namespace std::chrono_literals;
+enum class Phase : std::uint8_t { waiting, starting, running, failed };
+constinit std::atomic<Phase> phase = Phase::waiting;
 
-constinit std::atomic<bool> has_ended = false;
-constinit std::atomic<bool> is_flushing = false;
-
-/// CUPTI's own timer returns only full buffers. This never waits for a device.
-void flush_regularly() {
-  for (;;) {
-    std::this_thread::sleep_for(50ms);
-    is_flushing = true;
-    if (has_ended) {
-      is_flushing = false;
-      return;
-    }
-    define_all_devices();
-    cupti.cuptiActivityFlushAll(0);
-    is_flushing = false;
-  }
+void warn_that_cupti_is_busy() {
+  record::warn(
+      "cupti_busy",
+      "CUDA kernels are not recorded: another CUPTI client, such as Nsight or torch.profiler, "
+      "holds CUPTI. Run without it.");
 }
 
-void flush_on_request(std::int64_t from, std::int64_t to) {
-  if (!has_ended) {
-    if (from < to) {
-      wait_for_all_contexts();
-    }
-    cupti.cuptiActivityFlushAll(0);
-    // The timer may have taken a buffer, and be reading it still.
-    for (int waited = 0; is_flushing && waited < 10'000; ++waited) {
-      std::this_thread::sleep_for(100us);
-    }
-  }
-}
-
-void flush_at_exit() {
-  if (!has_ended.exchange(true)) {
-    for (int waited = 0; is_flushing && waited < 1000; ++waited) {
-      std::this_thread::sleep_for(1ms);
-    }
-    cupti.cuptiActivityFlushAll(0);
-    is_exiting = true;
-    cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-  }
-}
-
-bool succeeded(CUptiResult result, const char* step) {
-  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-    record::warn(
-        "cupti_busy",
-        "CUDA kernels are not recorded: another CUPTI client, such as Nsight or torch.profiler, "
-        "holds CUPTI. Run without it.");
-  } else if (result != CUPTI_SUCCESS) {
-    const char* name = nullptr;
-    cupti.cuptiGetResultString(result, &name);
+bool succeeded(cupti::Result result, const char* step) {
+  if (result == cupti::Result::other_subscriber) {
+    warn_that_cupti_is_busy();
+  } else if (result != cupti::Result::success) {
     record::warn("cupti_failed", std::string("CUDA kernels are not recorded: ") + step +
-                                     " failed with " + (name != nullptr ? name : "an error") +
-                                     " (" + std::to_string(result) +
-                                     "). Is there a CUDA driver, as new as this CUPTI?");
+                                     " failed with " + watchdog::describe(result) +
+                                     ". Is the CUDA driver as new as this CUPTI?");
   }
-  return result == CUPTI_SUCCESS;
+  return result == cupti::Result::success;
 }
 
-bool start_cupti() {
-  CUpti_SubscriberHandle subscriber = nullptr;
-  // First, as only this call tells of another client, whose buffers must not be taken from it.
-  if (!succeeded(cupti.cuptiSubscribe(&subscriber, on_callback, nullptr), "cuptiSubscribe")) {
+bool enable_records() {
+  // A client that does not subscribe still betrays itself by its clock.
+  if (!measure_clock_offset()) {
+    warn_that_cupti_is_busy();
     return false;
   }
-  cupti.cuptiActivityEnableLatencyTimestamps(1);
-  // The plain KERNEL kind would make kernels run one at a time.
-  if (!succeeded(cupti.cuptiActivityRegisterCallbacks(provide_buffer, read_buffer),
+  // Before CUPTI 13.4 Update 1, these stamps can deadlock a launch.
+  if (platform::variable("KERNLAP_CUDA_LATENCY_STAMPS") == "1") {
+    has_latency_stamps =
+        succeeded(api.enable_latency_stamps(1), "cuptiActivityEnableLatencyTimestamps");
+    if (!has_latency_stamps) {
+      return false;
+    }
+  }
+  // The other kind of kernel record would make kernels run one at a time.
+  if (!succeeded(api.register_buffers(provide_buffer, read_buffer),
                  "cuptiActivityRegisterCallbacks") ||
-      !succeeded(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
-                 "cuptiActivityEnable")) {
-    cupti.cuptiUnsubscribe(subscriber);
+      !succeeded(api.enable_records(cupti::RecordKind::concurrent_kernel), "cuptiActivityEnable")) {
     return false;
   }
-  for (const CUpti_ActivityKind kind : other_activities) {
-    cupti.cuptiActivityEnable(kind);
+  for (const cupti::RecordKind kind : other_record_kinds) {
+    if (const cupti::Result result = api.enable_records(kind); result != cupti::Result::success) {
+      const std::string message =
+          "records of kind " + std::to_string(static_cast<std::uint32_t>(kind)) + " were refused";
+      watchdog::warn_of_error(result, message.c_str());
+    }
   }
-  enable_callbacks(subscriber);
   return true;
 }
 
-void start_agent() {
+bool take_cupti() {
   const FoundCupti found = find_cupti();
-  if (found.problem_code != nullptr) {
-    record::warn(found.problem_code, found.problem);
+  if (found.warning_code != nullptr) {
+    record::warn(found.warning_code, found.warning);
+  }
+  if (!found.is_usable) {
+    return false;
+  }
+  api = found.functions;
+  // This comes first, as only it tells of another subscriber, whose buffers must stay its own.
+  cupti::Subscriber subscriber = nullptr;
+  if (!succeeded(api.subscribe(&subscriber, on_callback, nullptr), "cuptiSubscribe")) {
+    return false;
+  }
+  if (!enable_records()) {
+    api.unsubscribe(subscriber);
+    return false;
+  }
+  enable_callbacks(subscriber);
+  start_flushing();
+  return true;
+}
+
+/// A second caller does not wait for the first, which may need a lock of the driver's that the
+/// second holds.
+void start_once(bool is_late) {
+  if (Phase expected = Phase::waiting; phase.compare_exchange_strong(expected, Phase::starting)) {
+    has_attached_late = is_late;
+    phase = take_cupti() ? Phase::running : Phase::failed;
+  }
+}
+
+/// The library calls this when a recording begins, and whenever it wants results.
+void start_and_flush(std::int64_t from, std::int64_t to) {
+  run_unnoticed([&] {
+    start_once(true);
+    if (phase == Phase::running) {
+      flush_on_request(from, to);
+    }
+  });
+}
+
+void on_driver_start() {
+  static constinit std::atomic<bool> was_called = false;
+  if (was_called.exchange(true) || !record::connect()) {
     return;
   }
-  bool is_whole = true;
-#define KERNLAP_FIND(name) is_whole &= found.library.find(#name, cupti.name);
-  KERNLAP_CUPTI_FUNCTIONS(KERNLAP_FIND)
-#undef KERNLAP_FIND
-  if (!is_whole) {
-    record::warn("cupti_version", "CUDA kernels are not recorded: " + found.path +
-                                      " lacks a function that kernlap needs.");
-  } else if (start_cupti()) {
-    // A forked child cannot use CUDA, and its copy of the buffers is its parent's to report.
-    platform::on_fork(nullptr, nullptr, [] { has_ended = true; });
-    std::atexit(flush_at_exit);
-    record::runtime->add_flusher(record::Backend::cuda, flush_on_request);
-    platform::start_background_thread("kernlap-flush", flush_regularly);
+  // A forked child cannot use the driver that its parent has started.
+  platform::on_fork(nullptr, nullptr, [] { phase = Phase::failed; });
+  record::runtime->add_flusher(record::Backend::cuda, start_and_flush);
+  // CUPTI serves one client, so it stays free for others until kernlap has a use for it.
+  if (record::is_recording()) {
+    start_once(false);
   }
 }
 
@@ -123,13 +122,6 @@ void start_agent() {
 
 /// Always says that it succeeded, as the driver's start would fail otherwise.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-  static constinit std::atomic<bool> was_called = false;
-  try {
-    if (!was_called.exchange(true) && kernlap::record::connect()) {
-      kernlap::cuda_agent::start_agent();
-    }
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // Out of memory. The program runs on.
-  }
+  kernlap::cuda_agent::run_unnoticed(kernlap::cuda_agent::on_driver_start);
   return 1;
 }

@@ -1,4 +1,4 @@
-if(TARGET CUDA::nvtx3)
+if(TARGET cuda_headers)
   # What NVTX injects. It needs no GPU.
   add_library(kernlap_nvtx MODULE nvtx_injection.cpp)
   target_link_libraries(kernlap_nvtx PRIVATE kernlap_record kernlap_runtime cuda_headers)
