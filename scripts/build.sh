@@ -5,6 +5,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 install_packages build
+prepare_nvtx
 configure release -DKERNLAP_BUILD_EXAMPLES=OFF "$@"
 build release
 say "Built $root/build/bin/kernlap"

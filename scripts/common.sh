@@ -12,6 +12,14 @@ fail() {
 }
 have() { command -v "$1" >/dev/null; }
 
+# skip WHAT REMEDY: notes that a check cannot run. CI can install every tool, so there it fails.
+skipped=()
+skip() {
+  [[ ${CI:-} != true ]] || fail "CI must not skip $1: $2"
+  say "Skipped $1: $2"
+  skipped+=("$1")
+}
+
 # The Debian packages of each purpose named, from scripts/packages/PURPOSE.txt.
 packages_for() {
   local purpose
@@ -60,6 +68,63 @@ install_tool() {
     --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null ||
     fail "micromamba could not install $*"
   echo "$*" >"$prefix/.installed"
+}
+
+# unpack_debian_packages FOLDER ARCHITECTURE COMPONENT PACKAGE...: downloads Debian 12's packages
+# from the mirror that the system uses, and unpacks them into FOLDER. It needs no root, and leaves
+# the system's own sources and architectures as they are.
+unpack_debian_packages() {
+  local folder=$1 architecture=$2 component=$3 state="$1/apt" mirror package
+  shift 3
+  rm -rf "$folder"
+  mkdir -p "$state"/{lists/partial,archives/partial}
+  # shellcheck disable=SC2016 # apt fills in the field
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Release: bookworm' | sed -n 1p)
+  [[ -n $mirror ]] || return 1
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror bookworm $component" \
+    >"$state/sources.list"
+  local apt=(apt-get -qq -o Acquire::Retries=3 -o APT::Sandbox::User="$(id -un)"
+    -o APT::Architecture="$architecture" -o APT::Architectures="$architecture"
+    -o Dir::State="$state" -o Dir::State::status=/dev/null -o Dir::Cache="$state"
+    -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts=/dev/null)
+  "${apt[@]}" update && (cd "$state" && "${apt[@]}" download "$@") || return 1
+  for package in "$state"/*.deb; do
+    dpkg-deb --extract "$package" "$folder" || return 1
+  done
+  rm -rf "$state"
+}
+
+# Puts NVTX's headers into .tools/nvtx, where CMake looks first. They are all that the product needs
+# of NVIDIA's. Fails if they are not to be had.
+install_nvtx_headers() {
+  (install_tool nvtx --no-deps cuda-nvtx-dev=13.0) && return
+  local prefix="$tools/nvtx"
+  [[ -d $prefix/include/nvtx3 ]] && return
+  is_debian_12 || return 1
+  # Of Debian's two packages that hold them, this one is a twentieth of the other's size.
+  say "Unpacking NVTX's headers from Debian's nsight-systems-target into $prefix"
+  unpack_debian_packages "$prefix" "$(dpkg --print-architecture)" non-free nsight-systems-target &&
+    mv "$prefix"/usr/lib/*/nsight-systems/target-*/nvtx/include "$prefix/include" &&
+    rm -rf "${prefix:?}/usr"
+}
+
+# A build goes on without them, and CMake then warns if it finds no other copy.
+prepare_nvtx() {
+  install_nvtx_headers || say "NVTX's headers could not be installed; those of a toolkit will do"
+}
+
+# The headers of CUDA and CUPTI, which the tests' stand-in is built against. Fails without micromamba.
+install_cuda_headers() {
+  install_tool cuda --no-deps {cuda-cupti-dev,cuda-cudart-dev_linux-64,cuda-crt-dev_linux-64}=13.2 \
+    cuda-profiler-api=13.2
+}
+
+# install_cupti RELEASE: puts that CUPTI into .tools/cupti-RELEASE. Fails without micromamba.
+install_cupti() {
+  local packages=("cuda-cupti=$1")
+  # conda-forge's headers of 13.0 are not always to be had, and the releases around it are checked.
+  [[ $1 == 13.0 ]] || packages+=("cuda-cupti-dev=$1")
+  install_tool "cupti-$1" --no-deps "${packages[@]}"
 }
 
 # The page's linters and its browser driver.

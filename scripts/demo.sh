@@ -5,6 +5,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 install_packages build demo
+prepare_nvtx
 configure release -DKERNLAP_BUILD_EXAMPLES=ON
 build release kernlap_cli example_heat
 cd "$root"

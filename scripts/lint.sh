@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 # Checks the format and the code of the files named, or of the whole project.
 # usage: scripts/lint.sh [FILE...]
+# It ends with 1 if a check failed, and with 77 if none did but one was skipped.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 install_packages build demo test lint
+prepare_nvtx
 if (($#)); then
   mapfile -d '' files < <(realpath -ez --relative-to="$root" -- "$@")
   ((${#files[@]} == $#)) || fail "not every argument is a file"
@@ -43,7 +45,7 @@ if ((${#python[@]})); then
     check "ruff check" ruff check --quiet "${python[@]}"
     check "ruff format" ruff format --quiet --diff "${python[@]}"
   else
-    say "SKIPPED ruff: install it, or micromamba"
+    skip ruff "install it, or micromamba"
   fi
 fi
 ((${#typed[@]} == 0)) || check mypy mypy --no-error-summary "${typed[@]}"
@@ -56,8 +58,13 @@ if ((${#web[@]})); then
 fi
 if ((${#native[@]})); then
   check clang-format clang-format-19 --dry-run --Werror "${native[@]}"
+  install_cuda_headers || skip "clang-tidy on the CUDA stand-in" "install micromamba"
   configure dev
   check clang-tidy python3 scripts/tidy.py build/dev "${native[@]}"
 fi
 
 ((${#failed[@]} == 0)) || fail "lint failed: ${failed[*]}"
+if ((${#skipped[@]})); then
+  say "lint skipped: ${skipped[*]}"
+  exit 77
+fi

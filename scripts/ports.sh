@@ -13,20 +13,12 @@ link_headers() {
 # Debian's own packages, unpacked. The system's list of architectures stays as it is.
 prepare_arm() {
   install_packages arm
-  local prefix="$tools/arm" package
-  [[ -e $prefix/.installed ]] && return
+  local prefix="$tools/arm"
+  [[ -e $prefix/.installed && -d $prefix/usr/include/libiberty ]] && return
   say "Unpacking Debian's arm64 libraries into $prefix"
-  rm -rf "$prefix"
-  mkdir -p "$prefix"/apt/{lists/partial,archives/partial}
-  local apt=(apt-get -qq -o Acquire::Retries=3 -o APT::Architecture=arm64 -o APT::Architectures=arm64
-    -o Dir::State="$prefix/apt" -o Dir::State::status=/dev/null -o Dir::Cache="$prefix/apt"
-    -o APT::Sandbox::User="$(id -un)")
-  "${apt[@]}" update
-  (cd "$prefix/apt" && "${apt[@]}" download libzstd{1,-dev} libsqlite3-{0,dev} lib{gtest,gmock}-dev \
-    libbenchmark{1debian,-dev} ocl-icd-{libopencl1,opencl-dev})
-  for package in "$prefix"/apt/*.deb; do
-    dpkg-deb --extract "$package" "$prefix"
-  done
+  unpack_debian_packages "$prefix" arm64 main libzstd{1,-dev} libsqlite3-{0,dev} libiberty-dev \
+    lib{gtest,gmock}-dev libbenchmark{1debian,-dev} ocl-icd-{libopencl1,opencl-dev} ||
+    fail "Debian's arm64 libraries could not be unpacked"
   link_headers "$prefix/usr/include"
   touch "$prefix/.installed"
 }

@@ -4,12 +4,12 @@ if(NOT TARGET kernlap_cuda OR KERNLAP_SANITIZE)
 endif()
 add_custom_target(gpu_kit)
 add_dependencies(gpu_kit kernlap_cli kernlap kernlap_bench example_heat)
-add_dependencies(end_to_end gpu_kit)
 
 foreach(client bare_cupti_client cupti_logger)
   add_library(${client} MODULE ${client}.cpp)
   target_link_libraries(${client} PRIVATE kernlap_cupti_search kernlap_record)
   add_dependencies(gpu_kit ${client})
+  add_dependencies(end_to_end ${client})
 endforeach()
 
 if(TARGET scripted_cuda)
@@ -37,7 +37,7 @@ function(add_cuda_program name)
             -o ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}
     DEPENDS ${arg_SOURCES} kernlap kernlap_bench
     VERBATIM)
-  add_custom_target(${name}_program DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
+  add_custom_target(${name}_program ALL DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
   add_dependencies(gpu_kit ${name}_program)
 endfunction()
 add_cuda_program(cuda_checks SOURCES tests/gpu/cuda_checks.cpp tests/gpu/device_runtime.cu LIBRARIES -lkernlap)
