@@ -108,19 +108,50 @@ void Assembler::convert_ticks() {
   }
 }
 
-void Assembler::place(ClockedDevice& device) {
+void Assembler::convert_ticks(std::span<Sighting> sightings) {
   TickConverter::Piece piece;
-  for (Sighting& sighting : device.ended) {
+  for (Sighting& sighting : sightings) {
     sighting.call_begin_ns = ticks.to_ns(sighting.call_begin_ns, piece);
     sighting.call_end_ns =
         std::max(sighting.call_begin_ns, ticks.to_ns(sighting.call_end_ns, piece));
     sighting.observed_ns =
         std::max(sighting.call_begin_ns, ticks.to_ns(sighting.observed_ns, piece));
+  }
+}
+
+bool Assembler::should_wait(ClockedDevice& device) {
+  const bool is_first = device.ended.size() == 1 && !device.clock.has_seen_commands();
+  if (is_first && !std::exchange(device.held_back, true)) {
+    return true;
+  }
+  // A first launch often compiles inside its call, and so says little about the clock.
+  constexpr std::size_t enough_commands = 64;
+  constexpr std::int64_t longest_wait_ns = 2'000'000'000;
+  constexpr std::int64_t loose_ns = 100'000;
+  const std::int64_t now_ns = platform::monotonic_ns();
+  device.waiting_since_ns = device.waiting_since_ns.value_or(now_ns);
+  if (device.ended.size() >= enough_commands ||
+      now_ns - *device.waiting_since_ns >= longest_wait_ns) {
+    return false;
+  }
+  DeviceClock trial_clock = device.clock;
+  std::vector<Sighting> sightings = device.ended;
+  std::vector<trace::Command> placed;
+  convert_ticks(sightings);
+  return trial_clock.place(sightings, placed).uncertainty_ns > loose_ns;
+}
+
+void Assembler::place(ClockedDevice& device) {
+  convert_ticks(device.ended);
+  for (Sighting& sighting : device.ended) {
+    const trace::Id queue = sites[sighting.site].queue;
+    sighting.ordered_queue = catalog.catalog.queues[queue].out_of_order ? 0 : queue;
     sites.release(sighting.site);
     sighting.site = sites.index_in(batch_, sighting.site);
   }
   note(device.device, device.clock.place(device.ended, batch_.commands));
   device.ended.clear();
+  device.waiting_since_ns.reset();
 }
 
 void Assembler::reduce_hidden_commands() {
@@ -148,8 +179,7 @@ void Assembler::send_batch(bool all) {
   ticks.calibrate();
   convert_ticks();
   std::erase_if(busy_devices_, [&](const std::shared_ptr<ClockedDevice>& device) {
-    const bool is_first = device->ended.size() == 1 && !device->clock.has_seen_commands();
-    if (is_first && !all && !std::exchange(device->held_back, true)) {
+    if (!all && should_wait(*device)) {
       return false;
     }
     place(*device);

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,7 +27,8 @@ struct ClockedDevice {
   trace::Id device = 0;
   DeviceClock clock;
   std::vector<Sighting> ended;  ///< in ticks; each holds its site
-  bool held_back = false;
+  bool held_back = false;       ///< its very first command has waited for a second one
+  std::optional<std::int64_t> waiting_since_ns;  ///< for a better fit than `ended` allows
 };
 
 /// Gathers the events of all processes, and hands them to a sink in batches. Times come in as
@@ -80,8 +83,9 @@ class Assembler {
 
   void warn(const std::string& code, const std::string& message);
 
-  /// Sends what has been gathered. A device's very first command is held back once, unless `all`,
-  /// because only the next one shows whether the device's clock runs.
+  /// Sends what has been gathered. Unless `all`, a device's very first command is held back once,
+  /// because only the next one shows whether the device's clock runs; and commands whose calls
+  /// bound that clock only loosely wait up to two seconds for others that bound it well.
   void send_batch(bool all);
   void send_progress();
 
@@ -107,6 +111,8 @@ class Assembler {
     }
   }
   void convert_ticks();
+  void convert_ticks(std::span<Sighting> sightings);
+  bool should_wait(ClockedDevice& device);
   void place(ClockedDevice& device);
   void reduce_hidden_commands();
   void note(trace::Id device, const ClockNews& news);

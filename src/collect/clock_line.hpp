@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <vector>
 
 namespace kernlap::collect {
@@ -12,8 +14,14 @@ class ClockLine {
   /// No real clock drifts faster.
   static constexpr double max_slope = 1e-3;
 
-  void add_lower_bound(double time, double offset) { tighten(open_.lower, {time, offset}, 1); }
-  void add_upper_bound(double time, double offset) { tighten(open_.upper, {time, offset}, -1); }
+  void add_lower_bound(double time, double offset) {
+    recent_first_time_ = std::min(recent_first_time_, time);
+    tighten(open_.lower, {time, offset}, 1);
+  }
+  void add_upper_bound(double time, double offset) {
+    recent_last_time_ = std::max(recent_last_time_, time);
+    tighten(open_.upper, {time, offset}, -1);
+  }
   /// Starts another stretch.
   void end_stretch();
 
@@ -53,11 +61,17 @@ class ClockLine {
   /// The offsets at time 0 that suit every stretch from `first` on.
   [[nodiscard]] Band band(double slope, std::size_t first) const;
   [[nodiscard]] double best_slope() const;
+  /// The slope nearest to `limit` with which a line still passes between all bounds.
+  [[nodiscard]] double steepest_slope(double limit) const;
+  [[nodiscard]] double uncertainty() const;
   void thin_out();
 
   std::vector<Stretch> stretches_;
   std::size_t fitted_ = 0;  ///< how many of them the last fit saw
   Stretch open_;
+  // The times of the points that were added since the last fit.
+  double recent_first_time_ = std::numeric_limits<double>::max();
+  double recent_last_time_ = std::numeric_limits<double>::lowest();
   double offset_ = 0;
   double slope_ = 0;
 };

@@ -58,6 +58,28 @@ bool is_possible(const Sighting& sighting) {
   return stamps.end_ns - stamps.start_ns <= static_cast<std::uint64_t>(limit);
 }
 
+/// For two commands with equal stamps: whether no running clock can have given them. A coarse one
+/// does give equal stamps to commands that are enqueued together and run side by side.
+bool clock_stood_still(const Sighting& first, const Sighting& later) {
+  const record::Stamps& stamps = first.stamps;
+  if (stamps.end_ns <= stamps.start_ns) {
+    constexpr std::int64_t longest_step_ns = second_ns / 50;
+    return later.call_begin_ns - first.observed_ns > longest_step_ns;
+  }
+  // The clock moved while the first one ran, so a command after it must have a later start.
+  if (later.call_begin_ns >= first.observed_ns ||
+      (first.ordered_queue != 0 && first.ordered_queue == later.ordered_queue)) {
+    return true;
+  }
+  // The clock's step is no longer than any distance between two stamps. Calls that are further
+  // apart than that cannot have been queued at the same reading.
+  std::int64_t step_ns = difference(stamps.end_ns, stamps.start_ns);
+  if (stamps.queued_ns < stamps.start_ns) {
+    step_ns = std::min(step_ns, difference(stamps.start_ns, stamps.queued_ns));
+  }
+  return is_stamp(stamps.queued_ns) && later.call_begin_ns - first.call_end_ns > step_ns;
+}
+
 }  // namespace
 
 std::int64_t DeviceClock::Epoch::to_host_ns(std::uint64_t device_ns) const {
@@ -97,25 +119,26 @@ std::int64_t DeviceClock::Epoch::to_host_ns(std::uint64_t device_ns) const {
 }
 
 void DeviceClock::judge(std::span<Sighting> sightings, ClockNews& news) {
-  Sighting* before = previous_ ? &*previous_ : nullptr;
-  for (Sighting& sighting : sightings) {
+  std::size_t alike_from = 0;
+  for (std::size_t index = 0; index < sightings.size(); ++index) {
+    Sighting& sighting = sightings[index];
     const record::Stamps& stamps = sighting.stamps;
-    // Equal stamps without a duration may be those of a coarse clock, but not for long.
-    frozen_ = before != nullptr && stamps == before->stamps && is_stamp(stamps.end_ns) &&
-              (frozen_ || stamps.end_ns > stamps.start_ns ||
-               sighting.call_begin_ns - before->observed_ns > second_ns / 50);
+    if (stamps != first_alike_.stamps || !is_stamp(stamps.end_ns)) {
+      first_alike_ = sighting;
+      alike_from = index;
+      frozen_ = false;
+    } else if (!frozen_ && clock_stood_still(first_alike_, sighting)) {
+      frozen_ = true;
+      for (Sighting& alike : sightings.subspan(alike_from, index - alike_from)) {
+        alike.epoch = suspect;
+      }
+    }
     constexpr std::uint64_t counted_not_timed = 16;  // rusticl answers 0, 1, 2, 3
     const bool timeless = frozen_ || (stamps.end_ns != 0 && stamps.end_ns <= counted_not_timed);
     sighting.epoch = timeless || !is_possible(sighting) ? suspect : 0;
     news.timeless += timeless ? 1 : 0;
-    if (frozen_) {
-      before->epoch = suspect;
-    }
-    before = &sighting;
   }
-  if (!sightings.empty()) {
-    previous_ = sightings.back();
-  }
+  has_seen_commands_ = has_seen_commands_ || !sightings.empty();
 }
 
 inline std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack_ns,

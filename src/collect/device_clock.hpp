@@ -21,7 +21,8 @@ struct Sighting {
   std::int64_t observed_ns;
   record::Stamps stamps;
   std::uint32_t site;
-  std::uint32_t epoch;  ///< for the DeviceClock's own use
+  std::uint32_t epoch;          ///< for the DeviceClock's own use
+  trace::Id ordered_queue = 0;  ///< its queue, if that runs one command at a time
 };
 
 /// What was learned of a clock while placing some commands.
@@ -45,7 +46,7 @@ class DeviceClock {
   /// The driver's own claim about its clock. It is checked against the fit, never used.
   void note_query(std::uint64_t device_ns, std::int64_t host_ns) { query_ = {device_ns, host_ns}; }
 
-  [[nodiscard]] bool has_seen_commands() const { return previous_.has_value(); }
+  [[nodiscard]] bool has_seen_commands() const { return has_seen_commands_; }
 
  private:
   struct Reading {
@@ -71,7 +72,8 @@ class DeviceClock {
   void check_query(ClockNews& news);
 
   std::vector<Epoch> epochs_;
-  std::optional<Sighting> previous_;
+  bool has_seen_commands_ = false;
+  Sighting first_alike_{};  ///< the first of the latest commands whose stamps are all equal
   bool frozen_ = false;
   std::optional<Reading> query_;
   Reading last_end_{};  ///< of the command placed last

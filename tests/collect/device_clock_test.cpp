@@ -103,5 +103,65 @@ TEST(DeviceClock, FollowsACounterThatWraps) {
   EXPECT_EQ(world.jumps, (world.now >> 32) - ((5000 * second) >> 32));
 }
 
+TEST(DeviceClock, OneSlowCallDoesNotLoosenAFitThatOthersMadeTight) {
+  World world;
+  world.launch_and_check(50);
+  const std::int64_t start = world.now + (second / 20);
+  std::vector<Sighting> slow = {
+      {world.now,
+       start + (second / 100),
+       start + (second / 50),
+       {world.stamp(start), world.stamp(start), world.stamp(start), world.stamp(start + 1000)}}};
+  std::vector<trace::Command> placed;
+  const ClockNews news = world.clock.place(slow, placed);
+  EXPECT_LT(news.uncertainty_ns, 10'000);
+  EXPECT_LE(std::abs(placed[0].start_ns - start), news.uncertainty_ns);
+}
+
+TEST(DeviceClock, TheUncertaintyCoversADriftThatTheBoundsDoNotShow) {
+  World world{.ppm = 800};
+  const auto stamps_at = [&](std::int64_t ns) {
+    return record::Stamps{world.stamp(ns), world.stamp(ns), world.stamp(ns), world.stamp(ns + 10)};
+  };
+  const std::int64_t start = world.now + (second / 5);
+  std::vector<Sighting> sightings = {
+      {world.now - 100, world.now + 100, world.now + 200, stamps_at(world.now)},
+      {start - 1'000'000, start + 1'000'000, start + 2'000'000, stamps_at(start)}};
+  std::vector<trace::Command> placed;
+  const ClockNews news = world.clock.place(sightings, placed);
+  EXPECT_GT(std::abs(placed[1].start_ns - start), 100'000);
+  EXPECT_LE(std::abs(placed[1].start_ns - start), news.uncertainty_ns);
+}
+
+/// Three commands with the same stamps, of a clock that may step by whole milliseconds. Each is
+/// seen to have ended 3 ms after its call. Returns how many are timed.
+std::int64_t timed_of_equal_stamps(std::int64_t between_calls_ns, trace::Id ordered_queue) {
+  constexpr std::int64_t ms = 1'000'000;
+  std::vector<Sighting> sightings;
+  for (int index = 0; index < 3; ++index) {
+    const std::int64_t call = second + (index * between_calls_ns);
+    sightings.push_back({call,
+                         call + 1000,
+                         call + (3 * ms),
+                         {7 * ms, 7 * ms, 7 * ms, 8 * ms},
+                         0,
+                         0,
+                         ordered_queue});
+  }
+  std::vector<trace::Command> placed;
+  DeviceClock().place(sightings, placed);
+  return std::ranges::count(placed, trace::Status::timed, &trace::Command::status);
+}
+
+TEST(DeviceClock, CommandsThatRunSideBySideMayShareTheStampsOfACoarseClock) {
+  EXPECT_EQ(timed_of_equal_stamps(5000, 0), 3);
+}
+
+TEST(DeviceClock, EqualStampsAreSuspectWhereNoRunningClockCanHaveGivenThem) {
+  EXPECT_EQ(timed_of_equal_stamps(5000, 1), 0) << "one after another on an in-order queue";
+  EXPECT_EQ(timed_of_equal_stamps(600'000, 0), 0) << "queued more than a step apart";
+  EXPECT_EQ(timed_of_equal_stamps(4'000'000, 0), 0) << "enqueued after the first had ended";
+}
+
 }  // namespace
 }  // namespace kernlap::collect

@@ -5,6 +5,30 @@ from harness import MS, VENDORS, scripted
 
 SECOND = 1000 * MS
 TEN_LAUNCHES = "kernel = new_kernel(work=MS)\nfor _ in range(5): launch(kernel, 2); finish()"
+# Prints each kernel's start on the driver's own clock.
+WATCHED = """
+watched, kernel = new_queue(PROFILING), new_kernel(work=MS)
+def run(kernel=kernel, rounds=5, count=2):
+    for _ in range(rounds):
+        events = [launch(kernel, on=watched, event=True) for _ in range(count)]
+        time.sleep(0.004)  # so that a placement can be causal, and still far off
+        finish(watched)
+        print(*(info("EventProfiling", event, 0x1282) for event in events))
+"""
+
+
+def assert_placed_truly(run, true_starts):
+    """Each kernel lies near its true start, and within the figure that the report gives."""
+    starts = [row["start_ns"] for row in run.trace.rows("kernel")]
+    worst = max(abs(start - truth) for start, truth in zip(starts, true_starts, strict=True))
+    uncertainty = run.trace.report["devices"][0]["clock"]["uncertainty_ns"]
+    assert worst <= uncertainty + 2000  # converting the host's ticks adds a little
+    assert uncertainty < MS / 2
+    assert worst < MS / 10
+
+
+def stamps_of(run):
+    return [int(word) for word in run.stdout.split()]
 
 
 @pytest.mark.parametrize(
@@ -16,9 +40,10 @@ TEN_LAUNCHES = "kernel = new_kernel(work=MS)\nfor _ in range(5): launch(kernel, 
         ({"offset": 1000 * SECOND, "query": 3600 * SECOND}, {"clock_query_wrong"}),
     ],
 )
-def test_commands_lie_between_their_enqueue_and_their_wait(script, settings, warnings):
-    trace = script(TEN_LAUNCHES, env=scripted(**settings)).trace
-    trace.assert_causal()
+def test_commands_lie_where_they_truly_ran(script, settings, warnings):
+    run = script(f"{WATCHED}run()", env=scripted(**settings))
+    assert_placed_truly(run, [stamp - settings["offset"] for stamp in stamps_of(run)])
+    trace = run.trace
     assert [row["duration_ns"] for row in trace.rows("kernel")] == [MS] * 10
     assert trace.warnings == warnings
     clock = trace.report["devices"][0]["clock"]
@@ -26,20 +51,24 @@ def test_commands_lie_between_their_enqueue_and_their_wait(script, settings, war
 
 
 def test_a_drifting_clock_and_an_idle_time(script):
-    trace = script(
-        f"{TEN_LAUNCHES}\ntime.sleep(0.7)\n{TEN_LAUNCHES}", env=scripted(drift=800)
-    ).trace
-    assert trace.launches == {"timed": 20}
-    assert trace.warnings == set()
-    trace.assert_causal()
+    # The drift starts at an unknown moment, so the kernels are held against the first of them.
+    run = script(f"{WATCHED}run(); time.sleep(0.7); run()", env=scripted(drift=800))
+    assert run.trace.launches == {"timed": 20}
+    assert run.trace.warnings == set()
+    first_start, stamps = run.trace.rows("kernel")[0]["start_ns"], stamps_of(run)
+    starts = [row["start_ns"] for row in run.trace.rows("kernel")]
+    true_starts = [first_start + (stamp - stamps[0]) / 1.0008 for stamp in stamps]
+    assert starts == pytest.approx(true_starts, abs=MS / 10, rel=0)
+    assert run.trace.report["devices"][0]["clock"]["drift_ppm"] == pytest.approx(800, abs=100)
 
 
 def test_a_clock_that_jumps(script):
-    trace = script(f"{TEN_LAUNCHES}\nlaunch(new_kernel(work=MS, fault=JUMP))\n{TEN_LAUNCHES}").trace
-    assert trace.kernel("spin")["total_ns"] == 21 * MS
-    assert trace.warnings == {"clock_jump"}
-    assert trace.report["devices"][0]["clock"]["jumps"] == 1
-    trace.assert_causal()
+    run = script(f"{WATCHED}run(); run(new_kernel(work=MS, fault=JUMP), 1, 1); run()")
+    assert run.trace.kernel("spin")["total_ns"] == 21 * MS
+    assert run.trace.warnings == {"clock_jump"}
+    assert run.trace.report["devices"][0]["clock"]["jumps"] == 1
+    stamps, day = stamps_of(run), 86_400 * SECOND
+    assert_placed_truly(run, stamps[:10] + [stamp - day for stamp in stamps[10:]])
 
 
 @pytest.mark.parametrize("fault", ["BACKWARDS", "ZEROS", "ONES", "ANCIENT"])
@@ -66,8 +95,11 @@ def assert_no_time(run, count):
     assert "keeps no time" in run.stderr
 
 
-def test_stamps_that_never_change_give_no_time(script):
-    assert_no_time(script(TEN_LAUNCHES, env=scripted(frozen=1)), 10)
+@pytest.mark.parametrize(
+    "program", [TEN_LAUNCHES, "launch(new_kernel(work=MS), 10); finish()"], ids=["waits", "burst"]
+)
+def test_stamps_that_never_change_give_no_time(script, program):
+    assert_no_time(script(program, env=scripted(frozen=1)), 10)
 
 
 def test_rusticl_keeps_no_time(script):
