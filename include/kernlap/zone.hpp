@@ -34,7 +34,8 @@ inline void resume() {}
 
 #else
 
-/// Marks the rest of the scope, which must end on this thread. The name is a constant.
+/// Marks the rest of the scope. The name is a constant. In a coroutine or a fiber, the zone lasts
+/// through every suspension, and may end on another thread.
 #define KERNLAP_ZONE(name) KERNLAP_ZONE_AT(name, __COUNTER__)
 #define KERNLAP_ZONE_AT(name, at)                                                        \
   static constinit ::kernlap::detail::ZoneName KERNLAP_JOIN(kernlap_name_, at){name, 0}; \
@@ -61,6 +62,8 @@ struct ZoneName {
 
 KERNLAP_API extern int recording;
 KERNLAP_API KERNLAP_HOT std::uint32_t begin_zone(ZoneName& name) noexcept;
+KERNLAP_API std::uint32_t begin_scoped_zone(std::string_view name) noexcept;
+/// For the C interface: this zone also ends with one around it, and ends those inside it.
 KERNLAP_API std::uint32_t begin_zone(std::string_view name) noexcept;
 KERNLAP_API KERNLAP_HOT void end_zone(std::uint32_t token) noexcept;
 #undef KERNLAP_HOT
@@ -76,7 +79,8 @@ inline bool is_recording() noexcept {
 class Zone {
  public:
   explicit Zone(ZoneName& name) noexcept : token_(is_recording() ? begin_zone(name) : 0) {}
-  explicit Zone(std::string_view name) noexcept : token_(is_recording() ? begin_zone(name) : 0) {}
+  explicit Zone(std::string_view name) noexcept
+      : token_(is_recording() ? begin_scoped_zone(name) : 0) {}
   Zone(const Zone&) = delete;
   Zone& operator=(const Zone&) = delete;
   ~Zone() {
@@ -91,7 +95,8 @@ class Zone {
 
 }  // namespace detail
 
-/// A stretch of time that may be moved to another thread and end there. It labels no kernels.
+/// A stretch of time that may be moved to another thread and end there. Whatever any thread of the
+/// process enqueues meanwhile belongs to it.
 class KERNLAP_API Range {
  public:
   Range() = default;

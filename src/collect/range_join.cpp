@@ -15,14 +15,16 @@ void add_endless_range(Assembler& assembler, const trace::Site& site, std::int64
 }
 
 void warn_of_stray_end(Assembler& assembler) {
-  assembler.warn("range_never_began",
-                 "A range was ended that had not begun, or was ended twice. That end was ignored.");
+  assembler.warn(
+      "range_never_began",
+      "A range was ended that had not begun, or had ended already. That end changed nothing. "
+      "Note that kernlap_zone_end also ends the zones inside its own: across fibers, use "
+      "kernlap_range_begin.");
 }
 
 void RangeJoin::begin(std::uint64_t number, const trace::Site& site, std::int64_t tick,
                       bool wanted) {
-  // A program that forgets to end its ranges must not fill the memory.
-  if (constexpr std::size_t max_open = std::size_t{1} << 18; open_.size() < max_open) {
+  if (open_.size() < max_open_ranges) {
     open_[number] = {site, tick, wanted};
   } else if (wanted) {
     add_endless_range(assembler_, site, tick);
@@ -30,6 +32,8 @@ void RangeJoin::begin(std::uint64_t number, const trace::Site& site, std::int64_
 }
 
 void RangeJoin::end_pass() {
+  zones.end_pass();
+  timeline.end_pass();
   std::erase_if(ends_, [&](End& end) {
     if (const auto node = open_.extract(end.number)) {
       const Open& range = node.mapped();
@@ -37,18 +41,21 @@ void RangeJoin::end_pass() {
           site != unwanted) {
         assembler_.add_span(site, trace::Status::timed, range.begin, end.tick);
       }
+      timeline.forget(end.number);
       return true;
     }
     if (++end.passes < 2) {  // its beginning may be in a ring that was read a moment too early
       return false;
     }
     warn_of_stray_end(assembler_);
+    timeline.forget(end.number);
     return true;
   });
 }
 
 void RangeJoin::finish() {
   end_pass();
+  zones.finish();
   for (const auto& [number, range] : open_) {
     if (range.wanted) {
       add_endless_range(assembler_, range.site, range.begin);

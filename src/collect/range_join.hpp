@@ -5,13 +5,18 @@
 #include <vector>
 
 #include "collect/assembler.hpp"
+#include "collect/range_timeline.hpp"
+#include "collect/zone_stack.hpp"
 
 namespace kernlap::collect {
 
-/// One process's ranges that may end on another thread than they began on.
+/// A program that forgets to end its ranges must not fill the memory.
+inline constexpr std::size_t max_open_ranges = std::size_t{1} << 18;
+
+/// One process's ranges and zones that may end on another thread than they began on.
 class RangeJoin {
  public:
-  explicit RangeJoin(Assembler& assembler) : assembler_(assembler) {}
+  explicit RangeJoin(Assembler& assembler) : zones(assembler), assembler_(assembler) {}
 
   void begin(std::uint64_t number, const trace::Site& site, std::int64_t tick, bool wanted);
   void end(std::uint64_t number, std::int64_t tick) { ends_.push_back({number, tick, 0}); }
@@ -19,6 +24,9 @@ class RangeJoin {
   /// After every ring was read: pairs the ends with their beginnings.
   void end_pass();
   void finish();
+
+  RangeTimeline timeline;
+  ZoneJoin zones;
 
  private:
   struct Open {

@@ -31,18 +31,18 @@ std::size_t RingDecoder::decode(std::span<const std::byte> records) {
     if (bytes == 0 || bytes > records.size()) [[unlikely]] {
       return 0;
     }
-    const bool is_mark = bytes == sizeof(record::Mark);
-    if (header.type == Type::zone_begin && is_mark) {
+    if (header.type == Type::zone_begin && bytes == sizeof(record::Sample)) {
       if (const std::size_t read_bytes = read_leaf_zones(records); read_bytes != 0) {
         records = records.subspan(read_bytes);
         continue;
       }
-      begin_zone(load<record::Mark>(records.data()));
-    } else if (header.type == Type::zone_end && is_mark) {
-      end_zone(load<record::Mark>(records.data()));
+      begin_zone(load<record::Sample>(records.data()));
+    } else if (header.type == Type::zone_end && bytes == sizeof(record::Mark)) {
+      assembler_.clock_readings += 2;
+      zones_.end(header.id, load<record::Mark>(records.data()).value);
     } else if (header.type == Type::wrap) {
       return all_bytes;
-    } else if (!decode_rare(header, records.first(bytes))) {
+    } else if (!read_record(header, records.first(bytes))) {
       return 0;
     }
     records = records.subspan(bytes);
@@ -50,7 +50,7 @@ std::size_t RingDecoder::decode(std::span<const std::byte> records) {
   return all_bytes - records.size();
 }
 
-bool RingDecoder::decode_rare(record::Header header, std::span<const std::byte> record) {
+bool RingDecoder::read_record(record::Header header, std::span<const std::byte> record) {
   const auto read = [&]<class Record>(void (RingDecoder::*reader)(const Record&)) {
     const bool fits = record.size() == sizeof(Record);
     if (fits) {
@@ -73,6 +73,7 @@ bool RingDecoder::decode_rare(record::Header header, std::span<const std::byte> 
     case Type::range_begin:
     case Type::range_end:
     case Type::counter:
+    case Type::instant_with_value:
       return read(&RingDecoder::read_sample);
     case Type::thread_begin:
     case Type::thread_name:
@@ -92,30 +93,25 @@ trace::Id RingDecoder::thread() {
     }
     thread_ = assembler_.catalog.catalog.threads.add(
         {process_.definitions.process(), tid_, thread_name_});
+    process_.threads[tid_] = thread_;
   }
   return thread_;
 }
 
 void RingDecoder::end_thread() {
-  for (const OpenZone& open : zones_) {
-    if (open.site != unwanted) {
-      add_endless_range(assembler_, zone_site(open.zone), open.begin);
-    }
-  }
-  zones_.clear();
+  zones_.end_thread();
   thread_ = 0;
-  known_zones_ = {};
   known_calls_ = {};
   known_commands_ = {};
 }
 
-void RingDecoder::learn(KnownCommand& known, const record::Enqueue& enqueue,
-                        std::size_t size_count) {
+void RingDecoder::learn(KnownCommand& known, const record::Enqueue& enqueue, std::size_t size_count,
+                        trace::Id zone) {
   const DefinitionTable::QueueEntry& queue = process_.definitions.queue(enqueue.queue);
   trace::Site site = command_site(process_.definitions, enqueue.header.id, enqueue.queue,
                                   std::span(enqueue.sizes).first(size_count));
   site.thread = thread();
-  site.zone = zone();
+  site.zone = zone;
   site.flags |=
       ((enqueue.header.detail & record::Enqueue::refused) != 0 ? trace::Site::refused : 0) |
       ((enqueue.header.detail & record::Enqueue::blocking) != 0 ? trace::Site::blocking : 0);
@@ -140,12 +136,15 @@ bool RingDecoder::read_enqueue(std::span<const std::byte> record) {
     return load<std::uint64_t>(&sizes[index * record::word_bytes]);
   };
   const std::size_t size_count = sizes.size() / record::word_bytes;
-  std::uint64_t key = (head >> 32) + (std::uint64_t{queue} << 12) + (zone() << 20);
+  const auto begin = load<std::int64_t>(&record[offsetof(record::Enqueue, begin)]);
+  const trace::Id zone = zone_at(begin);
+  zones_.note_command();
+  std::uint64_t key = (head >> 32) + (std::uint64_t{queue} << 12) + (zone << 20);
   for (std::size_t index = 0; index < size_count; ++index) {
     key = (key * 31) + size_at(index);
   }
   KnownCommand& known = slot_for(known_commands_, key);
-  std::uint64_t differs = (known.header ^ head) | (known.queue_id ^ queue) | (known.zone ^ zone()) |
+  std::uint64_t differs = (known.header ^ head) | (known.queue_id ^ queue) | (known.zone ^ zone) |
                           (known.generation ^ assembler_.sites.generation());
   for (std::size_t index = 0; index < size_count; ++index) {
     differs |= known.sizes[index] ^ size_at(index);
@@ -153,9 +152,8 @@ bool RingDecoder::read_enqueue(std::span<const std::byte> record) {
   if (differs != 0) [[unlikely]] {
     record::Enqueue enqueue{};
     std::memcpy(&enqueue, record.data(), record.size());
-    learn(known, enqueue, size_count);
+    learn(known, enqueue, size_count, zone);
   }
-  const auto begin = load<std::int64_t>(&record[offsetof(record::Enqueue, begin)]);
   const auto end = load<std::int64_t>(&record[offsetof(record::Enqueue, end)]);
   assembler_.clock_readings += 2;
   const SitePool::Index site = process_.gate.is_open_at(end) ? known.site : unwanted;
@@ -188,9 +186,16 @@ bool RingDecoder::read_completions(record::Header header, std::span<const std::b
   return true;
 }
 
-trace::Site RingDecoder::named_site(trace::Kind kind, record::Id name) {
-  return {
-      .kind = kind, .name = process_.definitions.name(name), .thread = thread(), .zone = zone()};
+void RingDecoder::add_moment(trace::Site site, record::Id name, std::int64_t tick, double value) {
+  if (!process_.gate.is_open_at(tick)) {
+    return;
+  }
+  site.name = process_.definitions.name(name);
+  site.thread = thread();
+  site.zone = zone_at(tick);
+  if (const SitePool::Index index = assembler_.site(site); index != unwanted) {
+    assembler_.add_span(index, Status::timed, tick, tick, value);
+  }
 }
 
 trace::Site RingDecoder::zone_site(trace::Id zone) {
@@ -224,7 +229,8 @@ void RingDecoder::read_issue(const record::Issue& issue) {
     site.kind = trace::Kind::transfer;
   }
   site.thread = thread();
-  site.zone = zone();
+  site.zone = zone_at(issue.begin);
+  zones_.note_command();
   process_.activities.issue(issue, site);
 }
 
@@ -245,8 +251,10 @@ void RingDecoder::read_drivers_own(trace::Site site, std::int64_t begin_ns, std:
 void RingDecoder::name_thread(std::int64_t tid, const std::string& name) {
   trace::Table<trace::Thread>& threads = assembler_.catalog.catalog.threads;
   const trace::Id process = process_.definitions.process();
-  trace::Id id = tid == tid_ ? thread_ : threads.end_id() - 1;
-  for (; id != 0 && (threads[id].process != process || threads[id].tid != tid); --id) {
+  trace::Id id = thread_;
+  if (tid != tid_) {
+    const auto found = process_.threads.find(tid);
+    id = found != process_.threads.end() ? found->second : 0;
   }
   if (id != 0) {
     threads.set(id, {process, tid, name});
@@ -268,12 +276,9 @@ void RingDecoder::read_mark(const record::Mark& mark) {
   } else if (type == Type::thread_name) {
     name_thread(mark.value != 0 ? mark.value : tid_, process_.definitions.text(mark.header.id));
   } else if (type == Type::gap) {
-    forget_zones(mark.header.detail);
-  } else if (type == Type::instant && process_.gate.is_open_at(mark.value)) {
-    if (const auto site = assembler_.site(named_site(trace::Kind::instant, mark.header.id));
-        site != unwanted) {
-      assembler_.add_span(site, Status::timed, mark.value, mark.value);
-    }
+    zones_.forget(mark.header.detail);
+  } else if (type == Type::instant) {
+    add_moment({.kind = trace::Kind::instant}, mark.header.id, mark.value, 0);
   }
 }
 
@@ -284,20 +289,24 @@ void RingDecoder::read_sample(const record::Sample& sample) {
         sample.tick, sample.tick, std::bit_cast<double>(sample.value));
     return;
   }
-  const bool wanted = process_.gate.is_open_at(sample.tick);
   ++assembler_.clock_readings;
-  if (sample.header.type == Type::range_end) {
+  const Type type = sample.header.type;
+  const auto value = std::bit_cast<double>(sample.value);
+  if (type == Type::counter) {
+    add_moment({.kind = trace::Kind::counter}, sample.header.id, sample.tick, value);
+  } else if (type == Type::instant_with_value) {
+    add_moment({.kind = trace::Kind::instant, .flags = trace::Site::has_value}, sample.header.id,
+               sample.tick, value);
+  } else if (type == Type::range_end) {
+    note_range(sample);
     process_.ranges.end(sample.value, sample.tick);
-  } else if (sample.header.type == Type::range_begin) {
+  } else {
+    note_range(sample);
     // It may outlast the zones around its beginning, so it is no child of theirs.
     const trace::Id root = assembler_.catalog.zone(0, process_.definitions.name(sample.header.id));
     trace::Site site = zone_site(root);
     site.flags = trace::Site::unnested;
-    process_.ranges.begin(sample.value, site, sample.tick, wanted);
-  } else if (const auto site = assembler_.site(named_site(trace::Kind::counter, sample.header.id));
-             wanted && site != unwanted) {
-    assembler_.add_span(site, Status::timed, sample.tick, sample.tick,
-                        std::bit_cast<double>(sample.value));
+    process_.ranges.begin(sample.value, site, sample.tick, process_.gate.is_open_at(sample.tick));
   }
 }
 
@@ -311,20 +320,21 @@ void RingDecoder::read_interval(const record::Interval& interval) {
   }
   SitePool::Index site = unwanted;
   if (interval.header.type == Type::interval) {
-    trace::Site range = zone_site(known_zone(id).zone);
+    trace::Site range = zone_site(zone_named(id).zone);
     if ((interval.header.detail & record::nested_interval) == 0) {
       range.flags = trace::Site::unnested;
     }
     site = assembler_.site(range);
   } else {
-    KnownSpan& known = slot_for(known_calls_, std::uint64_t{zone()} << 20 ^ id);
-    if (known.id != id || known.parent != zone() ||
+    const trace::Id zone = zone_at(interval.begin);
+    KnownCall& known = slot_for(known_calls_, std::uint64_t{zone} << 20 ^ id);
+    if (known.operation != id || known.zone != zone ||
         known.generation != assembler_.sites.generation()) {
       trace::Site call = process_.definitions.site_of(id);
       call.kind = call.kind == trace::Kind::build ? call.kind : trace::Kind::wait;
       call.thread = thread();
-      call.zone = zone();
-      known = {id, zone(), 0, assembler_.sites.generation(), assembler_.site(call)};
+      call.zone = zone;
+      known = {id, zone, assembler_.sites.generation(), assembler_.site(call)};
     }
     site = known.site;
   }

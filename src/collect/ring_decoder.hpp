@@ -5,13 +5,14 @@
 #include <cstdint>
 #include <map>
 #include <span>
-#include <vector>
+#include <unordered_map>
 
 #include "collect/activity_join.hpp"
 #include "collect/command_join.hpp"
 #include "collect/definition_table.hpp"
 #include "collect/gate.hpp"
 #include "collect/range_join.hpp"
+#include "collect/zone_stack.hpp"
 #include "record/records.hpp"
 
 namespace kernlap::collect {
@@ -32,6 +33,8 @@ struct ProcessState {
   CommandJoin commands;
   ActivityJoin activities;
   RangeJoin ranges;
+  /// The latest thread in the catalog with each of the system's ids.
+  std::unordered_map<std::int64_t, trace::Id> threads;
   /// Names that one thread gave to another, until that one records.
   std::map<std::int64_t, std::string> thread_names;
   trace::Id driver_thread = 0;  ///< stands in for the thread of what the driver did by itself
@@ -42,30 +45,45 @@ struct ProcessState {
 class RingDecoder {
  public:
   RingDecoder(ProcessState& process, std::int64_t tid)
-      : process_(process), assembler_(process.assembler), tid_(tid) {}
+      : process_(process),
+        assembler_(process.assembler),
+        tid_(tid),
+        zones_(process.assembler, process.ranges.zones) {}
 
   /// Reads some whole records, and returns their bytes; a wrap record takes all that are left. 0 if
   /// they make no sense.
   std::size_t decode(std::span<const std::byte> records);
 
+  /// Learns of the started ranges among records that decode() will get later, and returns their
+  /// bytes as it does. Such a range labels the work of every thread, so all rings of a process
+  /// must be looked at before any is decoded.
+  std::size_t look_ahead(std::span<const std::byte> records);
+
   /// The ring's thread has ended.
   void end_thread();
 
  private:
-  struct OpenZone {
-    std::int64_t begin = 0;
-    trace::Id zone = 0;
-    std::uint32_t generation = 0;
-    SitePool::Index site = unwanted;  ///< also if it began unseen, or while paused
-  };
-  /// What a zone's name, or a call's operation, came to inside a zone.
-  struct KnownSpan {
-    record::Id id = 0;
-    trace::Id parent = 0;
+  /// Caches the site of a host call, by its operation and its zone.
+  struct KnownCall {
+    record::Id operation = 0;
     trace::Id zone = 0;
     std::uint32_t generation = 0;
     SitePool::Index site = unwanted;
   };
+  /// Caches the zone that started ranges make of the thread's own, and the ticks for which it
+  /// holds.
+  struct Label {
+    std::uint64_t version = 0;
+    std::int64_t first_tick = 0;
+    std::int64_t last_tick = 0;
+    trace::Id thread_zone = 0;
+    trace::Id zone = 0;
+  };
+  struct KnownName {
+    record::Id in_process = 0;
+    trace::Id in_catalog = 0;
+  };
+  /// Caches the site and the queue of a command, by all that its record and its zone say.
   struct KnownCommand {
     std::uint64_t header = 0;
     record::Id queue_id = 0;
@@ -76,7 +94,7 @@ class RingDecoder {
     CommandJoin::Queue* queue = nullptr;
   };
 
-  bool decode_rare(record::Header header, std::span<const std::byte> record);
+  bool read_record(record::Header header, std::span<const std::byte> record);
   bool read_enqueue(std::span<const std::byte> record);
   bool read_completions(record::Header header, std::span<const std::byte> record);
   bool read_activity(std::span<const std::byte> record);
@@ -89,25 +107,30 @@ class RingDecoder {
   /// A hot loop writes one zone over and over, with nothing inside. Returns the bytes of such a
   /// run.
   std::size_t read_leaf_zones(std::span<const std::byte> records);
-  void begin_zone(const record::Mark& mark);
-  void end_zone(const record::Mark& mark);
-  void forget_zones(std::size_t depth);
+  void begin_zone(const record::Sample& begin);
+  void note_range(const record::Sample& sample);
 
   trace::Id thread();
-  [[nodiscard]] trace::Id zone() const { return zones_.empty() ? 0 : zones_.back().zone; }
-  trace::Site named_site(trace::Kind kind, record::Id name);
+  /// The zone of what this thread did at a tick: its own zones, and then the started ranges.
+  trace::Id zone_at(std::int64_t tick) {
+    return process_.ranges.timeline.version() == 0 ? zones_.innermost() : zone_with_ranges(tick);
+  }
+  trace::Id zone_with_ranges(std::int64_t tick);
+  const ZoneStack::Child& zone_named(record::Id name);
   trace::Site zone_site(trace::Id zone);
-  const KnownSpan& known_zone(record::Id name);
-  void learn(KnownCommand& known, const record::Enqueue& enqueue, std::size_t size_count);
+  void add_moment(trace::Site site, record::Id name, std::int64_t tick, double value);
+  void learn(KnownCommand& known, const record::Enqueue& enqueue, std::size_t size_count,
+             trace::Id zone);
 
   ProcessState& process_;
   Assembler& assembler_;
   std::int64_t tid_;
   std::string thread_name_;
   trace::Id thread_ = 0;
-  std::vector<OpenZone> zones_;
-  std::array<KnownSpan, 256> known_zones_{};
-  std::array<KnownSpan, 16> known_calls_{};
+  ZoneStack zones_;
+  Label label_;
+  KnownName last_name_;
+  std::array<KnownCall, 16> known_calls_{};
   std::array<KnownCommand, 64> known_commands_{};
 };
 

@@ -1,5 +1,6 @@
-// The part of a RingDecoder that follows its thread's stack of zones.
-#include <array>
+// The part of a RingDecoder that knows which zones and ranges are open.
+#include <fmt/core.h>
+
 #include <bit>
 
 #include "collect/load.hpp"
@@ -8,83 +9,106 @@
 
 namespace kernlap::collect {
 
-const RingDecoder::KnownSpan& RingDecoder::known_zone(record::Id name) {
-  const trace::Id parent = zone();
-  KnownSpan& known = known_zones_[(name + (parent * 37)) % known_zones_.size()];
-  if (known.id != name || known.parent != parent ||
-      known.generation != assembler_.sites.generation()) [[unlikely]] {
-    const trace::Id child = assembler_.catalog.zone(parent, process_.definitions.name(name));
-    known = {name, parent, child, assembler_.sites.generation(), assembler_.site(zone_site(child))};
-  }
-  return known;
-}
-
 std::size_t RingDecoder::read_leaf_zones(std::span<const std::byte> records) {
-  using Pair = std::array<record::Mark, 2>;
-  const auto depth = static_cast<std::uint32_t>(zones_.size());
+  struct Leaf {
+    record::Sample begin;
+    record::Mark end;
+  };
   const auto head = load<record::Header>(records.data());
-  const auto end = std::bit_cast<std::uint64_t>(
-      record::header(record::Type::zone_end, sizeof(record::Mark), 0, depth));
-  const auto is_leaf = [begin = std::bit_cast<std::uint64_t>(head), end](const std::byte* place) {
+  const auto token_at = [](const std::byte* place) {
+    return load<std::uint32_t>(place + offsetof(Leaf, begin.value));
+  };
+  const auto is_leaf = [begin = std::bit_cast<std::uint64_t>(head),
+                        token_at](const std::byte* place) {
+    const auto end = record::header(record::Type::zone_end, sizeof(record::Mark), token_at(place));
     return load<std::uint64_t>(place) == begin &&
-           load<std::uint64_t>(place + sizeof(record::Mark)) == end;
+           load<std::uint64_t>(place + offsetof(Leaf, end)) == std::bit_cast<std::uint64_t>(end);
   };
   constexpr std::size_t worthwhile = 4;
-  if (records.size() < worthwhile * sizeof(Pair) || !is_leaf(records.data()) ||
-      !is_leaf(&records[(worthwhile - 1) * sizeof(Pair)]) || head.detail != depth ||
-      depth >= record::max_zone_depth || process_.gate.was_ever_closed()) {
+  if (records.size() < worthwhile * sizeof(Leaf) || !is_leaf(records.data()) ||
+      !is_leaf(&records[(worthwhile - 1) * sizeof(Leaf)]) || process_.gate.was_ever_closed()) {
     return 0;
   }
-  const SitePool::Index site = known_zone(head.id).site;
+  const SitePool::Index site = zone_named(head.id).site;
   if (site == unwanted) {
     return 0;
   }
+  zones_.note_token(token_at(records.data()));
   const std::size_t count = assembler_.add_spans(
-      site, records.size() / sizeof(Pair), [&](std::size_t index, trace::Span& span) {
-        const std::byte* place = &records[index * sizeof(Pair)];
+      site, records.size() / sizeof(Leaf), [&](std::size_t index, trace::Span& span) {
+        const std::byte* place = &records[index * sizeof(Leaf)];
         platform::prefetch_for_reading(place);
-        span.begin_ns = load<std::int64_t>(place + offsetof(record::Mark, value));
-        span.end_ns =
-            load<std::int64_t>(place + sizeof(record::Mark) + offsetof(record::Mark, value));
+        span.begin_ns = load<std::int64_t>(place + offsetof(Leaf, begin.tick));
+        span.end_ns = load<std::int64_t>(place + offsetof(Leaf, end.value));
         return is_leaf(place);
       });
   assembler_.clock_readings += 2 * count;
-  return count * sizeof(Pair);
+  return count * sizeof(Leaf);
 }
 
-void RingDecoder::forget_zones(std::size_t depth) {
-  for (; zones_.size() > depth; zones_.pop_back()) {
-    assembler_.progress.dropped_others += zones_.back().site != unwanted ? 1 : 0;
+const ZoneStack::Child& RingDecoder::zone_named(record::Id name) {
+  if (name != last_name_.in_process) {
+    last_name_ = {name, process_.definitions.name(name)};
+  }
+  return zones_.child(last_name_.in_catalog, thread_ != 0 ? thread_ : thread());
+}
+
+void RingDecoder::begin_zone(const record::Sample& begin) {
+  zones_.begin(zone_named(begin.header.id), static_cast<std::uint32_t>(begin.value),
+               static_cast<record::ZoneStyle>(begin.header.detail), begin.tick,
+               process_.gate.is_open_at(begin.tick));
+}
+
+void RingDecoder::note_range(const record::Sample& sample) {
+  RangeTimeline& timeline = process_.ranges.timeline;
+  if (sample.header.type == record::Type::range_begin) {
+    timeline.begin(sample.value, process_.definitions.name(sample.header.id), sample.tick);
+  } else {
+    timeline.end(sample.value, sample.tick);
   }
 }
 
-void RingDecoder::begin_zone(const record::Mark& mark) {
-  if (const std::size_t depth = mark.header.detail; depth != zones_.size()) [[unlikely]] {
-    if (depth >= record::max_zone_depth) {
-      return;
+std::size_t RingDecoder::look_ahead(std::span<const std::byte> records) {
+  std::size_t offset = 0;
+  while (records.size() - offset >= sizeof(record::Header)) {
+    const auto header = load<record::Header>(&records[offset]);
+    const std::size_t bytes = header.words * record::word_bytes;
+    if (bytes == 0 || bytes > records.size() - offset) {
+      return 0;
     }
-    forget_zones(depth);
-    zones_.resize(depth, {.zone = zone()});  // these began before this reader attached
+    if (header.type == record::Type::wrap) {
+      return records.size();
+    }
+    if ((header.type == record::Type::range_begin || header.type == record::Type::range_end) &&
+        bytes == sizeof(record::Sample)) {
+      note_range(load<record::Sample>(&records[offset]));
+    }
+    offset += bytes;
   }
-  const KnownSpan& known = known_zone(mark.header.id);
-  zones_.push_back({mark.value, known.zone, known.generation,
-                    process_.gate.is_open_at(mark.value) ? known.site : unwanted});
+  return offset;
 }
 
-void RingDecoder::end_zone(const record::Mark& mark) {
-  assembler_.clock_readings += 2;
-  if (mark.header.detail == record::stray_end) [[unlikely]] {
-    warn_of_stray_end(assembler_);
+trace::Id RingDecoder::zone_with_ranges(std::int64_t tick) {
+  RangeTimeline& timeline = process_.ranges.timeline;
+  if (label_.version == timeline.version() && label_.thread_zone == zones_.innermost() &&
+      label_.first_tick <= tick && tick <= label_.last_tick) {
+    return label_.zone;
   }
-  while (zones_.size() > mark.header.detail) {
-    const OpenZone open = zones_.back();
-    zones_.pop_back();
-    if (open.site != unwanted) [[likely]] {
-      const bool is_current = open.generation == assembler_.sites.generation();
-      assembler_.add_span(is_current ? open.site : assembler_.site(zone_site(open.zone)),
-                          trace::Status::timed, open.begin, mark.value);
+  const RangeTimeline::Stretch stretch = timeline.at(tick);
+  trace::Id zone = zones_.innermost();
+  for (const RangeTimeline::Name& name : stretch.names) {
+    if (name.id != RangeTimeline::too_many) {
+      zone = assembler_.catalog.zone(zone, name.id);
+    } else {
+      assembler_.warn(
+          "too_many_ranges",
+          fmt::format("Started ranges of more than {} names were open at once. All are timed, but "
+                      "the later ones lack their launches. Give ranges of one sort one name.",
+                      RangeTimeline::max_names));
     }
   }
+  label_ = {timeline.version(), stretch.first_tick, stretch.last_tick, zones_.innermost(), zone};
+  return zone;
 }
 
 }  // namespace kernlap::collect

@@ -29,6 +29,7 @@ enum class Type : std::uint8_t {
   interval,
   issue,
   activity,
+  instant_with_value,
 };
 
 struct Header {
@@ -49,16 +50,30 @@ constexpr Header header(Type type, std::size_t bytes, Id id = 0, std::uint32_t d
 /// thread_name: id is the new name of thread `value`; of this one, if that is 0.
 /// thread_end: the thread has ended.
 /// gap: records were dropped; only the outermost `detail` zones are known to be open still.
-/// zone_begin: at tick `value`, inside `detail` other zones; id is its name.
-/// zone_end: at tick `value`, `detail` zones stay open. A `detail` of stray_end ends nothing.
+/// zone_end: at tick `value`; id is the token of the zone, which any thread may have begun.
 /// instant: at tick `value`; id is its name.
 struct Mark {
   Header header;
   std::int64_t value;
 };
-inline constexpr std::uint16_t stray_end = 0xffff;
-/// Zones nested deeper are counted as dropped.
+
+/// A zone's token pairs its end with its beginning. Each thread takes tokens in blocks of this
+/// many, in rising order, so that one comes again only after billions of others.
+inline constexpr std::uint32_t token_block = 1024;
+constexpr bool starts_token_block(std::uint32_t token) {
+  return token % token_block == 0;
+}
+/// The token of a zone that was not recorded. An end with this token ends nothing, and is reported.
+inline constexpr std::uint32_t no_zone = 0;
+/// Zones nested deeper are timed, but are the parent of none.
 inline constexpr std::uint32_t max_zone_depth = 1000;
+
+/// What ends a zone, apart from its own end.
+enum class ZoneStyle : std::uint8_t {
+  scoped,  ///< by C++ or Python, which always end it; also ends with a manual zone around it
+  manual,  ///< by the C interface; also ends with any zone around it
+  pushed,  ///< by NVTX, whose domains overlap freely; nothing else ends it
+};
 
 /// In the `detail` of a call: it returned an error.
 inline constexpr std::uint16_t failed_call = 1;
@@ -70,7 +85,8 @@ inline constexpr std::uint16_t in_nanoseconds = 2;
 inline constexpr std::uint16_t nested_interval = 4;
 
 /// range_begin (id is its name) and range_end: `value` pairs them, on any two threads.
-/// counter: id is its name, and `value` holds the bits of a double.
+/// zone_begin: id is its name, `detail` its ZoneStyle, and `value` its token.
+/// counter and instant_with_value: id is its name, and `value` holds the bits of a double.
 struct Sample {
   Header header;
   std::int64_t tick;

@@ -2,6 +2,7 @@
 // the Python module reach the same rings through it. Code that records uses writer.hpp instead.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -22,9 +23,15 @@ struct Writer {
   std::atomic<std::uint64_t>* head;
   std::uintptr_t origin;  ///< the cursor's address minus its position
   platform::TickSource tick_source;
-  Id name;                     ///< the user's for the thread, or 0
-  std::uint32_t depth;         ///< zones open
-  std::uint32_t intact_depth;  ///< zones whose records were all kept, since the last drop
+  Id name;                   ///< the user's for the thread, or 0
+  std::uint32_t next_token;  ///< for a zone; where it would start a block, there is none left
+  /// Zones begun here, less those ended here. It is how many are open, unless some changed threads.
+  std::uint32_t depth;
+  /// How many of the open zones are known to be open still: all, unless an end has been lost.
+  std::uint32_t intact_depth;
+  /// Ends of zones that found no room. They go into the ring before the next record.
+  std::uint32_t unsent_count;
+  std::array<Mark, 32> unsent_ends;
 };
 
 /// Asks a back end for the stamps of the commands that have ended. It first waits for those that

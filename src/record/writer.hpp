@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <concepts>
 #include <cstring>
 #include <string_view>
 #include <type_traits>
@@ -39,19 +40,33 @@ inline std::int64_t now() {
   return platform::read_ticks(runtime->tick_source);
 }
 
-/// Room for one record, or null. Nothing else may record on this thread before the commit.
-inline std::byte* reserve(Writer& writer, std::size_t bytes) {
-  if (static_cast<std::size_t>(writer.limit - writer.cursor) < bytes) [[unlikely]] {
-    return runtime->make_room(&writer, bytes) ? writer.cursor : nullptr;
-  }
-  platform::prefetch_for_writing(writer.cursor);
-  return writer.cursor;
-}
-
 inline void commit(Writer& writer, std::size_t bytes) {
   writer.cursor += bytes;
   writer.head->store(reinterpret_cast<std::uintptr_t>(writer.cursor) - writer.origin,
                      std::memory_order_release);
+}
+
+/// Asks the runtime for room, and sends the ends of zones that had found none.
+[[gnu::noinline]] inline std::byte* reserve_slowly(Writer& writer, std::size_t bytes) {
+  const std::size_t unsent_bytes = writer.unsent_count * sizeof(Mark);
+  if (!runtime->make_room(&writer, unsent_bytes + bytes)) {
+    return nullptr;
+  }
+  if (unsent_bytes != 0) {
+    std::memcpy(writer.cursor, writer.unsent_ends.data(), unsent_bytes);
+    commit(writer, unsent_bytes);
+    writer.unsent_count = 0;
+  }
+  return writer.cursor;
+}
+
+/// Room for one record, or null. Nothing else may record on this thread before the commit.
+inline std::byte* reserve(Writer& writer, std::size_t bytes) {
+  if (static_cast<std::size_t>(writer.limit - writer.cursor) < bytes) [[unlikely]] {
+    return reserve_slowly(writer, bytes);
+  }
+  platform::prefetch_for_writing(writer.cursor);
+  return writer.cursor;
 }
 
 /// Writes the first `bytes` of a record. False if there was no room.
@@ -98,48 +113,60 @@ inline void warn_recording_ended(std::string_view code, std::string_view message
   define(Notice{define_name(code), define_name(message), since_ns, 1});
 }
 
-/// Into room that was reserved.
-inline void put_mark(Writer& writer, Header head, std::int64_t value) {
+/// Writes a header and the words after it into room that was reserved.
+inline void put_words(Writer& writer, Header head, std::same_as<std::int64_t> auto... words) {
   // Every load comes before the first store, which the compiler must take to change the writer.
   std::byte* place = writer.cursor;
+  std::byte* const end = place + sizeof head + (sizeof...(words) * word_bytes);
   std::atomic<std::uint64_t>& ring_head = *writer.head;
-  const std::uint64_t position =
-      reinterpret_cast<std::uintptr_t>(place + sizeof(Mark)) - writer.origin;
-  writer.cursor = place + sizeof(Mark);
+  const std::uint64_t position = reinterpret_cast<std::uintptr_t>(end) - writer.origin;
+  writer.cursor = end;
   platform::prefetch_for_writing(place);
   std::memcpy(place, &head, sizeof head);
-  std::memcpy(place + sizeof head, &value, sizeof value);
+  (std::memcpy(place += word_bytes, &words, word_bytes), ...);
   ring_head.store(position, std::memory_order_release);
 }
 
-/// Opens a zone on this thread. Returns how many were open before, for end_zone.
-inline std::uint32_t begin_zone(Id name) {
-  Writer& writer = this_writer();
-  const std::uint32_t depth = writer.depth++;
-  std::byte* place = depth < max_zone_depth ? reserve(writer, sizeof(Mark)) : nullptr;
-  if (place == nullptr) [[unlikely]] {
-    writer.intact_depth = std::min(writer.intact_depth, depth);
-    runtime->count_dropped(0, 1);
-    return depth;
-  }
-  put_mark(writer, header(Type::zone_begin, sizeof(Mark), name, depth),
-           platform::read_ticks(writer.tick_source));
-  return depth;
+/// Into room that was reserved.
+inline void put_zone_begin(Writer& writer, Id name, ZoneStyle style, std::uint32_t token,
+                           std::int64_t tick) {
+  ++writer.depth;
+  put_words(writer, header(Type::zone_begin, sizeof(Sample), name, static_cast<int>(style)), tick,
+            std::int64_t{token});
 }
 
-/// Closes this thread's zones until `depth` are open. If no more are, the report gives a warning.
-inline void end_zone(std::uint32_t depth) {
+/// Opens a zone on this thread. Returns its token, or no_zone if it was dropped.
+inline std::uint32_t begin_zone(Id name, ZoneStyle style) {
   Writer& writer = this_writer();
-  const std::int64_t tick = platform::read_ticks(writer.tick_source);
-  if (depth >= writer.depth) [[unlikely]] {
-    try_write(writer, Mark{header(Type::zone_end, sizeof(Mark), 0, stray_end), tick});
+  if (reserve(writer, sizeof(Sample)) == nullptr) [[unlikely]] {
+    runtime->count_dropped(0, 1);
+    return no_zone;
+  }
+  if (starts_token_block(writer.next_token)) [[unlikely]] {
+    do {
+      writer.next_token = static_cast<std::uint32_t>(runtime->unique_number() * token_block);
+    } while (writer.next_token == no_zone);
+  }
+  const std::uint32_t token = writer.next_token++;
+  put_zone_begin(writer, name, style, token, platform::read_ticks(writer.tick_source));
+  return token;
+}
+
+/// Ends a zone of any thread. If it is not open, the report gives a warning.
+inline void end_zone(std::uint32_t token) {
+  Writer& writer = this_writer();
+  const Mark end{header(Type::zone_end, sizeof(Mark), token),
+                 platform::read_ticks(writer.tick_source)};
+  if (token != no_zone) {
+    --writer.depth;
+  }
+  if (try_write(writer, end)) [[likely]] {
     return;
   }
-  writer.depth = depth;
-  if (depth < max_zone_depth && reserve(writer, sizeof(Mark)) != nullptr) [[likely]] {
-    put_mark(writer, header(Type::zone_end, sizeof(Mark), 0, depth), tick);
+  if (writer.unsent_count < writer.unsent_ends.size()) {
+    writer.unsent_ends[writer.unsent_count++] = end;
   } else {
-    writer.intact_depth = std::min(writer.intact_depth, depth);
+    writer.intact_depth = 0;
   }
 }
 
@@ -156,6 +183,11 @@ inline void end_range(std::uint64_t number) {
 
 inline void write_instant(Id name) {
   write(Mark{header(Type::instant, sizeof(Mark), name), now()});
+}
+
+inline void write_instant(Id name, double value) {
+  write(Sample{header(Type::instant_with_value, sizeof(Sample), name), now(),
+               std::bit_cast<std::uint64_t>(value)});
 }
 
 inline void write_counter(Id name, double value) {

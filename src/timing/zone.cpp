@@ -19,8 +19,8 @@ constinit record::Writer no_writer{};  // never has room
 /// This thread's writer, once it has ended a zone and if it counts cycles.
 KERNLAP_FAST_THREAD_LOCAL record::Writer* quick_writer = &no_writer;
 
-bool has_room(const record::Writer& writer) {
-  return reinterpret_cast<std::uintptr_t>(writer.cursor) + sizeof(record::Mark) <=
+bool has_room(const record::Writer& writer, std::size_t bytes) {
+  return reinterpret_cast<std::uintptr_t>(writer.cursor) + bytes <=
          reinterpret_cast<std::uintptr_t>(writer.limit);
 }
 
@@ -29,14 +29,18 @@ bool has_room(const record::Writer& writer) {
   if (id == 0) {
     id = record::define_name(name.text);
   }
-  return record::begin_zone(id) + 1;
+  return record::begin_zone(id, record::ZoneStyle::scoped);
 }
 
 [[gnu::noinline]] void end_zone_slowly(std::uint32_t token) noexcept {
-  record::end_zone(token - 1);
+  record::end_zone(token);
   if (record::runtime->tick_source == platform::TickSource::cycles) {
     quick_writer = &record::this_writer();
   }
+}
+
+std::uint32_t begin_named_zone(std::string_view name, record::ZoneStyle style) noexcept {
+  return is_on() ? record::begin_zone(record::define_name(name), style) : record::no_zone;
 }
 
 const bool flag_is_set_at_load = (timing::update_recording_flag(), true);
@@ -62,36 +66,37 @@ void timing::trace_interval(std::string_view name, std::int64_t begin_tick,
   }
 }
 
-// A token is one more than the zone's depth, so that 0 can say that it was not recorded.
-
 std::uint32_t detail::begin_zone(ZoneName& name) noexcept {
   const record::Id id = std::atomic_ref(name.id).load(std::memory_order_acquire);
   record::Writer& writer = *quick_writer;
-  const std::uint32_t depth = writer.depth;
-  if (id == 0 || !has_room(writer) || depth >= record::max_zone_depth) [[unlikely]] {
+  const std::uint32_t token = writer.next_token;
+  if (id == 0 || !has_room(writer, sizeof(record::Sample)) || record::starts_token_block(token))
+      [[unlikely]] {
     return begin_zone_slowly(name);
   }
-  writer.depth = depth + 1;
-  record::put_mark(writer,
-                   record::header(record::Type::zone_begin, sizeof(record::Mark), id, depth),
-                   platform::read_ticks(platform::TickSource::cycles));
-  return depth + 1;
+  writer.next_token = token + 1;
+  record::put_zone_begin(writer, id, record::ZoneStyle::scoped, token,
+                         platform::read_ticks(platform::TickSource::cycles));
+  return token;
+}
+
+std::uint32_t detail::begin_scoped_zone(std::string_view name) noexcept {
+  return begin_named_zone(name, record::ZoneStyle::scoped);
 }
 
 std::uint32_t detail::begin_zone(std::string_view name) noexcept {
-  return is_on() ? record::begin_zone(record::define_name(name)) + 1 : 0;
+  return begin_named_zone(name, record::ZoneStyle::manual);
 }
 
 void detail::end_zone(std::uint32_t token) noexcept {
   record::Writer& writer = *quick_writer;
-  if (token != writer.depth || token > record::max_zone_depth || !has_room(writer)) [[unlikely]] {
+  if (!has_room(writer, sizeof(record::Mark))) [[unlikely]] {
     end_zone_slowly(token);
     return;
   }
-  writer.depth = token - 1;
-  record::put_mark(writer,
-                   record::header(record::Type::zone_end, sizeof(record::Mark), 0, token - 1),
-                   platform::read_ticks(platform::TickSource::cycles));
+  --writer.depth;
+  record::put_words(writer, record::header(record::Type::zone_end, sizeof(record::Mark), token),
+                    platform::read_ticks(platform::TickSource::cycles));
 }
 
 Range::Range(std::string_view name) noexcept

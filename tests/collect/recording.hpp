@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include <cstring>
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
@@ -64,6 +64,17 @@ class Recording final : public trace::Sink {
     write(record::Interval{record::header(type, sizeof(record::Interval), id, detail),
                            tick(begin_ns), tick(end_ns)});
   }
+  /// Returns the zone's token.
+  std::uint32_t begin_zone(std::string_view text, std::int64_t at_ns,
+                           record::ZoneStyle style = record::ZoneStyle::scoped) {
+    write(record::Sample{record::header(record::Type::zone_begin, sizeof(record::Sample),
+                                        name(text), static_cast<int>(style)),
+                         tick(at_ns), next_token_});
+    return next_token_++;
+  }
+  void end_zone(std::uint32_t token, std::int64_t at_ns) {
+    mark(record::Type::zone_end, token, 0, tick(at_ns));
+  }
   /// The call lasts 10 ns.
   void issue(record::Id operation, std::uint32_t correlation, std::uint16_t flags,
              std::int64_t at_ns) {
@@ -81,16 +92,16 @@ class Recording final : public trace::Sink {
         stamps(start_ns, end_ns),
         {64, 8}});
   }
-  /// The call lasts 10 ns. Returns the command's number, for complete().
+  /// Returns the command's number, for complete().
   std::uint32_t enqueue(record::Id operation, std::int64_t at_ns, std::size_t size_count = 2,
-                        std::uint16_t flags = 0) {
+                        std::uint16_t flags = 0, std::int64_t call_ns = 10) {
     write(record::Enqueue{
         record::header(record::Type::enqueue, offsetof(record::Enqueue, sizes) + (8 * size_count),
                        operation, flags),
         queue_,
         ++sequence_,
         tick(at_ns),
-        tick(at_ns + 10),
+        tick(at_ns + call_ns),
         {64, 8}});
     return sequence_;
   }
@@ -104,12 +115,20 @@ class Recording final : public trace::Sink {
                               {{{queue_, sequence, stamps(start_ns, end_ns)}}}});
   }
 
+  /// A kernel that is enqueued at this time, and runs soon after.
+  void launch(std::int64_t at_ns) {
+    complete(enqueue(kernel("spin"), at_ns), at_ns + 20, at_ns + 30);
+  }
+
   /// One pass of the collector: it reads the rings in the order of their threads' ids.
   void collect() {
     for (auto& [tid, ring] : rings_) {
       if (!ring.decoder) {
         ring.decoder = std::make_unique<RingDecoder>(process_, tid);
       }
+      ASSERT_EQ(ring.decoder->look_ahead(ring.unread), ring.unread.size());
+    }
+    for (auto& [tid, ring] : rings_) {
       for (std::span<const std::byte> rest = ring.unread; !rest.empty();) {
         const std::size_t read_bytes = ring.decoder->decode(rest);
         ASSERT_NE(read_bytes, 0);
@@ -120,7 +139,7 @@ class Recording final : public trace::Sink {
     process_.commands.end_pass();
     process_.activities.end_pass();
     process_.ranges.end_pass();
-    send();
+    send(false);
   }
   /// The process ends.
   void finish() {
@@ -132,7 +151,7 @@ class Recording final : public trace::Sink {
     process_.commands.finish();
     process_.activities.finish();
     process_.ranges.finish();
-    send();
+    send(true);
   }
 
   [[nodiscard]] std::int64_t tick(std::int64_t ns) const { return start_ns_ + ns; }
@@ -140,6 +159,26 @@ class Recording final : public trace::Sink {
   [[nodiscard]] const trace::Progress& progress() const { return assembler_.progress; }
   [[nodiscard]] std::string path_of(const trace::Site& site) const {
     return trace::zone_path(catalog(), site.zone);
+  }
+  /// The zone of each command, in the order of their calls.
+  [[nodiscard]] std::vector<std::string> command_paths() const {
+    auto sorted = commands;
+    std::ranges::stable_sort(sorted, {}, &trace::Command::call_begin_ns);
+    std::vector<std::string> paths;
+    for (const auto& command : sorted) {
+      paths.push_back(path_of(command.where));
+    }
+    return paths;
+  }
+  /// Each span as "outer/inner 10-20", with a "~" after it if it may overlap others.
+  [[nodiscard]] std::vector<std::string> span_texts() const {
+    std::vector<std::string> texts;
+    for (const auto& span : spans) {
+      texts.push_back(path_of(span.where) + " " + std::to_string(span.begin_ns) + "-" +
+                      (span.end_ns != trace::missing ? std::to_string(span.end_ns) : "") +
+                      ((span.where.flags & trace::Site::unnested) != 0 ? "~" : ""));
+    }
+    return texts;
   }
   [[nodiscard]] std::vector<std::string> warnings() const {
     std::vector<std::string> codes;
@@ -169,8 +208,8 @@ class Recording final : public trace::Sink {
     return {0, 0, static_cast<std::uint64_t>(tick(start_ns)),
             static_cast<std::uint64_t>(tick(end_ns))};
   }
-  void send() {
-    assembler_.send_batch(true);
+  void send(bool all) {
+    assembler_.send_batch(all);
     assembler_.send_progress();
   }
   void make_relative(std::initializer_list<std::int64_t*> times) const {
@@ -202,6 +241,7 @@ class Recording final : public trace::Sink {
   record::Id definitions_ = 0;
   record::Id queue_ = 0;
   std::uint32_t sequence_ = 0;
+  std::uint32_t next_token_ = 5 * record::token_block;
 };
 
 }  // namespace kernlap::collect::testing

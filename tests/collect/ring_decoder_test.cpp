@@ -35,6 +35,38 @@ TEST(RingDecoder, OnlyANestedIntervalIsTakenOffItsZone) {
   EXPECT_EQ(recording.spans[1].where.flags, trace::Site::unnested);
 }
 
+TEST(RingDecoder, AThreadGetsTheNameThatAnotherGivesItBeforeOrAfterItRecords) {
+  Recording recording;
+  for (const std::int64_t tid : {1, 3}) {
+    recording.switch_to_thread(tid);
+    recording.launch(100 * tid);
+  }
+  recording.switch_to_thread(2);
+  recording.mark(Type::thread_name, recording.name("early"), 0, 1);
+  recording.mark(Type::thread_name, recording.name("late"), 0, 3);
+  recording.finish();
+  ASSERT_EQ(recording.commands.size(), 2);
+  EXPECT_EQ(recording.catalog().threads[recording.commands[0].where.thread].name, "early");
+  EXPECT_EQ(recording.catalog().threads[recording.commands[1].where.thread].name, "late");
+}
+
+TEST(Assembler, ACommandWithASlowCallWaitsForOthersThatBoundTheClockWell) {
+  Recording recording;
+  const record::Id spin = recording.kernel("spin");
+  constexpr std::int64_t ms = 1'000'000;
+  recording.complete(recording.enqueue(spin, 0, 2, 0, 62 * ms), 61 * ms, 62 * ms);
+  for (int pass = 0; pass < 3; ++pass) {
+    recording.collect();
+  }
+  for (std::int64_t at_ns = 63 * ms; at_ns < 163 * ms; at_ns += 10 * ms) {
+    recording.launch(at_ns);
+  }
+  recording.finish();
+  ASSERT_EQ(recording.commands.size(), 11);
+  EXPECT_LT(std::abs(recording.commands[0].start_ns - (61 * ms)), 100);
+  EXPECT_LT(recording.progress().clocks.at(0).uncertainty_ns, 100);
+}
+
 TEST(HiddenWork, AKernelThatAFilterLeavesOutKeepsOnlyItsTimeAndDevice) {
   Recording recording({.kernels = {.exclude = {"secret"}}});
   const record::Id secret = recording.kernel("secret");

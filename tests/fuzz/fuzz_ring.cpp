@@ -34,6 +34,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   collect::ProcessState process(assembler, gate, {});
   collect::RingDecoder decoder(process, 1);
   process.definitions.read(input.first(log_bytes));
+  decoder.look_ahead(input.subspan(log_bytes));
   decoder.decode(input.subspan(log_bytes));
   decoder.end_thread();
   process.commands.end_pass();
