@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tools import BIN, KERNLAP, in_turns, show
 
-BASE = int(os.environ.get("KERNLAP_SCALING_BASE", "5000"))
+BASE = int(os.environ.get("KERNLAP_SCALING_BASE", "3000"))
 LAUNCHES_EACH = 4
 
 REPORTS = {
@@ -29,6 +29,7 @@ EXPORTS = {
 # What grows, and the --by that then gives a row for each.
 GROWING = {
     "names": None,
+    "templates": None,
     "programs": None,
     "sizes": "size",
     "queues": "queue",
@@ -46,6 +47,8 @@ def make_traces(what: str, number: int) -> Path:
         calls = [[40, 10, rank, "host", 0, f"device={rank}"] for rank in range(number // 25)]
     elif what == "names":
         calls = [[launches, number, "programs=1"]]
+    elif what == "templates":
+        calls = [[launches, number, "templates=1"]]
     else:
         calls = [[launches, 1, f"{what}={number}"]]
     for index, words in enumerate(calls):

@@ -46,7 +46,10 @@ double t_bound(double probability, double degrees_of_freedom) {
   constexpr double step = std::numbers::pi / 2 / steps;
   const double scale = 2 * std::exp(std::lgamma((degrees + 1) / 2) - std::lgamma(degrees / 2)) /
                        std::sqrt(std::numbers::pi);
-  double angle = std::numbers::pi / 2;
+  // With many degrees of freedom, most of the range adds nothing that a double could hold.
+  constexpr double negligible_density = 1e-30;
+  double angle = degrees > 1 ? std::acos(std::pow(negligible_density, 1 / (degrees - 1)))
+                             : std::numbers::pi / 2;
   double tail = 0;
   for (int index = 0; index < steps; ++index, angle -= step) {
     const double part = scale * step * std::pow(std::cos(angle - (step / 2)), degrees - 1);

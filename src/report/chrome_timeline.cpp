@@ -57,23 +57,20 @@ class ChromeTimeline final : public Timeline {
                  << places_[index] << R"(0,"args":{"name":)" << json_string(track.name) << "}}";
   }
 
-  void set_looks(const std::vector<Look>& looks) override {
-    looks_.clear();
-    for (const Look& look : looks) {
-      std::string text =
-          fmt::format(R"(,"name":{},"cat":"{}","args":{{)", json_string(look.name), look.category);
-      for (const auto& [name, cell] : look.arguments) {
-        const auto* number = std::get_if<std::int64_t>(&cell);
-        text += fmt::format(
-            R"({}"{}":{})", text.back() == '{' ? "" : ",", name,
-            number != nullptr ? std::to_string(*number) : json_string(std::get<std::string>(cell)));
-      }
-      looks_.push_back(std::move(text));
+  std::string encode_look(const Look& look) override {
+    std::string text =
+        fmt::format(R"(,"name":{},"cat":"{}","args":{{)", json_string(look.name), look.category);
+    for (const auto& [name, cell] : look.arguments) {
+      const auto* number = std::get_if<std::int64_t>(&cell);
+      text += fmt::format(
+          R"({}"{}":{})", text.back() == '{' ? "" : ",", name,
+          number != nullptr ? std::to_string(*number) : json_string(std::get<std::string>(cell)));
     }
+    return text;
   }
 
   void put_look(const Slice& slice, std::optional<double> value = {}) {
-    const std::string& look = looks_[slice.look];
+    const std::string& look = look_of(slice);
     out_ << look;
     std::string_view comma = look.back() == '{' ? "" : ",";
     if (value) {
@@ -113,7 +110,6 @@ class ChromeTimeline final : public Timeline {
   Buffer out_;
   bool is_first_ = true;
   std::vector<std::string> places_;  ///< by track
-  std::vector<std::string> looks_;
 };
 
 }  // namespace

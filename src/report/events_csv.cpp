@@ -3,6 +3,7 @@
 #include "report/buffer.hpp"
 #include "report/event_columns.hpp"
 #include "report/exporter.hpp"
+#include "report/site_cache.hpp"
 #include "report/text.hpp"
 
 namespace kernlap::report {
@@ -23,17 +24,13 @@ class CsvExporter final : public Exporter {
   void begin_run(const trace::Catalog& /*catalog*/, const analyze::RunFacts& /*facts*/) override {}
 
   void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
-    std::vector<std::string> starts;
+    if (starts_.is_full()) {
+      starts_.clear();
+    }
+    std::vector<std::string_view> starts;
+    starts.reserve(batch.sites.size());
     for (const trace::Site& site : batch.sites) {
-      std::string& start = starts.emplace_back();
-      for (const Cell& cell : describer_.describe(catalog, site)) {
-        if (const auto* text = std::get_if<std::string>(&cell)) {
-          start += csv_field(*text);
-        } else if (const auto* number = std::get_if<std::int64_t>(&cell)) {
-          start += std::to_string(*number);
-        }
-        start += ',';
-      }
+      starts.emplace_back(starts_.get(site, [&] { return start_of_line(catalog, site); }));
     }
     for_each_event(
         batch, [&](std::uint32_t site, trace::Status status, const TimeCells& times, double value) {
@@ -48,12 +45,29 @@ class CsvExporter final : public Exporter {
 
   void end_run(const trace::Catalog& catalog, analyze::RunFacts& /*facts*/) override {
     describer_.end_run(catalog);
+    starts_.clear();
   }
   void finish() override { out_.flush(); }
 
  private:
+  /// The cells that all events of a site share.
+  std::string start_of_line(const trace::Catalog& catalog, const trace::Site& site) {
+    std::string start;
+    for (const Cell& cell : describer_.describe(catalog, site)) {
+      if (const auto* text = std::get_if<std::string>(&cell)) {
+        start += csv_field(*text);
+      } else if (const auto* number = std::get_if<std::int64_t>(&cell)) {
+        start += std::to_string(*number);
+      }
+      start += ',';
+    }
+    starts_.add_bytes(start.capacity());
+    return start;
+  }
+
   Buffer out_;
   SiteDescriber describer_;
+  SiteCache<std::string> starts_;
 };
 
 }  // namespace

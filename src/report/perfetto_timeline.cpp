@@ -144,16 +144,15 @@ class PerfettoTimeline final : public Timeline {
     });
   }
 
-  void set_looks(const std::vector<Look>& looks) override {
-    looks_.clear();
-    for (const Look& look : looks) {
-      pbf_writer writer(looks_.emplace_back());
-      writer.add_uint64(event::name_iid, intern(event_names, look.name));
-      writer.add_uint64(event::category_iids, intern(categories, look.category));
-      for (const auto& [name, cell] : look.arguments) {
-        annotate(writer, name, cell);
-      }
+  std::string encode_look(const Look& look) override {
+    std::string bytes;
+    pbf_writer writer(bytes);
+    writer.add_uint64(event::name_iid, intern(event_names, look.name));
+    writer.add_uint64(event::category_iids, intern(categories, look.category));
+    for (const auto& [name, cell] : look.arguments) {
+      annotate(writer, name, cell);
     }
+    return bytes;
   }
 
   void write_event(std::int64_t time_ns, const Fields& own, std::string_view look = {},
@@ -175,7 +174,7 @@ class PerfettoTimeline final : public Timeline {
       own.fixed(slice.flow > 0 ? event::flow_ids : event::terminating_flow_ids,
                 static_cast<std::uint64_t>(std::abs(slice.flow)));
     }
-    write_event(slice.begin_ns, own, looks_[slice.look],
+    write_event(slice.begin_ns, own, look_of(slice),
                 statuses_[static_cast<std::size_t>(slice.status)]);
   }
 
@@ -195,7 +194,7 @@ class PerfettoTimeline final : public Timeline {
     }
     Fields own;
     own.number(event::type, event::instant).number(event::track_uuid, slice.track + 1);
-    write_event(slice.begin_ns, own, looks_[slice.look], bytes);
+    write_event(slice.begin_ns, own, look_of(slice), bytes);
   }
 
   void end_slice(const Slice& slice) override {
@@ -214,7 +213,6 @@ class PerfettoTimeline final : public Timeline {
   Buffer out_;
   std::array<std::unordered_map<std::string, std::uint64_t>, 3> interned_;
   std::array<std::string, 4> statuses_;
-  std::vector<std::string> looks_;
 };
 
 }  // namespace

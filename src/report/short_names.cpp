@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "report/text.hpp"
 #include "trace/names.hpp"
@@ -14,11 +15,16 @@ namespace {
 using Names = std::map<std::string, std::string>;  // full to short
 
 std::map<std::string, std::vector<std::string>> clashes_in(const Names& names) {
+  std::unordered_map<std::string_view, std::size_t> owners(names.size());
+  for (const auto& [full, brief] : names) {
+    ++owners[brief];
+  }
   std::map<std::string, std::vector<std::string>> groups;
   for (const auto& [full, brief] : names) {
-    groups[brief].push_back(full);
+    if (owners[brief] > 1) {
+      groups[brief].push_back(full);
+    }
   }
-  std::erase_if(groups, [](const auto& group) { return group.second.size() < 2; });
   return groups;
 }
 
@@ -67,9 +73,9 @@ void add_template_arguments(Names& brief, std::size_t width) {
       for (const std::string& name : group) {
         longer.push_back(printable(depth != 0 ? trace::simplify_name(name, depth) : name));
       }
-      const bool helps = std::set(longer.begin(), longer.end()).size() > 1;
-      for (std::size_t at = 0; helps && at < group.size() && std::ranges::all_of(longer, fits);
-           ++at) {
+      const bool helps =
+          std::set(longer.begin(), longer.end()).size() > 1 && std::ranges::all_of(longer, fits);
+      for (std::size_t at = 0; helps && at < group.size(); ++at) {
         brief[group[at]] = longer[at];
       }
     }
@@ -112,9 +118,12 @@ std::vector<std::string> shorten_names(const std::vector<std::string>& names, st
   for (const std::string& name : names) {
     brief[name] = fit_to_width(printable(trace::simplify_name(name, 0)), width);
   }
-  add_template_arguments(brief, width);
-  add_telling_words(brief, width);
-  add_numbers(brief, width);
+  for (const auto tell_apart : {add_template_arguments, add_telling_words, add_numbers}) {
+    if (clashes_in(brief).empty()) {
+      break;
+    }
+    tell_apart(brief, width);
+  }
   std::vector<std::string> result;
   result.reserve(names.size());
   for (const std::string& name : names) {

@@ -29,6 +29,11 @@ void for_each_character(std::string_view text, auto visit) {
   }
 }
 
+/// Most names are printable ASCII, which needs no decoding.
+bool is_plain(std::string_view text) {
+  return std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; });
+}
+
 std::string escaped_byte(char byte) {
   return fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
 }
@@ -58,6 +63,9 @@ std::size_t width_of(long code) {
 }  // namespace
 
 std::string valid_utf8(std::string_view text) {
+  if (is_plain(text)) {
+    return std::string(text);
+  }
   std::string out;
   for_each_character(text, [&](long code, std::string_view bytes) {
     out += code > 0 ? bytes : escaped_byte(bytes[0]);
@@ -66,6 +74,9 @@ std::string valid_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_plain(text)) {
+    return std::string(text);
+  }
   std::string out;
   for_each_character(text, [&](long code, std::string_view bytes) {
     if (!is_control(code)) {
@@ -128,6 +139,9 @@ std::string markdown_text(std::string_view text) {
 }
 
 std::size_t display_width(std::string_view text) {
+  if (is_plain(text)) {
+    return text.size();
+  }
   std::size_t width = 0;
   for_each_character(text, [&](long code, std::string_view /*bytes*/) { width += width_of(code); });
   return width;

@@ -107,8 +107,7 @@ std::uint32_t Timeline::lane_for(Lanes& lanes, const Slice& slice) {
 }
 
 /// Adds two: that of the event itself, and that of the host's call for it.
-void Timeline::add_looks(const trace::Catalog& catalog, const trace::Site& site,
-                         std::vector<Look>& looks) {
+void Timeline::add_looks(const trace::Catalog& catalog, const trace::Site& site) {
   const SiteCells cells = describer_.describe(catalog, site);
   Look own{valid_utf8(catalog.names[site.name]), trace::to_string(site.kind).data()};
   for (std::size_t column = 0; column < cells.size(); ++column) {
@@ -123,11 +122,25 @@ void Timeline::add_looks(const trace::Catalog& catalog, const trace::Site& site,
   if (site.kind == Kind::build && site.program != 0) {
     own.arguments.emplace_back("options", valid_utf8(catalog.programs[site.program].options));
   }
-  Look call{valid_utf8(catalog.names[site.call]),
-            "enqueue",
-            {{"command", fit_to_width(printable(own.name), 80)}}};
-  looks.push_back(std::move(own));
-  looks.push_back(std::move(call));
+  const Look call{valid_utf8(catalog.names[site.call]),
+                  "enqueue",
+                  {{"command", fit_to_width(printable(own.name), 80)}}};
+  places_.add_bytes(looks_.emplace_back(encode_look(own)).capacity());
+  places_.add_bytes(looks_.emplace_back(encode_look(call)).capacity());
+}
+
+Timeline::Places Timeline::places_for(const trace::Catalog& catalog, const trace::Site& site) {
+  const auto look = static_cast<std::uint32_t>(looks_.size());
+  add_looks(catalog, site);
+  // A build may end in a callback, on another thread than it began on.
+  const bool is_loose = site.kind <= Kind::build || (site.flags & trace::Site::unnested) != 0;
+  return {site.thread != 0 || !is_loose ? thread_track(catalog, site.thread) : 0,
+          is_loose ? &lanes_for(catalog, site) : nullptr, look};
+}
+
+void Timeline::forget_sites() {
+  places_.clear();
+  looks_.clear();
 }
 
 void Timeline::add_span(const trace::Catalog& catalog, const trace::Site& site,
@@ -135,7 +148,7 @@ void Timeline::add_span(const trace::Catalog& catalog, const trace::Site& site,
   const std::int64_t begin_ns = span.begin_ns - origin_ns_;
   const bool is_open = span.end_ns == trace::missing;
   const Slice slice{
-      begin_ns,   is_open ? begin_ns : span.end_ns - origin_ns_, places.thread, 2 * span.site, 0,
+      begin_ns,   is_open ? begin_ns : span.end_ns - origin_ns_, places.thread, places.look, 0,
       span.status};
   if (site.kind == Kind::counter) {
     const std::pair key(catalog.threads[site.thread].process, site.name);
@@ -182,16 +195,14 @@ void Timeline::write_nested() {
 }
 
 void Timeline::on_batch(const trace::Catalog& catalog, const trace::Batch& batch) {
-  std::vector<Look> looks;
-  std::vector<Places> places;
-  for (const trace::Site& site : batch.sites) {
-    add_looks(catalog, site, looks);
-    // A build may end in a callback, on another thread than it began on.
-    const bool is_loose = site.kind <= Kind::build || (site.flags & trace::Site::unnested) != 0;
-    places.push_back({site.thread != 0 || !is_loose ? thread_track(catalog, site.thread) : 0,
-                      is_loose ? &lanes_for(catalog, site) : nullptr});
+  if (places_.is_full()) {
+    forget_sites();
   }
-  set_looks(looks);
+  std::vector<Places> places;
+  places.reserve(batch.sites.size());
+  for (const trace::Site& site : batch.sites) {
+    places.push_back(places_.get(site, [&] { return places_for(catalog, site); }));
+  }
   for (const trace::Command& command : batch.commands) {
     const trace::Site& site = batch.sites[command.site];
     const bool has_call = command.call_begin_ns != trace::missing && site.thread != 0 &&
@@ -200,12 +211,12 @@ void Timeline::on_batch(const trace::Catalog& catalog, const trace::Batch& batch
     const std::int64_t flow = has_call && is_timed ? ++flows_ : 0;
     if (has_call) {
       nested_.push_back({command.call_begin_ns - origin_ns_, command.call_end_ns - origin_ns_,
-                         places[command.site].thread, (2 * command.site) + 1, flow,
+                         places[command.site].thread, places[command.site].look + 1, flow,
                          command.status});
     }
     if (is_timed) {
       loose_.emplace_back(Slice{command.start_ns - origin_ns_, command.end_ns - origin_ns_, 0,
-                                2 * command.site, -flow, command.status},
+                                places[command.site].look, -flow, command.status},
                           places[command.site].lanes);
     }
   }
@@ -234,6 +245,7 @@ void Timeline::end_run(const trace::Catalog& catalog, analyze::RunFacts& /*facts
     }
   }
   describer_.end_run(catalog);
+  forget_sites();
   tracks_.clear();
   processes_.clear();
   threads_.clear();

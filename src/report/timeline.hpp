@@ -12,6 +12,7 @@
 
 #include "report/event_columns.hpp"
 #include "report/exporter.hpp"
+#include "report/site_cache.hpp"
 
 namespace kernlap::report {
 
@@ -50,8 +51,9 @@ class Timeline : public Exporter {
  protected:
   /// Tracks are numbered from 0 in the order given. One that is given again has a new name.
   virtual void write_track(std::size_t index, const Track& track) = 0;
-  /// For the slices that follow.
-  virtual void set_looks(const std::vector<Look>& looks) = 0;
+  /// The bytes that the format writes for each slice that looks like this.
+  virtual std::string encode_look(const Look& look) = 0;
+  [[nodiscard]] const std::string& look_of(const Slice& slice) const { return looks_[slice.look]; }
   /// On each track, slices begin in the order of time and nest.
   virtual void begin_slice(const Slice& slice) = 0;
   virtual void end_slice(const Slice& slice) = 0;
@@ -70,6 +72,7 @@ class Timeline : public Exporter {
   struct Places {
     std::uint32_t thread = 0;
     Lanes* lanes = nullptr;
+    std::uint32_t look = 0;  ///< that of the host's call is the next
   };
 
   std::uint32_t add_track(Track track);
@@ -77,7 +80,9 @@ class Timeline : public Exporter {
   std::uint32_t thread_track(const trace::Catalog& catalog, trace::Id thread);
   Lanes& lanes_for(const trace::Catalog& catalog, const trace::Site& site);
   std::uint32_t lane_for(Lanes& lanes, const Slice& slice);
-  void add_looks(const trace::Catalog& catalog, const trace::Site& site, std::vector<Look>& looks);
+  void add_looks(const trace::Catalog& catalog, const trace::Site& site);
+  Places places_for(const trace::Catalog& catalog, const trace::Site& site);
+  void forget_sites();
   void add_span(const trace::Catalog& catalog, const trace::Site& site, const trace::Span& span,
                 const Places& places);
   void write_nested();
@@ -97,6 +102,8 @@ class Timeline : public Exporter {
   std::map<trace::Id, std::uint32_t> threads_;
   std::map<std::pair<trace::Id, trace::Id>, std::uint32_t> counters_;  ///< by process and name
   std::map<std::pair<int, trace::Id>, Lanes> lanes_;
+  SiteCache<Places> places_;
+  std::vector<std::string> looks_;
 
   std::vector<Slice> nested_;
   std::vector<std::pair<Slice, Lanes*>> loose_;

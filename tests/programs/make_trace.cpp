@@ -4,7 +4,8 @@
 // of these, of which there is one unless a setting gives more:
 //   queues=N  processes=N  sizes=N  programs=N (each is built once; none unless given)
 // `device=N` tells the trace's device from that of other traces, and `marks=N` adds N instants
-// whose values are 0.5, 1.5 and so on.
+// whose values are 0.5, 1.5 and so on. With `templates=1`, all kernels are instances of one
+// template.
 #include <fstream>
 #include <map>
 #include <string>
@@ -69,7 +70,9 @@ trace::Catalog make_catalog(const std::vector<std::string>& words, const Setting
                        .name = "Made GPU",
                        .key = std::to_string(settings.at("device"))});
   for (std::int64_t kernel = 0; kernel < std::stoll(words[2]); ++kernel) {
-    catalog.names.add("convolution_backward_variant_" + std::to_string(kernel));
+    const std::string number = std::to_string(kernel);
+    catalog.names.add(settings.at("templates") != 0 ? "void convolve<float, " + number + ">(float*)"
+                                                    : "convolution_backward_variant_" + number);
   }
   for (std::int64_t pid = 100; pid < 100 + settings.at("processes"); ++pid) {
     const trace::Id process = catalog.processes.add({1, pid, "made"});
@@ -88,8 +91,8 @@ trace::Catalog make_catalog(const std::vector<std::string>& words, const Setting
 
 int main(int count, char** arguments) {
   std::vector<std::string> words;
-  Settings settings{{"queues", 1},   {"processes", 1}, {"sizes", 1},
-                    {"programs", 0}, {"device", 0},    {"marks", 0}};
+  Settings settings{{"queues", 1}, {"processes", 1}, {"sizes", 1},    {"programs", 0},
+                    {"device", 0}, {"marks", 0},     {"templates", 0}};
   for (const std::string& word : std::vector<std::string>(arguments + 1, arguments + count)) {
     if (const std::size_t equals = word.find('='); !words.empty() && equals != std::string::npos) {
       settings.at(word.substr(0, equals)) = std::stoll(word.substr(equals + 1));
