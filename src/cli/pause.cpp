@@ -8,6 +8,7 @@
 #include "kernlap/error.hpp"
 #include "options/values.hpp"
 #include "platform/process.hpp"
+#include "report/text.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -41,6 +42,12 @@ int switch_recording(const std::optional<std::string>& pid_text, bool paused) {
     throw Error("several programs are being profiled; name one of these pids:" + pids);
   }
   control_in(found[0]).set_paused(paused);
+  if (pid == 0 && own.empty()) {  // the user has not said which program, and must learn it
+    const std::int64_t program = control_in(found[0]).program_pid;
+    fmt::print(stderr, "kernlap: {} the recording of process {} ({})\n",
+               paused ? "paused" : "resumed", program,
+               report::printable(platform::read_line(fmt::format("/proc/{}/comm", program))));
+  }
   return 0;
 }
 

@@ -37,6 +37,7 @@ struct RunOptions {
   bool wait_all = false;
   bool no_preload = false;
   bool cuda_profiler_api = false;
+  bool cuda_latency_stamps = false;
 };
 
 void say(const std::string& message) {
@@ -157,7 +158,8 @@ void print_summary(const RunOptions& options, const collect::Collector& collecto
   std::fputs(('\n' + report::to_text(document, style)).c_str(), stderr);
 }
 
-int profile(const RunOptions& options) {
+/// Starts the program as `child`, and returns its status.
+int record_program(const RunOptions& options, std::optional<platform::Child>& child) {
   if (options.program.empty()) {
     throw Error("name the program to run, as in: kernlap run -- ./app");
   }
@@ -170,6 +172,9 @@ int profile(const RunOptions& options) {
   if (options.cuda_profiler_api) {
     variables.emplace_back("KERNLAP_CUDA_PROFILER_API", "1");
   }
+  if (options.cuda_latency_stamps) {
+    variables.emplace_back("KERNLAP_CUDA_LATENCY_STAMPS", "1");
+  }
   if (!options.env_file.empty()) {
     write_env_file(options.env_file, variables);
   }
@@ -177,25 +182,30 @@ int profile(const RunOptions& options) {
   const trace::Run run = collect::describe_run(options.program);
   TraceOutput output = open_trace_output(options.output, run);
 
-  platform::Child child(options.program, variables);
-  if (const auto& failure = child.failure()) {
+  analyze::Tallier tallier(options.table.grouping());
+  SummaryFile totals(output.path, tallier);
+  collect::TraceFile events(std::move(output.file), max_bytes, tallier);
+  collect::Collector collector(session, run, scope,
+                               options.summary_only ? static_cast<trace::Sink&>(totals) : events);
+
+  child.emplace(options.program, variables);
+  if (const auto& failure = child->failure()) {
     if (output.is_new) {
       platform::remove_file(output.path);
     }
     say(fmt::format("cannot run {}: {}", options.program[0], failure->cause));
     return failure->status;
   }
-  session.control().program_pid = child.pid();
+  session.control().program_pid = child->pid();
   platform::raise_open_file_limit();
-  output.file.truncate();
+  // A summary is written again and again by its path, which may name an inherited descriptor.
+  if (!options.summary_only || !output.path.starts_with("/dev/")) {
+    platform::close_inherited_descriptors();
+  }
+  events.empty_the_file();
 
-  analyze::Tallier tallier(options.table.grouping());
-  SummaryFile totals(output.path, tallier);
-  collect::TraceFile events(std::move(output.file), max_bytes, tallier);
-  collect::Collector collector(session, run, scope,
-                               options.summary_only ? static_cast<trace::Sink&>(totals) : events);
   CollectorThread thread(collector, session.control());
-  const int status = child.wait();
+  const int status = child->wait();
   std::int64_t end_ns = platform::monotonic_ns();
   const std::vector<std::string> children = wait_for_children(options);
   end_ns = options.wait_all ? platform::monotonic_ns() : end_ns;
@@ -214,6 +224,16 @@ int profile(const RunOptions& options) {
   } catch (const std::exception& error) {
     say(fmt::format("{}: recording failed, and the trace is incomplete: {}", output.path,
                     error.what()));
+  }
+  return status;
+}
+
+int profile(const RunOptions& options) {
+  std::optional<platform::Child> child;
+  const int status = record_program(options, child);
+  // Only now, when the trace is closed and the session's folder is gone.
+  if (child) {
+    child->end_if_interrupted();
   }
   return status;
 }
@@ -241,6 +261,8 @@ Command run_command() {
                    "Start paused, until `kernlap resume` or the program resumes"},
                   {"--cuda-profiler-api", &options->cuda_profiler_api, "",
                    "Record only between cudaProfilerStart and cudaProfilerStop"},
+                  {"--cuda-latency-stamps", &options->cuda_latency_stamps, "",
+                   "Ask CUPTI when kernels were queued and submitted; this can deadlock a launch"},
                   {"--max-size", &options->max_size, "SIZE",
                    "Only count events once the trace is this large"},
                   {"--summary-only", &options->summary_only, "",

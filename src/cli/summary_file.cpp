@@ -18,7 +18,10 @@ void SummaryFile::on_progress(const trace::Catalog& catalog, const trace::Progre
         writer.write_totals(catalog, part);
       }
       writer.on_progress(catalog, progress);
+      platform::File version(output.draft_path(), platform::File::Mode::read);
+      static_cast<void>(version.try_lock());
       output.commit();
+      previous_version_ = std::exchange(current_version_, std::move(version));
       error_.clear();
     } catch (const Error& error) {
       error_ = error.what();

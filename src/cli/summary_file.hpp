@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analyze/tallier.hpp"
+#include "platform/file.hpp"
 #include "trace/sink.hpp"
 
 namespace kernlap::cli {
@@ -24,6 +25,10 @@ class SummaryFile final : public trace::Sink {
   std::string path_;
   analyze::Tallier& tallier_;
   std::int64_t next_ns_ = 0;
+  // Each version of the file is locked, so that no second run takes the path. The one before stays
+  // locked too, as such a run may have opened it just before it was replaced.
+  platform::File current_version_;
+  platform::File previous_version_;
   std::string error_;  ///< of the latest attempt
 };
 

@@ -8,3 +8,4 @@ kernlap_add_folder(
 if(KERNLAP_LINUX)
   target_sources(kernlap_collect PRIVATE session.cpp)
 endif()
+target_sources(kernlap_collect PRIVATE unrecorded_time.cpp)

@@ -28,12 +28,16 @@ std::optional<std::int64_t> find_rank() {
 
 }  // namespace
 
+bool CatalogBuilder::is_full() const {
+  return bytes_ > budget_bytes;
+}
+
 trace::Id CatalogBuilder::name(std::string_view text) {
   std::string key(text.substr(0, trace::max_name_bytes));
   if (const auto found = names_.find(key); found != names_.end()) {
     return found->second;
   }
-  if (bytes_ > budget_bytes) {
+  if (is_full()) {
     return 0;
   }
   bytes_ += key.size() + entry_bytes;
@@ -46,7 +50,7 @@ trace::Id CatalogBuilder::zone(trace::Id parent, trace::Id name) {
   if (const auto found = zones_.find(key); found != zones_.end()) {
     return found->second;
   }
-  if (bytes_ > budget_bytes) {
+  if (is_full()) {
     return parent;
   }
   bytes_ += entry_bytes;

@@ -19,6 +19,9 @@ class CatalogBuilder {
   trace::Id name(std::string_view text);
   trace::Id zone(trace::Id parent, trace::Id name);
 
+  /// Whether they have had to.
+  [[nodiscard]] bool is_full() const;
+
   trace::Id device(const trace::Device& device);
   trace::Id program(const trace::Program& program);
 

@@ -26,6 +26,7 @@ Collector::Collector(Source& source, trace::Run run, const Scope& scope, trace::
       control_(source.control()),
       gate_(gate_for(scope, run.start_ns)),
       assembler_(std::move(run), scope.selection, control_.tick_source, sink),
+      unrecorded_(assembler_, catalog().runs[1].start_ns),
       dropped_kernels_(control_.dropped_kernels),
       dropped_others_(control_.dropped_others),
       stalled_before_ns_(control_.stalled_ns) {
@@ -35,6 +36,40 @@ Collector::Collector(Source& source, trace::Run run, const Scope& scope, trace::
 
 void Collector::sleep() const {
   platform::wait_on(control_.doorbell, 0, std::chrono::milliseconds(20));
+}
+
+void Collector::update_gate() {
+  gate_.update(control_, assembler_.ticks);
+  const std::vector<Gate::Change> changes = gate_.take_changes();
+  if (!changes.empty()) {
+    assembler_.ticks.calibrate();
+  }
+  for (const Gate::Change& change : changes) {
+    const std::int64_t at_ns = assembler_.ticks.to_ns(change.tick);
+    if (change.is_closed) {
+      unrecorded_.begin_cause(at_ns);
+    } else {
+      unrecorded_.end_cause(at_ns);
+    }
+  }
+}
+
+void Collector::warn_of_losses(bool is_final) {
+  for (const trace::Notice& warning : source_.take_warnings(is_final)) {
+    warn(warning.code, warning.message);
+  }
+  const std::uint32_t losses = control_.losses;
+  if ((losses & record::Control::no_shared_memory) != 0) {
+    warn("no_shared_memory",
+         "A process could not get more shared memory: its folder was full, removed or out of "
+         "reach, or a limit of the process was in the way. Events without room are counted as "
+         "dropped, and later names read as (unknown).");
+  }
+  if ((losses & record::Control::too_many_definitions) != 0 || assembler_.catalog.is_full()) {
+    warn("too_many_names",
+         "The program made more different names than kernlap keeps, which is about a million. "
+         "Later ones share the row (unknown). Counts and totals are still right.");
+  }
 }
 
 void Collector::pass(bool look_for_ended) {
@@ -53,14 +88,21 @@ void Collector::pass(bool look_for_ended) {
   std::erase_if(processes_, [&](const std::unique_ptr<ProcessReader>& process) {
     const bool has_ended = look_for_ended && !process->is_alive();
     process->note_heads();
-    gate_.update(control_, assembler_.ticks);
+    update_gate();
     process->read();
+    if (const std::optional<std::int64_t> since_ns = process->take_loss_of_recording()) {
+      unrecorded_.begin_cause(*since_ns);
+    }
     if (has_ended) {
       process->finish();
     }
+    if (has_ended && process->has_lost_recording()) {
+      unrecorded_.end_cause(std::min(end_ns_, platform::monotonic_ns()));
+    }
     return has_ended;
   });
-  gate_.update(control_, assembler_.ticks);
+  update_gate();
+  ++control_.passes;
 }
 
 void Collector::collect() {
@@ -80,6 +122,7 @@ void Collector::synchronize() {
 }
 
 void Collector::finish(std::optional<std::int64_t> exit_status, std::int64_t end_ns) {
+  end_ns_ = end_ns;
   pass(true);
   pass(false);
   for (const std::unique_ptr<ProcessReader>& process : processes_) {
@@ -94,7 +137,9 @@ void Collector::finish(std::optional<std::int64_t> exit_status, std::int64_t end
 void Collector::send(bool all, std::int64_t now_ns) {
   assembler_.send_batch(all);
   trace::Progress& progress = assembler_.progress;
+  warn_of_losses(progress.ended);
   progress.now_ns = now_ns;
+  progress.unrecorded_since_ns = unrecorded_.since_ns();
   progress.partial = progress.partial || gate_.was_ever_closed();
   progress.dropped_kernels += growth(control_.dropped_kernels, dropped_kernels_);
   progress.dropped_others += growth(control_.dropped_others, dropped_others_);

@@ -10,6 +10,7 @@
 #include "collect/gate.hpp"
 #include "collect/process_reader.hpp"
 #include "collect/source.hpp"
+#include "collect/unrecorded_time.hpp"
 
 namespace kernlap::collect {
 
@@ -23,6 +24,7 @@ struct Scope {
 /// Drains the rings of a source into a sink. One thread at a time may use it.
 class Collector {
  public:
+  /// What was dropped before this call is not counted, so make it before the program starts.
   Collector(Source& source, trace::Run run, const Scope& scope, trace::Sink& sink);
 
   /// Reads what the rings hold. The sink has it a quarter of a second later at most.
@@ -44,18 +46,22 @@ class Collector {
 
  private:
   void pass(bool look_for_ended);
+  void update_gate();
+  void warn_of_losses(bool is_final);
   void send(bool all, std::int64_t now_ns);
 
   Source& source_;
   record::Control& control_;
   Gate gate_;
   Assembler assembler_;
+  UnrecordedTime unrecorded_;
   std::vector<std::unique_ptr<ProcessReader>> processes_;
   std::optional<std::uint32_t> segments_seen_;
   std::uint64_t dropped_kernels_;
   std::uint64_t dropped_others_;
   std::int64_t stalled_before_ns_;
   std::int64_t last_sent_ns_ = 0;
+  std::int64_t end_ns_ = trace::time_limit_ns;  ///< of the run, once finish() has been called
 };
 
 }  // namespace kernlap::collect

@@ -1,5 +1,8 @@
 #include "collect/definition_table.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <cstring>
 
 #include "trace/names.hpp"
@@ -52,7 +55,9 @@ bool DefinitionTable::read(std::span<const std::byte> log) {
     const std::size_t bytes =
         sizeof header + ((std::size_t{header.bytes} + record::word_bytes - 1) / record::word_bytes *
                          record::word_bytes);
-    constexpr std::size_t max_entries = std::size_t{1} << 21;
+    // The process keeps to two budgets, so only a damaged log can hold more.
+    constexpr std::size_t max_entries =
+        2 * record::max_definition_bytes / record::definition_overhead_bytes;
     if (header.bytes > record::max_name_bytes || bytes > log.size() ||
         entries_.size() > max_entries) {
       return false;
@@ -67,6 +72,7 @@ void DefinitionTable::add(record::DefinitionType type, std::string_view content)
   Entry entry;
   switch (type) {
     case record::DefinitionType::name:
+    case record::DefinitionType::label:
       entry.content = std::string(content);
       break;
     case record::DefinitionType::device:
@@ -86,14 +92,29 @@ void DefinitionTable::add(record::DefinitionType type, std::string_view content)
       clock_pairs_[pair.device] = pair;
       break;
     }
-    case record::DefinitionType::notice: {
-      const auto notice = parse<record::Notice>(content);
-      has_dropped_activities_ |= text(notice.code) == record::activities_dropped;
-      assembler_.warn(text(notice.code).substr(0, 64), text(notice.message));
+    case record::DefinitionType::notice:
+      add_notice(parse<record::Notice>(content));
       break;
-    }
   }
   entries_.push_back(std::move(entry));
+}
+
+void DefinitionTable::add_notice(const record::Notice& notice) {
+  const std::int64_t start_ns = assembler_.catalog.catalog.runs[1].start_ns;
+  const std::int64_t at_ns =
+      std::clamp(notice.at_ns, start_ns, std::max(start_ns, platform::monotonic_ns()));
+  std::string message = text(notice.message);
+  constexpr std::string_view placeholder = record::Notice::time_placeholder;
+  if (const std::size_t place = message.find(placeholder); place != std::string::npos) {
+    message.replace(place, placeholder.size(),
+                    fmt::format("{:.3f} s", static_cast<double>(at_ns - start_ns) / 1e9));
+  }
+  assembler_.warn(text(notice.code).substr(0, 64), message);
+  if (notice.ends_recording != 0) {
+    recording_lost_ns_ = std::min(at_ns, recording_lost_ns_.value_or(at_ns));
+  }
+  has_dropped_activities_ |=
+      notice.ends_recording != 0 || text(notice.code) == record::activities_dropped;
 }
 
 template <class Content>

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -24,6 +25,8 @@ class DefinitionTable {
   bool read(std::span<const std::byte> log);
 
   [[nodiscard]] bool has_dropped_activities() const { return has_dropped_activities_; }
+  /// When a back end said that it stopped recording, if one did.
+  [[nodiscard]] std::optional<std::int64_t> recording_lost_ns() const { return recording_lost_ns_; }
 
   trace::Id process();
   trace::Id name(record::Id id);
@@ -48,12 +51,14 @@ class DefinitionTable {
   template <class Content>
   Content get(record::Id id) const;
   void add(record::DefinitionType type, std::string_view content);
+  void add_notice(const record::Notice& notice);
   const std::shared_ptr<ClockedDevice>& device(record::Id id);
 
   Assembler& assembler_;
   trace::Process unlisted_process_;
   trace::Id process_ = 0;
   bool has_dropped_activities_ = false;
+  std::optional<std::int64_t> recording_lost_ns_;
   std::vector<Entry> entries_ = std::vector<Entry>(1);
   std::unordered_map<record::Id, QueueEntry> queues_;
   std::unordered_map<record::Id, std::shared_ptr<ClockedDevice>> devices_;

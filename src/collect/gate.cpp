@@ -14,6 +14,12 @@ void Gate::update(record::Control& control, TickConverter& ticks) {
     switches_ = counted - slots;
     recent_switches_.clear();
   }
+  std::vector<std::int64_t> moments;  // at which something happened that may change the gate
+  if (from_tick_ == std::numeric_limits<std::int64_t>::max() && !is_closed_ &&
+      from_ns_ != -trace::time_limit_ns) {
+    is_closed_ = true;
+    changes_.push_back({std::numeric_limits<std::int64_t>::min(), true});
+  }
   int patience = 100;
   for (; switches_ != counted; ++switches_) {
     std::atomic<std::int64_t>& slot = control.switch_ticks[switches_ % slots];
@@ -24,6 +30,7 @@ void Gate::update(record::Control& control, TickConverter& ticks) {
     const std::int64_t tick = stored != 0 ? stored : ticks.now();
     recent_switches_.push_back(recent_switches_.empty() ? tick
                                                         : std::max(tick, recent_switches_.back()));
+    moments.push_back(recent_switches_.back());
   }
   control.switches_read = switches_;
   if (recent_switches_.size() > 4 * slots) {
@@ -36,12 +43,24 @@ void Gate::update(record::Control& control, TickConverter& ticks) {
     if (tick == std::numeric_limits<std::int64_t>::max() && limit_ns <= now_ns) {
       ticks.calibrate();
       tick = ticks.to_tick(limit_ns);
+      moments.push_back(tick);
     }
   };
   settle(from_tick_, from_ns_);
   settle(until_tick_, until_ns_);
   always_open_ =
       switches_ == 0 && from_ns_ == -trace::time_limit_ns && until_ns_ == trace::time_limit_ns;
+  note_changes(std::move(moments));
+}
+
+void Gate::note_changes(std::vector<std::int64_t> moments) {
+  std::ranges::sort(moments);
+  for (const std::int64_t tick : moments) {
+    if (is_closed_at(tick) != is_closed_) {
+      is_closed_ = !is_closed_;
+      changes_.push_back({tick, is_closed_});
+    }
+  }
 }
 
 bool Gate::is_closed_at(std::int64_t tick) const {

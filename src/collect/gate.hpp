@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "collect/tick_converter.hpp"
@@ -24,7 +25,16 @@ class Gate {
   /// Whether anything may have been left out.
   [[nodiscard]] bool was_ever_closed() const { return !always_open_; }
 
+  /// A moment at which the gate closed or opened.
+  struct Change {
+    std::int64_t tick;
+    bool is_closed;
+  };
+  /// Those since the last call, oldest first. A delay closes the gate at the lowest of all ticks.
+  std::vector<Change> take_changes() { return std::exchange(changes_, {}); }
+
  private:
+  void note_changes(std::vector<std::int64_t> moments);
   [[nodiscard, gnu::noinline]] bool is_closed_at(std::int64_t tick) const;
 
   std::int64_t from_ns_;
@@ -34,6 +44,8 @@ class Gate {
   bool always_open_ = false;
   std::uint64_t switches_ = 0;
   std::vector<std::int64_t> recent_switches_;
+  bool is_closed_ = false;  ///< after the last change
+  std::vector<Change> changes_;
 };
 
 }  // namespace kernlap::collect

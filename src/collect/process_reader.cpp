@@ -27,7 +27,27 @@ ProcessReader::ProcessReader(std::unique_ptr<SegmentSource> source, record::Read
       reader_(reader),
       identity_(identity_in(source_->next_block(0))),
       last_block_(identity_ != nullptr ? &identity_->block : nullptr),
-      state_(assembler, gate, describe(identity_)) {}
+      state_(assembler, gate, describe(identity_)) {
+  if (identity_ == nullptr && !warn_if_mapping_failed()) {
+    warn_of_damage();
+  }
+}
+
+std::optional<std::int64_t> ProcessReader::take_loss_of_recording() {
+  const std::optional<std::int64_t> since_ns = state_.definitions.recording_lost_ns();
+  return since_ns && !std::exchange(has_lost_recording_, true) ? since_ns : std::nullopt;
+}
+
+bool ProcessReader::warn_if_mapping_failed() {
+  const std::string cause = source_->mapping_error();
+  if (!cause.empty()) {
+    state_.assembler.warn("mapping_failed",
+                          "kernlap could not map a process's records (" + cause +
+                              "), so events may be missing and counts too low. Raise its limit of "
+                              "memory, or vm.max_map_count.");
+  }
+  return !cause.empty();
+}
 
 void ProcessReader::warn_of_damage() {
   state_.assembler.warn("ring_damaged",
@@ -44,8 +64,11 @@ void ProcessReader::map_new_blocks() {
     const std::span<std::byte> mapped =
         is_possible ? source_->next_block(bytes) : std::span<std::byte>();
     if (mapped.empty()) {
-      last_block_ = nullptr;
-      warn_of_damage();
+      // A block that the system refused is tried again in the next pass.
+      if (!is_possible || !warn_if_mapping_failed()) {
+        last_block_ = nullptr;
+        warn_of_damage();
+      }
       return;
     }
     auto* block = reinterpret_cast<record::Block*>(mapped.data());

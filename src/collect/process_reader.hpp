@@ -18,6 +18,10 @@ class ProcessReader {
 
   [[nodiscard]] bool is_alive() const { return source_->is_alive(); }
 
+  /// Since when a back end of the process has recorded nothing. It is given only once.
+  std::optional<std::int64_t> take_loss_of_recording();
+  [[nodiscard]] bool has_lost_recording() const { return has_lost_recording_; }
+
   /// Decides how far the next read() goes.
   void note_heads();
   void read();
@@ -37,6 +41,8 @@ class ProcessReader {
   void read_definitions();
   void read_ring(Area& ring);
   void warn_of_damage();
+  /// False if the last failure to get a block was not the system's.
+  bool warn_if_mapping_failed();
 
   std::unique_ptr<SegmentSource> source_;
   record::Reader reader_;
@@ -47,6 +53,7 @@ class ProcessReader {
   std::vector<Area> logs_;
   std::vector<Area> rings_;
   bool definitions_are_sound_ = true;
+  bool has_lost_recording_ = false;
 };
 
 }  // namespace kernlap::collect

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <new>
 
 #include "kernlap/error.hpp"
@@ -28,12 +29,15 @@ class SegmentFile final : public SegmentSource {
     bytes = bytes == 0 ? platform::page_bytes() : bytes;
     platform::Mapping mapping = file_.map(offset_, bytes);
     if (!mapping) {
+      const std::string cause = platform::last_error();
+      mapping_error_ = offset_ + bytes <= file_.size() ? cause : "";
       return {};
     }
     offset_ += bytes;
     return blocks_.emplace_back(std::move(mapping)).bytes();
   }
 
+  [[nodiscard]] std::string mapping_error() const override { return mapping_error_; }
   [[nodiscard]] bool is_alive() const override { return file_.is_locked_elsewhere(); }
 
  private:
@@ -41,13 +45,15 @@ class SegmentFile final : public SegmentSource {
   std::string path_;
   std::shared_ptr<std::set<std::string>> open_;
   std::uint64_t offset_ = 0;
+  std::string mapping_error_;
   std::vector<platform::Mapping> blocks_;
 };
 
 /// Where sessions may live, best first.
 std::vector<std::string> roots() {
   if (std::string chosen = platform::variable("KERNLAP_SESSION_ROOT"); !chosen.empty()) {
-    return {chosen};
+    // The program may change its working folder.
+    return {std::filesystem::absolute(chosen).string()};
   }
   std::vector<std::string> found{"/dev/shm", "/tmp"};
   if (const std::string temporary = platform::variable("TMPDIR");
@@ -120,10 +126,12 @@ bool Session::create_in(const std::string& root) {
   new (control_.bytes().data()) record::Control{.version = record::layout_version,
                                                 .tick_source = platform::best_tick_source(),
                                                 .collector_pid = platform::process_id()};
+  mailbox_.emplace(record::mailbox_name(path_));
   return platform::rename_file(draft, path_ + std::string(record::control_file));
 }
 
 Session::~Session() {
+  control().has_ended = 1;
   platform::remove_folder(path_);
 }
 
@@ -133,6 +141,7 @@ record::Control& Session::control() const {
 
 std::vector<std::unique_ptr<SegmentSource>> Session::new_segments() {
   std::vector<std::unique_ptr<SegmentSource>> segments;
+  segments_counted_ = control().segment_count;
   for (const std::string& name : platform::list_folder(path_)) {
     const std::string path = fmt::format("{}/{}", path_, name);
     if (name.ends_with(record::segment_suffix) && !open_segments_->contains(path)) {
@@ -141,13 +150,40 @@ std::vector<std::unique_ptr<SegmentSource>> Session::new_segments() {
       }
     }
   }
+  segments_opened_ += static_cast<std::uint32_t>(segments.size());
   return segments;
+}
+
+std::vector<trace::Notice> Session::take_warnings(bool is_final) {
+  constexpr const char* code = "session_out_of_reach";
+  constexpr std::size_t most_at_once = 64;
+  std::vector<trace::Notice> warnings;
+  while (warnings.size() < most_at_once) {
+    const std::optional<platform::Mailbox::Message> message =
+        mailbox_ ? mailbox_->take() : std::nullopt;
+    if (!message) {
+      break;
+    }
+    warnings.push_back(
+        {code, fmt::format("Nothing of process {} ({}) was recorded or counted: it could not open "
+                           "{}. It may run as another user, in a sandbox or with another release "
+                           "of kernlap, or the folder was removed.",
+                           message->sender_pid, message->text, path_)});
+  }
+  if (is_final && segments_counted_ > segments_opened_) {
+    warnings.push_back(
+        {code, fmt::format("The records of {} of the program's processes are missing, and counts "
+                           "are too low: their files in {} were removed, or kernlap could not open "
+                           "any more files.",
+                           segments_counted_ - segments_opened_, path_)});
+  }
+  return warnings;
 }
 
 std::vector<std::string> live_sessions() {
   std::vector<std::string> sessions = all_sessions();
   std::erase_if(sessions, [](const std::string& path) {
-    return !record::map_control(path) || !record::collector_is_alive(path);
+    return !record::map_control(path) || record::collector_is_gone(path);
   });
   return sessions;
 }

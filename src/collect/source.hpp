@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "record/control.hpp"
 #include "record/layout.hpp"
+#include "trace/progress.hpp"
 
 namespace kernlap::collect {
 
@@ -20,6 +22,9 @@ class SegmentSource {
   /// The next block, which is said to be `bytes` long; the Identity if that is 0. Empty if it
   /// cannot be had. It stays valid as long as this source.
   virtual std::span<std::byte> next_block(std::size_t bytes) = 0;
+  /// If the system refused to map the block that was last asked for: why. It may be asked for
+  /// again. Empty if the block was not there at all.
+  [[nodiscard]] virtual std::string mapping_error() const { return {}; }
   /// Once false, nothing more is written.
   [[nodiscard]] virtual bool is_alive() const = 0;
 };
@@ -32,6 +37,9 @@ class Source {
   [[nodiscard]] virtual record::Reader reader() const = 0;
   /// The segments that have appeared since the last call.
   virtual std::vector<std::unique_ptr<SegmentSource>> new_segments() = 0;
+  /// Warnings about processes whose segments this source could not offer. `is_final` says that
+  /// new_segments() will not be called again.
+  virtual std::vector<trace::Notice> take_warnings(bool /*is_final*/) { return {}; }
 };
 
 }  // namespace kernlap::collect

@@ -87,10 +87,28 @@ void TraceFile::write_what_fits(const trace::Catalog& catalog, const trace::Batc
     copy_.on_batch(catalog, slice);
     done += count;
   }
-  for (; done < batch.size(); ++done) {
-    const bool is_kernel = done < batch.commands.size() &&
-                           batch.sites[batch.commands[done].site].kind == trace::Kind::kernel;
-    ++(is_kernel ? dropped_kernels_ : dropped_others_);
+  count_as_dropped(batch, done);
+}
+
+/// `first` counts as in slice_of().
+void TraceFile::count_as_dropped(const trace::Batch& batch, std::size_t first) {
+  for (std::size_t index = first; index < batch.size(); ++index) {
+    const bool is_command = index < batch.commands.size();
+    const trace::Site& site =
+        batch.sites[is_command ? batch.commands[index].site
+                               : batch.spans[index - batch.commands.size()].site];
+    std::int64_t start_ns = trace::missing;
+    if (is_command) {
+      start_ns = batch.commands[index].start_ns;
+    } else if (site.kind == trace::Kind::unrecorded || site.kind == trace::Kind::build) {
+      start_ns = batch.spans[index - batch.commands.size()].begin_ns;
+    }
+    if (start_ns != trace::missing) {
+      dropped_since_ns_ = std::min(start_ns, dropped_since_ns_.value_or(start_ns));
+    }
+    if ((site.flags & trace::Site::hidden) == 0 && site.kind != trace::Kind::unrecorded) {
+      ++(site.kind == trace::Kind::kernel ? dropped_kernels_ : dropped_others_);
+    }
   }
 }
 
@@ -98,6 +116,10 @@ void TraceFile::on_progress(const trace::Catalog& catalog, const trace::Progress
   trace::Progress told = progress;
   told.dropped_kernels += dropped_kernels_;
   told.dropped_others += dropped_others_;
+  if (dropped_since_ns_) {
+    told.unrecorded_since_ns =
+        std::min(*dropped_since_ns_, told.unrecorded_since_ns.value_or(*dropped_since_ns_));
+  }
   if (catalog_at_cap_) {
     told.in_flight.clear();
     told.notices.push_back(

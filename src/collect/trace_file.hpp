@@ -17,6 +17,9 @@ class TraceFile final : public trace::Sink {
   /// goes on getting it after a failed write.
   TraceFile(platform::File file, std::optional<std::uint64_t> max_bytes, trace::Sink& copy);
 
+  /// Throws away what the file held before. Call it before the first batch or progress.
+  void empty_the_file() const { file_.truncate(); }
+
   void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override;
   void on_progress(const trace::Catalog& catalog, const trace::Progress& progress) override;
 
@@ -27,6 +30,7 @@ class TraceFile final : public trace::Sink {
   void write(std::string_view bytes);
   [[nodiscard]] std::uint64_t room_bytes() const;
   void write_what_fits(const trace::Catalog& catalog, const trace::Batch& batch);
+  void count_as_dropped(const trace::Batch& batch, std::size_t first);
 
   platform::File file_;
   std::optional<std::uint64_t> max_bytes_;
@@ -35,6 +39,7 @@ class TraceFile final : public trace::Sink {
   std::uint64_t written_bytes_ = 0;
   std::string error_;
   std::optional<trace::Catalog> catalog_at_cap_;
+  std::optional<std::int64_t> dropped_since_ns_;  ///< where the time begins that the cap left out
   std::uint64_t dropped_kernels_ = 0;
   std::uint64_t dropped_others_ = 0;
   std::optional<trace::Progress> last_written_;

@@ -53,18 +53,32 @@ void add_option(CLI::App& app, const Option& option) {
   }
 }
 
-bool takes_value(const Command& command, const std::string& word) {
+bool takes_value(const Command& command, const std::string& flag) {
   return std::ranges::any_of(command.options, [&](const Option& option) {
     return !std::holds_alternative<bool*>(option.target) &&
-           (',' + option.names + ',').find(',' + word + ',') != std::string::npos;
+           (',' + option.names + ',').find(',' + flag + ',') != std::string::npos;
   });
+}
+
+/// Whether the word after this one is an option's value. In a group of short flags such as "-qo",
+/// the first that takes a value takes the rest of the word, and only else the next word.
+bool is_followed_by_value(const Command& command, const std::string& word) {
+  if (word.starts_with("--")) {
+    return takes_value(command, word);
+  }
+  for (std::size_t at = 1; at < word.size(); ++at) {
+    if (takes_value(command, {'-', word[at]})) {
+      return at + 1 == word.size();
+    }
+  }
+  return false;
 }
 
 /// Moves the profiled program and its arguments out of `arguments`.
 void take_program(const Command& command, std::vector<std::string>& arguments) {
   auto word = arguments.begin();
   while (word != arguments.end() && word->starts_with('-') && *word != "--") {
-    word += takes_value(command, *word) && word + 1 != arguments.end() ? 2 : 1;
+    word += is_followed_by_value(command, *word) && word + 1 != arguments.end() ? 2 : 1;
   }
   command.program->assign(word != arguments.end() && *word == "--" ? word + 1 : word,
                           arguments.end());

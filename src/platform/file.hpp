@@ -31,6 +31,8 @@ class Mapping {
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
   /// Leaves the memory mapped for good.
   std::span<std::byte> release() { return std::exchange(bytes_, {}); }
+  /// Lets forked children inherit it after all.
+  void share_with_children() const;
 
  private:
   friend class File;

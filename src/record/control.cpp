@@ -26,7 +26,8 @@ void Control::set_paused(bool paused) {
   Patience patience;
   int attempts = 0;
   for (std::uint64_t count = switches; (count % 2 == 1) != paused; count = switches) {
-    if (count - switches_read >= switch_ticks.size() && patience.wait_for(*this, attempts++)) {
+    if (count - switches_read >= switch_ticks.size() &&
+        patience.wait_for(*this, switches_read, attempts++)) {
       continue;
     }
     if (switches.compare_exchange_strong(count, count + 1)) {
@@ -44,21 +45,33 @@ platform::Mapping map_control(const std::string& session) {
   return mapping;
 }
 
-bool collector_is_alive(const std::string& session) {
+bool collector_is_gone(const std::string& session) {
   const platform::File file = open_control(session);
-  // A process that is out of descriptors cannot open the file, but can still see it.
-  return file ? file.is_locked_elsewhere() : platform::exists(session);
+  return file && !file.is_locked_elsewhere();
 }
 
-bool Patience::wait_for(Control& control, int attempt) {
+std::string mailbox_name(const std::string& session) {
+  return session.substr(session.rfind('/') + 1);
+}
+
+bool Patience::wait_for(Control& control, std::uint64_t read_so_far, int attempt) {
   constexpr std::int64_t limit_ns = KERNLAP_SLOWDOWN * std::int64_t{500'000'000};
+  constexpr std::uint32_t enough_passes = 4;
   const std::int64_t now_ns = platform::monotonic_ns();
   if (const std::uint32_t heartbeat = control.heartbeat;
-      since_ns_ == 0 || heartbeat != heartbeat_) {
+      heartbeat_seen_ns_ == 0 || heartbeat != heartbeat_) {
     heartbeat_ = heartbeat;
-    since_ns_ = now_ns;
+    heartbeat_seen_ns_ = now_ns;
   }
-  if (now_ns - since_ns_ > limit_ns) {
+  if (read_seen_ns_ == 0 || read_so_far != read_so_far_) {
+    read_so_far_ = read_so_far;
+    read_seen_ns_ = now_ns;
+    passes_when_read_ = control.passes;
+  }
+  const bool has_stopped = now_ns - heartbeat_seen_ns_ > limit_ns;
+  const bool passes_us_by =
+      now_ns - read_seen_ns_ > limit_ns && control.passes - passes_when_read_ > enough_passes;
+  if (has_stopped || passes_us_by || control.has_ended != 0) {
     return false;
   }
   control.wake_collector();

@@ -12,6 +12,10 @@ namespace kernlap::record {
 
 /// What one collector shares with all the processes that it records. It starts as zeros.
 struct Control {
+  // The bits of `losses`.
+  static constexpr std::uint32_t no_shared_memory = 1;  ///< for a ring, or for definitions
+  static constexpr std::uint32_t too_many_definitions = 2;
+
   // Written by the collector before any process starts.
   std::uint32_t version;
   platform::TickSource tick_source;
@@ -20,11 +24,14 @@ struct Control {
   // Written by the collector.
   std::atomic<std::int64_t> program_pid;
   std::atomic<std::uint32_t> heartbeat;  ///< changes while it makes headway
+  std::atomic<std::uint32_t> passes;     ///< how often it has gone through all the rings it knows
+  std::atomic<std::uint32_t> has_ended;
   std::atomic<std::uint64_t> switches_read;
 
   // Written by everyone.
   alignas(64) std::atomic<std::uint32_t> doorbell;  ///< the collector sleeps while this is 0
   std::atomic<std::uint32_t> segment_count;
+  std::atomic<std::uint32_t> losses;  ///< why some process could not record all it saw
   std::atomic<std::uint64_t> dropped_kernels;
   std::atomic<std::uint64_t> dropped_others;
   std::atomic<std::int64_t> stalled_ns;  ///< time that programs waited for room in a ring
@@ -41,18 +48,27 @@ struct Control {
 
 /// The control file of a session, or nothing if there is none of this version.
 platform::Mapping map_control(const std::string& session);
-bool collector_is_alive(const std::string& session);
+/// Whether the session's collector is known to have ended or been killed. A process that cannot
+/// reach the folder cannot tell, and gets false.
+bool collector_is_gone(const std::string& session);
+/// The name of the session's platform::Mailbox, for processes that cannot reach its folder.
+std::string mailbox_name(const std::string& session);
 
-/// Lets a writer wait for a collector that is busy, but not for one that has stopped.
+/// Lets a writer wait for a collector that is busy, but not for one that has stopped, nor for one
+/// that goes round without reading what the writer waits for.
 class Patience {
  public:
-  /// Wakes the collector and sleeps, the longer the more attempts have gone before. False once the
-  /// collector has stood still for half a second, and from then on until it moves.
-  bool wait_for(Control& control, int attempt);
+  /// Wakes the collector and sleeps, the longer the more attempts have gone before. `read_so_far`
+  /// is how far the collector has come with the writer's own data. False once there has been no
+  /// hope for half a second, and from then on until there is.
+  bool wait_for(Control& control, std::uint64_t read_so_far, int attempt);
 
  private:
   std::uint32_t heartbeat_ = 0;
-  std::int64_t since_ns_ = 0;
+  std::int64_t heartbeat_seen_ns_ = 0;
+  std::uint64_t read_so_far_ = 0;
+  std::int64_t read_seen_ns_ = 0;
+  std::uint32_t passes_when_read_ = 0;
 };
 
 }  // namespace kernlap::record

@@ -4,40 +4,65 @@
 #include <cstring>
 
 namespace kernlap::record {
+namespace {
+
+std::size_t sort_of(std::string_view entry) {
+  DefinitionHeader head{};
+  std::memcpy(&head, entry.data(), sizeof head);
+  return head.type == DefinitionType::label ? 1 : 0;
+}
+
+}  // namespace
+
+Id DefinitionLog::add_to_index(Entry& entry) {
+  const auto id = static_cast<Id>(index_->ids.size() + 1);
+  index_->ids.emplace(entry.bytes, id);
+  index_->bytes_by_sort[sort_of(entry.bytes)] += entry.bytes.size() + definition_overhead_bytes;
+  index_->last = &entry;
+  return id;
+}
 
 Id DefinitionLog::define(DefinitionType type, std::string_view content) {
   const DefinitionHeader head{type, static_cast<std::uint32_t>(content.size())};
-  scratch_.assign(reinterpret_cast<const char*>(&head), sizeof head).append(content);
-  scratch_.resize((scratch_.size() + word_bytes - 1) / word_bytes * word_bytes);
-  if (const auto found = ids_.find(scratch_); found != ids_.end()) {
+  std::string& bytes = index_->scratch;
+  bytes.assign(reinterpret_cast<const char*>(&head), sizeof head).append(content);
+  bytes.resize((bytes.size() + word_bytes - 1) / word_bytes * word_bytes);
+  if (const auto found = index_->ids.find(bytes); found != index_->ids.end()) {
     return found->second;
   }
-  // A program that makes up names without end must not fill the memory with them.
-  constexpr std::size_t max_bytes = std::size_t{128} << 20;
-  constexpr std::size_t entry_overhead_bytes = 96;
-  if (bytes_ > max_bytes) {
+  if (index_->bytes_by_sort[sort_of(bytes)] > max_definition_bytes) {
     return 0;
   }
-  bytes_ += scratch_.size() + entry_overhead_bytes;
-  const std::string& entry = entries_.emplace_back(scratch_);
-  return ids_[entry] = static_cast<Id>(entries_.size());
+  Entry* previous = index_->last;
+  auto entry = std::make_unique<Entry>(bytes);
+  const Id id = add_to_index(*entry);
+  previous->next.store(entry.release(), std::memory_order_release);
+  return id;
+}
+
+void DefinitionLog::repair() {
+  index_ = new Index{.last = &before_first_, .abandoned = index_};
+  for (Entry* entry = before_first_.next; entry != nullptr; entry = entry->next) {
+    add_to_index(*entry);
+  }
 }
 
 bool DefinitionLog::publish(Segment& segment) {
-  for (; published_ < entries_.size(); ++published_) {
-    const std::string& entry = entries_[published_];
-    if (block_ == nullptr || sizeof(Block) + block_->head + entry.size() > block_->bytes) {
-      const std::size_t usual = std::clamp<std::size_t>(bytes_ / 2, 16 << 10, 1 << 20);
+  while (const Entry* entry = last_published_->next) {
+    const std::string& bytes = entry->bytes;
+    if (block_ == nullptr || sizeof(Block) + block_->head + bytes.size() > block_->bytes) {
+      const std::size_t usual = std::clamp<std::size_t>(64 * index_->ids.size(), 16 << 10, 1 << 20);
       Block* added =
-          segment.add(BlockType::definitions, std::max(usual, sizeof(Block) + entry.size()));
+          segment.add(BlockType::definitions, std::max(usual, sizeof(Block) + bytes.size()));
       if (added == nullptr) {
         return false;
       }
       block_ = added;
     }
     const std::uint64_t head = block_->head.load(std::memory_order_relaxed);
-    std::memcpy(block_->data() + head, entry.data(), entry.size());
-    block_->head.store(head + entry.size(), std::memory_order_release);
+    std::memcpy(block_->data() + head, bytes.data(), bytes.size());
+    block_->head.store(head + bytes.size(), std::memory_order_release);
+    last_published_ = entry;
   }
   return true;
 }

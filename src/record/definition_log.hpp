@@ -1,6 +1,9 @@
+// The definitions that one process has made, and their copy in its segment.
 #pragma once
 
-#include <deque>
+#include <array>
+#include <atomic>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -10,27 +13,43 @@
 
 namespace kernlap::record {
 
-/// This process's definitions. They are kept in private memory too, so that they can be made before
-/// anyone records, and outlive a fork. The caller keeps threads apart.
+/// The definitions are kept in private memory too, so that they can be made before anyone records,
+/// and outlive a fork. The log is never destroyed. The caller keeps threads apart.
 class DefinitionLog {
  public:
-  /// 0 once the log is full.
+  /// Returns 0 if the definition is new and its sort has reached max_definition_bytes.
   Id define(DefinitionType type, std::string_view content);
 
   /// Copies what the segment lacks into it. False if it had no room.
   bool publish(Segment& segment);
   /// The next segment starts empty.
   void forget_segment() {
-    published_ = 0;
+    last_published_ = &before_first_;
     block_ = nullptr;
   }
 
+  /// For a child that was forked while another thread was changing the log. The list of entries is
+  /// whole at every moment, so all the rest is built again from it.
+  void repair();
+
  private:
-  std::deque<std::string> entries_;  ///< as the segment holds them
-  std::unordered_map<std::string_view, Id> ids_;
-  std::string scratch_;
-  std::size_t bytes_ = 0;
-  std::size_t published_ = 0;
+  struct Entry {
+    std::string bytes;  ///< as the segment holds them
+    std::atomic<Entry*> next = nullptr;
+  };
+  struct Index {
+    std::unordered_map<std::string_view, Id> ids;
+    std::string scratch;
+    std::array<std::size_t, 2> bytes_by_sort{};  ///< labels have a budget of their own
+    Entry* last = nullptr;
+    Index* abandoned = nullptr;  ///< stays reachable, or a leak checker would blame the program
+  };
+
+  Id add_to_index(Entry& entry);
+
+  Entry before_first_;
+  Index* index_ = new Index{.last = &before_first_};
+  const Entry* last_published_ = &before_first_;
   Block* block_ = nullptr;
 };
 

@@ -17,6 +17,9 @@ enum class DefinitionType : std::uint32_t {
   operation,
   clock_pair,
   notice,
+  /// A name that the program makes up for a zone, a range or a counter. There may be no end of
+  /// them, so they have a budget of their own and cannot crowd out the names of kernels.
+  label,
 };
 
 /// In the log, `bytes` of content follow, then padding up to a whole word.
@@ -26,6 +29,10 @@ struct DefinitionHeader {
 };
 
 inline constexpr std::size_t max_name_bytes = std::size_t{1} << 17;
+/// What a process may spend on labels, and again on all its other definitions. Each counts with its
+/// own bytes and an overhead.
+inline constexpr std::size_t max_definition_bytes = std::size_t{256} << 20;
+inline constexpr std::size_t definition_overhead_bytes = 96;
 
 enum class Backend : std::uint8_t { none, opencl, cuda, hip };
 enum class Kind : std::uint8_t { kernel, transfer, build, wait };

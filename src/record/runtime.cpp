@@ -3,15 +3,17 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <limits>
 #include <mutex>
 #include <new>
 #include <vector>
 
+#include "platform/fork_watch.hpp"
+#include "platform/mailbox.hpp"
 #include "platform/process.hpp"
 #include "platform/thread.hpp"
+#include "platform/undisturbed.hpp"
 #include "record/control.hpp"
 #include "record/definition_log.hpp"
 #include "record/segment.hpp"
@@ -26,6 +28,14 @@ struct Ring {
   std::int64_t owner = 0;  ///< 0 while it is free
 };
 
+/// The shared memory of one process image.
+struct Memory {
+  Segment segment;
+  std::vector<Ring> rings;
+  std::int64_t retry_at_ns = 0;  ///< after a failure to get more
+  Memory* of_parent = nullptr;   ///< stays reachable, or a leak checker would blame the program
+};
+
 /// Never destroyed: the program's threads may record while it exits.
 struct State {
   std::atomic<std::uint32_t> readers = 0;
@@ -37,10 +47,8 @@ struct State {
   Runtime interface{};
 
   std::mutex mutex;  // guards what follows
-  Segment segment;
   DefinitionLog definitions;
-  std::vector<Ring> rings;
-  std::int64_t retry_at_ns = 0;  ///< after a failure to get memory
+  Memory* memory = new Memory;
 };
 State* state = nullptr;
 
@@ -57,17 +65,19 @@ struct ThreadState {
 };
 constinit thread_local ThreadState thread_state{};
 
-/// Runs a part of the interface so that the program sees neither an exception nor a new errno.
+void start_over_in_child();
+using RuntimeForkWatch = platform::ForkWatch<start_over_in_child>;
+
+/// Runs a part of the interface so that the program sees no exception, new errno or cancellation.
 template <class Function>
 auto shielded(Function function) noexcept {
-  const int error = errno;
-  decltype(function()) result{};
+  const platform::UndisturbedScope undisturbed;
   try {
-    result = function();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the empty result says it
+    RuntimeForkWatch::catch_up();
+    return function();
+  } catch (const std::exception&) {
+    return decltype(function()){};
   }
-  errno = error;
-  return result;
 }
 
 void for_each_reader(auto visit) {
@@ -79,8 +89,14 @@ void for_each_reader(auto visit) {
   }
 }
 
+void report_loss(std::uint32_t cause) {
+  for_each_reader([&](Reader, Control& control) { control.losses |= cause; });
+}
+
 void leave_if_parent_is_gone() {
-  if ((state->readers >> parent_reader & 1) != 0 && !collector_is_alive(state->session)) {
+  if ((state->readers >> parent_reader & 1) != 0 &&
+      (state->controls[parent_reader].load()->has_ended != 0 ||
+       collector_is_gone(state->session))) {
     state->readers &= ~(1U << parent_reader);
   }
 }
@@ -90,10 +106,10 @@ bool prepare_segment() {
   leave_if_parent_is_gone();
   const bool has_parent = (state->readers >> parent_reader & 1) != 0;
   if (!has_parent) {
-    state->segment.leave_session();
+    state->memory->segment.leave_session();
   }
-  if (!state->segment.exists()) {
-    if (!state->segment.create(has_parent ? state->session : "")) {
+  if (!state->memory->segment.exists()) {
+    if (!state->memory->segment.create(has_parent ? state->session : "")) {
       return false;
     }
     for_each_reader([](Reader, Control& control) {
@@ -101,27 +117,28 @@ bool prepare_segment() {
       control.wake_collector();
     });
   }
-  return state->definitions.publish(state->segment);
+  return state->definitions.publish(state->memory->segment);
 }
 
 /// With the lock held. The first threads, which do most of the work, get the largest rings.
 Ring* find_ring() {
-  if (const auto free = std::ranges::find(state->rings, 0, &Ring::owner);
-      free != state->rings.end()) {
+  if (const auto free = std::ranges::find(state->memory->rings, 0, &Ring::owner);
+      free != state->memory->rings.end()) {
     return &*free;
   }
-  if (platform::monotonic_ns() < state->retry_at_ns) {
+  if (platform::monotonic_ns() < state->memory->retry_at_ns) {
     return nullptr;
   }
   constexpr std::size_t least_bytes = 16 << 10;
-  const std::size_t count = state->rings.size();
+  const std::size_t count = state->memory->rings.size();
   std::size_t bytes = count < 4 ? 1 << 20 : (count < 20 ? 256 << 10 : least_bytes);
   for (const bool ready = prepare_segment(); ready && bytes >= least_bytes; bytes /= 4) {
-    if (Block* block = state->segment.add(BlockType::ring, bytes)) {
-      return &state->rings.emplace_back(block);
+    if (Block* block = state->memory->segment.add(BlockType::ring, bytes)) {
+      return &state->memory->rings.emplace_back(block);
     }
   }
-  state->retry_at_ns = platform::monotonic_ns() + 100'000'000;
+  report_loss(Control::no_shared_memory);
+  state->memory->retry_at_ns = platform::monotonic_ns() + 100'000'000;
   return nullptr;
 }
 
@@ -152,6 +169,7 @@ bool open_window(ThreadState& thread, std::size_t bytes) {
     if (!std::exchange(asked, true) && !thread.has_gap) {
       leave_if_parent_is_gone();
     } else if (!thread.patience[space.second].wait_for(*state->controls[space.second].load(),
+                                                       ring.readers[space.second].tail,
                                                        attempts++)) {
       return false;
     }
@@ -161,9 +179,12 @@ bool open_window(ThreadState& thread, std::size_t bytes) {
     std::memcpy(ring.data() + (head % capacity), &wrap, sizeof wrap);
     ring.head.store(head += skipped, std::memory_order_release);
   }
-  // A short window brings the writer back here in time to wake the collector.
-  const std::uint64_t window = std::min({space.first - skipped, capacity - (head % capacity),
-                                         std::max<std::uint64_t>(capacity / 8, bytes)});
+  // A short window brings the writer back here in time to wake the collector. During a fork it must
+  // come back for every record, as the child does not have the ring.
+  const std::uint64_t wanted =
+      RuntimeForkWatch::is_forking() ? bytes : std::max<std::uint64_t>(capacity / 8, bytes);
+  const std::uint64_t window =
+      std::min({space.first - skipped, capacity - (head % capacity), wanted});
   Writer& writer = thread.writer;
   writer.cursor = ring.data() + (head % capacity);
   writer.limit = writer.cursor + window;
@@ -187,11 +208,12 @@ void forget_ring(ThreadState& thread) {
 
 void give_ring_back(ThreadState& thread) {
   const std::lock_guard lock(state->mutex);
-  std::ranges::find(state->rings, thread.ring, &Ring::block)->owner = 0;
+  std::ranges::find(state->memory->rings, thread.ring, &Ring::block)->owner = 0;
   forget_ring(thread);
 }
 
 void end_thread() {
+  const platform::UndisturbedScope undisturbed;
   ThreadState& thread = thread_state;
   if (thread.ring != nullptr) {
     if (open_window(thread, sizeof(Mark))) {
@@ -205,10 +227,14 @@ Id define_with_lock(DefinitionType type, const void* content, std::size_t bytes)
   return shielded([&] {
     const std::lock_guard lock(state->mutex);
     const Id id = state->definitions.define(type, {static_cast<const char*>(content), bytes});
-    if (state->segment.exists()) {
-      state->definitions.publish(state->segment);
-    } else if (type == DefinitionType::notice && state->readers != 0) {
-      prepare_segment();  // a warning may be all that this process has to say
+    if (id == 0) {
+      report_loss(Control::too_many_definitions);
+    } else if (state->memory->segment.exists()) {
+      if (!state->definitions.publish(state->memory->segment)) {
+        report_loss(Control::no_shared_memory);
+      }
+    } else if (type == DefinitionType::notice && state->readers != 0 && !prepare_segment()) {
+      report_loss(Control::no_shared_memory);  // a warning may be all that a process has to say
     }
     return id;
   });
@@ -304,7 +330,7 @@ Control* attach_local() {
       state->controls[local_reader] = control;
     }
     const auto skip_to_heads = [] {
-      for (const Ring& ring : state->rings) {
+      for (const Ring& ring : state->memory->rings) {
         ring.block->readers[local_reader].tail = ring.block->head.load();
         ring.block->readers[local_reader].first_thread = ring.owner;
       }
@@ -319,28 +345,40 @@ Control* attach_local() {
 
 Block* block_at(std::uint32_t index) {
   const std::lock_guard lock(state->mutex);
-  const std::vector<Block*>& blocks = state->segment.blocks();
+  const std::vector<Block*>& blocks = state->memory->segment.blocks();
   return index < blocks.size() ? blocks[index] : nullptr;
 }
 
 void join_session() {
-  platform::Mapping mapping;
-  if (!state->session.empty() && collector_is_alive(state->session)) {
-    mapping = map_control(state->session);
+  if (state->session.empty() || collector_is_gone(state->session)) {
+    return;
   }
-  state->readers = mapping ? 1U << parent_reader : 0;
+  platform::Mapping mapping = map_control(state->session);
+  if (!mapping) {
+    platform::post_to_mailbox(mailbox_name(state->session), platform::process_name());
+    return;
+  }
+  // A child that cannot reach the folder any more can then still count what it drops.
+  mapping.share_with_children();
   state->controls[parent_reader] = reinterpret_cast<Control*>(mapping.release().data());
+  state->readers = 1U << parent_reader;
 }
 
-/// The child has none of its parent's mappings, and only the thread that forked.
+/// The child has none of its parent's rings, and only the thread that forked.
 void start_over_in_child() {
-  state->segment = {};
-  state->definitions.forget_segment();
-  state->rings.clear();
   forget_ring(thread_state);
-  state->mutex.unlock();
-  shielded([] {
-    join_session();
+  thread_state.patience = {};
+  state->readers &= ~(1U << local_reader);
+  const bool was_being_changed = platform::free_after_fork(state->mutex);
+  shielded([&] {
+    const std::uint32_t readers = state->readers.exchange(0);  // stays so if memory runs out
+    state->memory = new Memory{.of_parent = state->memory};
+    state->definitions.forget_segment();
+    if (was_being_changed) {
+      state->definitions.repair();
+    }
+    state->readers = readers;
+    leave_if_parent_is_gone();
     return true;
   });
 }
@@ -367,8 +405,9 @@ const Runtime* start() {
       .detach_local = [] { state->readers &= ~(1U << local_reader); },
       .block = block_at,
   };
-  platform::on_fork([] { state->mutex.lock(); }, [] { state->mutex.unlock(); },
-                    start_over_in_child);
+  RuntimeForkWatch::install();
+  platform::on_fork([] { thread_state.writer.limit = thread_state.writer.cursor; }, nullptr,
+                    nullptr);
   return &state->interface;
 }
 

@@ -18,12 +18,13 @@
 namespace kernlap::platform {
 namespace {
 
-/// The signals that people and batch systems send, and that end a process by default; and SIGCHLD.
+/// The signals that people, shells and batch systems send to end, suspend or continue a process;
+/// and SIGCHLD.
 sigset_t awaited_signals() {
   sigset_t set;
   sigemptyset(&set);
-  for (const int signal :
-       {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGXCPU, SIGPWR}) {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM,
+                           SIGXCPU, SIGPWR, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) {
     sigaddset(&set, signal);
   }
   for (int signal = SIGRTMIN; signal < SIGRTMAX; ++signal) {
@@ -51,6 +52,22 @@ sigset_t awaited_signals() {
 
 int as_shell_status(int status) {
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/// Lets a signal that is blocked take its default action on this process.
+void suffer(int signal) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  std::signal(signal, SIG_DFL);
+  raise(signal);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  pthread_sigmask(SIG_BLOCK, &only, nullptr);
+}
+
+bool is_pending(int signal) {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && sigismember(&pending, signal) == 1;
 }
 
 /// Whether any child is left.
@@ -91,6 +108,23 @@ int run_quietly(const std::vector<std::string>& command, const std::string& log)
   return pid > 0 && waitpid(pid, &status, 0) == pid ? as_shell_status(status) : 125;
 }
 
+void close_inherited_descriptors() {
+  for (const std::string& name : list_folder("/proc/self/fd")) {
+    // Every file that this process opens itself is closed on exec.
+    const int descriptor = std::atoi(name.c_str());
+    if (descriptor > STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0) {
+      close(descriptor);
+    }
+  }
+  const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) {
+    if (fcntl(stream, F_GETFD) == 0) {
+      dup2(nothing, stream);
+    }
+  }
+  close(nothing);
+}
+
 Child::Child(const std::vector<std::string>& command, const Variables& variables) {
   sigset_t blocked = awaited_signals();
   sigaddset(&blocked, SIGPIPE);  // a write that fails must not end this process
@@ -123,25 +157,49 @@ Child::Child(const std::vector<std::string>& command, const Variables& variables
 
 Child::~Child() = default;
 
+void Child::pass_on(int signal, int sender_pid) {
+  got_interrupt_ = got_interrupt_ || signal == SIGINT;
+  if (sender_pid == witness_->pid()) {
+    return;  // it has woken this process, as the program runs again
+  }
+  const bool reached_program = witness_->also_got(signal) && getpgid(pid_) == getpgrp();
+  if (!reached_program && sender_pid != pid_) {
+    kill(pid_, signal);
+  }
+}
+
+void Child::stop_with_program(int signal) const {
+  // Without the witness, a SIGCONT sent to the program alone would leave this process stopped.
+  if (witness_->wake_me_when_running(pid_)) {
+    suffer(signal);
+  }
+}
+
 int Child::wait() {
   const sigset_t awaited = awaited_signals();
   for (;;) {
     int status = 0;
-    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (ended == pid_) {
+    for (pid_t changed = 0; (changed = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+      if (changed == pid_ && WIFSTOPPED(status)) {
+        stop_with_program(WSTOPSIG(status));
+      } else if (changed == pid_) {
         witness_.reset();
+        program_was_interrupted_ = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+        got_interrupt_ = got_interrupt_ || is_pending(SIGINT);
         return as_shell_status(status);
       }
     }
     siginfo_t sent{};
-    const int signal = sigwaitinfo(&awaited, &sent);
-    if (signal < 0 || signal == SIGCHLD) {
-      continue;
+    if (const int signal = sigwaitinfo(&awaited, &sent); signal > 0 && signal != SIGCHLD) {
+      pass_on(signal, sent.si_pid);
     }
-    const bool reached_it = witness_->also_got(signal) && getpgid(pid_) == getpgrp();
-    if (!reached_it && sent.si_pid != pid_) {
-      kill(pid_, signal);
-    }
+  }
+}
+
+void Child::end_if_interrupted() const {
+  if (program_was_interrupted_ && got_interrupt_) {
+    std::fflush(nullptr);
+    suffer(SIGINT);
   }
 }
 

@@ -17,6 +17,32 @@
 namespace kernlap::platform {
 namespace {
 
+/// Either asks about a signal, or names a stopped process to watch.
+struct WitnessRequest {
+  int signal = 0;
+  int stopped_pid = 0;
+};
+
+bool is_suspended(int pid) {
+  // "PID (NAME) STATE ...", where the name may hold anything.
+  const std::string status =
+      File("/proc/" + std::to_string(pid) + "/stat", File::Mode::read).read_all();
+  const std::size_t name_end = status.rfind(") ");
+  return name_end != std::string::npos && status[name_end + 2] == 'T';
+}
+
+/// Returns once the parent has something new to say, which it can only when it runs.
+void keep_watch(int socket, int stopped_pid) {
+  constexpr int period_ms = 20;
+  const int parent = getppid();
+  for (pollfd request{socket, POLLIN, 0}; poll(&request, 1, period_ms) == 0;) {
+    if (!is_suspended(stopped_pid) && is_suspended(parent)) {
+      kill(parent, SIGCONT);
+      return;
+    }
+  }
+}
+
 [[noreturn]] void testify(int socket) {
   // Under kernlap's name, `pkill kernlap` would look like a signal to the group.
   prctl(PR_SET_NAME, "klap-witness");
@@ -27,7 +53,12 @@ namespace {
       close(descriptor);
     }
   }
-  for (char signal = 0; read(socket, &signal, 1) == 1;) {
+  for (WitnessRequest request; read(socket, &request, sizeof request) == sizeof request;) {
+    if (request.stopped_pid != 0) {
+      keep_watch(socket, request.stopped_pid);
+      continue;
+    }
+    const int signal = request.signal;
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, signal);
@@ -65,12 +96,17 @@ SignalWitness::~SignalWitness() {
 }
 
 bool SignalWitness::also_got(int signal) const {
-  const auto question = static_cast<char>(signal);
+  const WitnessRequest question{.signal = signal};
   char answer = 0;
   pollfd reply{socket_, POLLIN, 0};
   constexpr int limit_ms = 2000;
-  return send(socket_, &question, 1, MSG_NOSIGNAL) == 1 && poll(&reply, 1, limit_ms) == 1 &&
-         read(socket_, &answer, 1) == 1 && answer == 1;
+  return send(socket_, &question, sizeof question, MSG_NOSIGNAL) > 0 &&
+         poll(&reply, 1, limit_ms) == 1 && read(socket_, &answer, 1) == 1 && answer == 1;
+}
+
+bool SignalWitness::wake_me_when_running(int stopped_pid) const {
+  const WitnessRequest request{.stopped_pid = stopped_pid};
+  return send(socket_, &request, sizeof request, MSG_NOSIGNAL) > 0;
 }
 
 }  // namespace kernlap::platform

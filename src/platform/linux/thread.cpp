@@ -9,6 +9,8 @@
 #include <array>
 #include <climits>
 
+#include "platform/undisturbed.hpp"
+
 namespace kernlap::platform {
 
 std::int64_t thread_id() {
@@ -22,6 +24,7 @@ std::string thread_name() {
 }
 
 bool start_background_thread(const char* name, void (*run)()) {
+  const UndisturbedScope undisturbed;
   const auto enter = [](void* function) -> void* {
     reinterpret_cast<void (*)()>(function)();
     return nullptr;

@@ -60,6 +60,12 @@ Mapping::~Mapping() {
   }
 }
 
+void Mapping::share_with_children() const {
+#if defined(__linux__)
+  madvise(bytes_.data(), bytes_.size(), MADV_DOFORK);
+#endif
+}
+
 Mapping Mapping::anonymous(std::size_t bytes) {
   return {mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), bytes};
 }

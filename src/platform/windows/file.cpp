@@ -78,6 +78,8 @@ Mapping::~Mapping() {
   }
 }
 
+void Mapping::share_with_children() const {}
+
 Mapping Mapping::anonymous(std::size_t bytes) {
   return {VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE), bytes};
 }
