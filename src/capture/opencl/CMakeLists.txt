@@ -1,14 +1,15 @@
 # The layer that the OpenCL loader loads.
 add_library(
   kernlap_opencl MODULE
-  command_hooks.cpp extension_hooks.cpp layer.cpp memory_hooks.cpp objects.cpp pending_commands.cpp poller.cpp
+  callbacks.cpp command_hooks.cpp extension_hooks.cpp layer.cpp memory_hooks.cpp objects.cpp pending_commands.cpp poller.cpp
   program_hooks.cpp queue_hooks.cpp wait_hooks.cpp)
 target_link_libraries(kernlap_opencl PRIVATE kernlap_record kernlap_runtime outside::opencl_headers outside::xxhash)
 kernlap_make_agent(kernlap_opencl)
 
 # Puts the layer in place where the loader has no layers. Every process of a run loads it, so it
 # needs only libc. No sanitizer may wrap it: its dlsym must end in a tail call.
-add_library(kernlap_preload MODULE library_watch.cpp preload.cpp)
+add_library(kernlap_preload MODULE preload/elf_image.cpp preload/library_watch.cpp preload/preload.cpp
+                                   preload/stand_ins.cpp)
 target_include_directories(kernlap_preload PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(kernlap_preload PRIVATE outside::opencl_headers ${CMAKE_DL_LIBS})
 target_compile_options(kernlap_preload PRIVATE -O2 -fno-sanitize=all -fno-exceptions)

@@ -75,7 +75,7 @@ constexpr auto pixels_at = [](auto /*result*/, const auto& all) {
 template <auto Bytes>
 constexpr auto mapped = [](void* address, const auto& all) {
   const std::uint64_t bytes = Bytes(address, all);
-  remember(address, bytes);
+  note_mapping(address, bytes);
   return bytes;
 };
 

@@ -39,9 +39,10 @@ void record_refusal(const EnqueueCall& call, const Description& description);
                                                   const Description& description) {
   record::Writer& writer = record::this_writer();
   const std::size_t bytes = offsetof(record::Enqueue, sizes) + (8 * description.size_count);
-  std::byte* place = call.queue != nullptr ? record::reserve(writer, bytes) : nullptr;
+  std::byte* place =
+      call.queue != nullptr && call.queue->id != 0 ? record::reserve(writer, bytes) : nullptr;
   bool pushed = false;
-  bool harvest_is_due = false;
+  PendingCommands::Duties duties;
   if (place != nullptr) [[likely]] {
     Queue& queue = *call.queue;
     auto* entry = reinterpret_cast<record::Enqueue*>(place);
@@ -60,7 +61,7 @@ void record_refusal(const EnqueueCall& call, const Description& description);
       next.clRetainEvent(call.event);
     }
     quietly([&] {
-      harvest_is_due = queue.pending.push(call.turn, !queue.out_of_order, [&](Pending& pending) {
+      duties = queue.pending.push(call.turn, !queue.out_of_order, [&](Pending& pending) {
         pending.event = call.event;
         pending.begin = call.begin;
         pending.queue = queue.id;
@@ -74,15 +75,19 @@ void record_refusal(const EnqueueCall& call, const Description& description);
   if (!pushed) [[unlikely]] {
     record::runtime->count_dropped(description.is_kernel ? 1 : 0, description.is_kernel ? 0 : 1);
     if (place != nullptr || !call.shares_event) {
+      const OwnDriverCalls own_calls;
       next.clReleaseEvent(call.event);
     }
-  } else if (description.is_blocking) {
-    harvest_after_wait(*call.queue, Occasion::wait, {&call.event, 1});
-  } else {
-    keep_polling();
-    if (harvest_is_due) {
-      call.queue->pending.harvest(Occasion::enqueue);
-    }
+    return;
+  }
+  if (duties.must_list) [[unlikely]] {
+    list_busy_queue(*call.queue);
+  }
+  if (description.is_blocking) {
+    harvest_after_wait(*call.queue, {Occasion::wait, {&call.event, 1}});
+  } else if (duties.must_harvest) [[unlikely]] {
+    const platform::UndisturbedScope undisturbed;
+    call.queue->pending.harvest({Occasion::backlog});
   }
 }
 
@@ -114,7 +119,7 @@ Result enqueue(cl_command_queue handle, Describe describe, Result (*real)(Parame
     code_out = code_out != nullptr ? code_out : &code;
   }
 
-  Queue* queue = queues.find(handle);
+  Queue* queue = find_queue(handle);
   EnqueueCall call{queue, queue != nullptr ? queue->pending.turn() : 0, record::now()};
   const Result result = std::apply(real, passed);
   call.end = record::now();
@@ -189,13 +194,13 @@ inline constexpr auto bytes_at =
 /// Of a call that maps the address in parameter `AddressAt`; notes them for the unmapping.
 template <std::size_t AddressAt, std::size_t SizeAt>
 inline constexpr auto mapped_at = [](auto /*result*/, const auto& all) -> std::uint64_t {
-  remember(std::get<AddressAt>(all), std::get<SizeAt>(all));
+  note_mapping(std::get<AddressAt>(all), std::get<SizeAt>(all));
   return std::get<SizeAt>(all);
 };
 
 template <std::size_t AddressAt>
 inline constexpr auto unmapped_at = [](auto /*result*/, const auto& all) -> std::uint64_t {
-  return recall_and_forget(std::get<AddressAt>(all));
+  return take_mapping(std::get<AddressAt>(all));
 };
 
 }  // namespace kernlap::opencl_agent

@@ -136,6 +136,9 @@ void* wrap(const char* name, void* real) {
   if (void* hook = known != extensions.end() ? known->second(real) : nullptr) {
     return hook;
   }
+  if (std::string_view(name).starts_with("clEnqueue")) {
+    all_queues_may_depend = true;  // through its wait list, or through a semaphore
+  }
   if (enqueues_work(name)) {
     quietly([&] {
       record::warn("unseen_work", std::string("The program looked up ") + name +
@@ -148,7 +151,10 @@ void* wrap(const char* name, void* real) {
 }  // namespace
 
 void install_extension_hooks(cl_icd_dispatch& table) {
-  table.clGetExtensionFunctionAddress = [](const char* name) {
+  table.clGetExtensionFunctionAddress = [](const char* name) -> void* {
+    if (name != nullptr && std::string_view(name) == kernlap_opencl_probe) {
+      return &next;
+    }
     return wrap(name, next.clGetExtensionFunctionAddress(name));
   };
   table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id platform, const char* name) {

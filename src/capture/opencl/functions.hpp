@@ -1,79 +1,87 @@
-// The OpenCL functions that the layer replaces, each with its number of parameters, and those that
-// it only calls. The preload is generated from these lists.
+// The OpenCL functions that the layer replaces, and those that it only calls. The preload is
+// generated from these lists.
 #pragma once
 
 #include <CL/cl_icd.h>
 
 // clang-format off
 #define KERNLAP_OPENCL_HOOKED(X) \
-  X(clBuildProgram, 6) \
-  X(clCloneKernel, 2) \
-  X(clCompileProgram, 9) \
-  X(clCreateBuffer, 5) \
-  X(clCreateBufferWithProperties, 6) \
-  X(clCreateCommandQueue, 4) \
-  X(clCreateCommandQueueWithProperties, 4) \
-  X(clCreateImage, 6) \
-  X(clCreateImageWithProperties, 7) \
-  X(clCreateKernel, 3) \
-  X(clCreateKernelsInProgram, 4) \
-  X(clCreateProgramWithBinary, 7) \
-  X(clCreateProgramWithBuiltInKernels, 5) \
-  X(clCreateProgramWithIL, 4) \
-  X(clCreateProgramWithSource, 5) \
-  X(clEnqueueCopyBuffer, 9) \
-  X(clEnqueueCopyBufferRect, 13) \
-  X(clEnqueueCopyBufferToImage, 9) \
-  X(clEnqueueCopyImage, 9) \
-  X(clEnqueueCopyImageToBuffer, 9) \
-  X(clEnqueueFillBuffer, 9) \
-  X(clEnqueueFillImage, 8) \
-  X(clEnqueueMapBuffer, 10) \
-  X(clEnqueueMapImage, 12) \
-  X(clEnqueueMigrateMemObjects, 7) \
-  X(clEnqueueNDRangeKernel, 9) \
-  X(clEnqueueNativeKernel, 10) \
-  X(clEnqueueReadBuffer, 9) \
-  X(clEnqueueReadBufferRect, 14) \
-  X(clEnqueueReadImage, 11) \
-  X(clEnqueueSVMMap, 8) \
-  X(clEnqueueSVMMemFill, 8) \
-  X(clEnqueueSVMMemcpy, 8) \
-  X(clEnqueueSVMMigrateMem, 8) \
-  X(clEnqueueSVMUnmap, 5) \
-  X(clEnqueueTask, 5) \
-  X(clEnqueueUnmapMemObject, 6) \
-  X(clEnqueueWriteBuffer, 9) \
-  X(clEnqueueWriteBufferRect, 14) \
-  X(clEnqueueWriteImage, 11) \
-  X(clFinish, 1) \
-  X(clGetCommandQueueInfo, 5) \
-  X(clGetEventInfo, 5) \
-  X(clGetEventProfilingInfo, 5) \
-  X(clGetExtensionFunctionAddress, 1) \
-  X(clGetExtensionFunctionAddressForPlatform, 2) \
-  X(clLinkProgram, 9) \
-  X(clReleaseCommandQueue, 1) \
-  X(clSVMAlloc, 4) \
-  X(clSetEventCallback, 4) \
-  X(clWaitForEvents, 2)
+  X(clBuildProgram) \
+  X(clCloneKernel) \
+  X(clCompileProgram) \
+  X(clCreateBuffer) \
+  X(clCreateBufferWithProperties) \
+  X(clCreateCommandQueue) \
+  X(clCreateCommandQueueWithProperties) \
+  X(clCreateImage) \
+  X(clCreateImageWithProperties) \
+  X(clCreateKernel) \
+  X(clCreateKernelsInProgram) \
+  X(clCreateProgramWithBinary) \
+  X(clCreateProgramWithBuiltInKernels) \
+  X(clCreateProgramWithIL) \
+  X(clCreateProgramWithSource) \
+  X(clEnqueueBarrierWithWaitList) \
+  X(clEnqueueCopyBuffer) \
+  X(clEnqueueCopyBufferRect) \
+  X(clEnqueueCopyBufferToImage) \
+  X(clEnqueueCopyImage) \
+  X(clEnqueueCopyImageToBuffer) \
+  X(clEnqueueFillBuffer) \
+  X(clEnqueueFillImage) \
+  X(clEnqueueMapBuffer) \
+  X(clEnqueueMapImage) \
+  X(clEnqueueMarkerWithWaitList) \
+  X(clEnqueueMigrateMemObjects) \
+  X(clEnqueueNDRangeKernel) \
+  X(clEnqueueNativeKernel) \
+  X(clEnqueueReadBuffer) \
+  X(clEnqueueReadBufferRect) \
+  X(clEnqueueReadImage) \
+  X(clEnqueueSVMMap) \
+  X(clEnqueueSVMMemFill) \
+  X(clEnqueueSVMMemcpy) \
+  X(clEnqueueSVMMigrateMem) \
+  X(clEnqueueSVMUnmap) \
+  X(clEnqueueTask) \
+  X(clEnqueueUnmapMemObject) \
+  X(clEnqueueWaitForEvents) \
+  X(clEnqueueWriteBuffer) \
+  X(clEnqueueWriteBufferRect) \
+  X(clEnqueueWriteImage) \
+  X(clFinish) \
+  X(clGetCommandQueueInfo) \
+  X(clGetEventInfo) \
+  X(clGetEventProfilingInfo) \
+  X(clGetExtensionFunctionAddress) \
+  X(clGetExtensionFunctionAddressForPlatform) \
+  X(clLinkProgram) \
+  X(clReleaseCommandQueue) \
+  X(clSVMAlloc) \
+  X(clSetContextDestructorCallback) \
+  X(clSetEventCallback) \
+  X(clSetMemObjectDestructorCallback) \
+  X(clWaitForEvents)
 
 #define KERNLAP_OPENCL_CALLED(X) \
-  X(clGetDeviceAndHostTimer, 3) \
-  X(clGetDeviceIDs, 5) \
-  X(clGetDeviceInfo, 5) \
-  X(clGetImageInfo, 5) \
-  X(clGetKernelInfo, 5) \
-  X(clGetMemObjectInfo, 5) \
-  X(clGetPlatformIDs, 3) \
-  X(clGetPlatformInfo, 5) \
-  X(clReleaseEvent, 1) \
-  X(clRetainEvent, 1)
+  X(clGetDeviceAndHostTimer) \
+  X(clGetDeviceIDs) \
+  X(clGetDeviceInfo) \
+  X(clGetImageInfo) \
+  X(clGetKernelInfo) \
+  X(clGetMemObjectInfo) \
+  X(clGetPlatformIDs) \
+  X(clGetPlatformInfo) \
+  X(clReleaseEvent) \
+  X(clRetainEvent)
 // clang-format on
 
-/// For the preload: the layer's table over `next`, or null if the loader has put the layer in
-/// place.
+/// The name of an "extension function" that only the layer knows. Looking it up tells whether a
+/// library's calls pass through the layer.
+inline constexpr const char* kernlap_opencl_probe = "kernlap_layer_is_here";
+
+/// For the preload: the table through which to call a library that has not loaded the layer.
 extern "C" [[gnu::visibility("default")]] const cl_icd_dispatch* kernlap_opencl_wrap(
-    const cl_icd_dispatch* next);
+    const cl_icd_dispatch* library, bool is_icd_loader);
 /// Whether the program's OpenCL calls pass through the layer.
 extern "C" [[gnu::visibility("default")]] bool kernlap_opencl_is_active();

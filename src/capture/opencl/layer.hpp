@@ -8,10 +8,12 @@
 
 namespace kernlap::opencl_agent {
 
-/// The layer below this one, or the loader.
+/// What lies below the layer in the first loader that put it in place. A loader finds the driver
+/// through the handle that it is given, so this serves the handles of every other loader too.
 inline constinit cl_icd_dispatch next{};
 
 // Each puts its hooks into the table.
+void install_callback_hooks(cl_icd_dispatch& table);
 void install_command_hooks(cl_icd_dispatch& table);
 void install_extension_hooks(cl_icd_dispatch& table);
 void install_memory_hooks(cl_icd_dispatch& table);

@@ -24,10 +24,31 @@ struct Objects {
   std::unordered_map<cl_program, ProgramFacts> programs;
   std::unordered_map<record::Id, record::Operation> launches;
   std::unordered_map<const void*, std::uint64_t> facts;
+  std::unordered_multimap<const void*, std::uint64_t> mappings;
   std::unordered_map<cl_device_id, record::Id> root_devices;
-  std::atomic<std::uint64_t> queue_count = 0;
+  std::unordered_map<cl_platform_id, std::atomic<CallbackLocking>> callback_locking;
+  Objects* abandoned = nullptr;  ///< queues still point into it
 };
 Objects* objects = nullptr;
+constinit std::atomic<std::uint64_t> queue_count = 0;
+
+std::unique_lock<std::mutex> lock_objects() {
+  LayerForkWatch::catch_up();
+  return std::unique_lock(objects->mutex);
+}
+
+/// Each number costs memory in the program, the collector and the report, so a service that makes a
+/// queue for every request cannot have a new one each time. `earlier` had the same address.
+std::uint64_t number_for_queue(const Queue* earlier) {
+  constexpr std::uint64_t max_numbers = 65'536;
+  if (earlier == nullptr || queue_count < max_numbers) {
+    return ++queue_count;
+  }
+  record::warn("too_many_queues",
+               "The program made more than 65,536 queues. A later one may share its number with "
+               "one that was released. Names, counts and totals are still right.");
+  return earlier->number;
+}
 
 /// The position of `wanted` in what a clGet...IDs function lists, as text.
 template <class Handle>
@@ -79,7 +100,7 @@ void check_clock_query(cl_device_id device, record::Id id) {
 }
 
 record::Id define_device(cl_device_id device, cl_platform_id platform) {
-  if (const std::lock_guard lock(objects->mutex); objects->root_devices.contains(device)) {
+  if (const auto lock = lock_objects(); objects->root_devices.contains(device)) {
     return objects->root_devices[device];
   }
   const auto query = next.clGetDeviceInfo;
@@ -99,41 +120,43 @@ record::Id define_device(cl_device_id device, cl_platform_id platform) {
   // A part of a device can be released, and its address used again.
   if (info<cl_device_id>(query, device, CL_DEVICE_PARENT_DEVICE) == nullptr) {
     check_clock_query(device, id);
-    const std::lock_guard lock(objects->mutex);
+    const auto lock = lock_objects();
     objects->root_devices[device] = id;
   }
   return id;
-}
-
-/// The parent's commands are the parent's to record, and other threads may have held the locks.
-void forget_commands_in_child() {
-  for (Queue* queue = newest_queue; queue != nullptr; queue = queue->older) {
-    new (&queue->pending) PendingCommands;
-  }
-  forget_poller();
-  objects->mutex.unlock();
 }
 
 }  // namespace
 
 void start_objects() {
   objects = new Objects;
-  platform::on_fork([] { objects->mutex.lock(); }, [] { objects->mutex.unlock(); },
-                    forget_commands_in_child);
+  LayerForkWatch::install();
+}
+
+void start_over_after_fork() {
+  for (Queue* queue = newest_queue; queue != nullptr; queue = queue->older) {
+    queue->pending.forget_after_fork();
+  }
+  forget_poller();
+  forget_callback_lock();
+  if (platform::free_after_fork(objects->mutex)) {
+    quietly([] { objects = new Objects{.abandoned = objects}; });
+  }
 }
 
 Queue* add_queue(cl_command_queue handle, cl_device_id device,
                  cl_command_queue_properties properties) {
   auto* platform = info<cl_platform_id>(next.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
   const bool out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-  const record::Id id = record::define(record::Queue{
-      ++objects->queue_count, define_device(device, platform), out_of_order ? 1U : 0U});
+  const std::uint64_t number = number_for_queue(find_queue(handle));
+  const record::Id id = record::define(
+      record::Queue{number, define_device(device, platform), out_of_order ? 1U : 0U});
   // PoCL answers a replay with the event of a marker that it puts behind the commands.
   const bool is_pocl = text_info(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME) ==
                        "Portable Computing Language";
   drain_at_exit();
 
-  const std::lock_guard lock(objects->mutex);
+  const auto lock = lock_objects();
   Queue* queue = queues.find(handle);
   if (queue == nullptr) {
     queue = new Queue;
@@ -141,6 +164,9 @@ Queue* add_queue(cl_command_queue handle, cl_device_id device,
     newest_queue = queue;
   }
   queue->id = id;
+  queue->number = number;
+  queue->callback_locking = &objects->callback_locking[platform];
+  queue->has_wait_lists = false;
   queue->out_of_order = out_of_order;
   queue->hides_profiling = false;
   queue->replay_spans_work = !is_pocl;
@@ -150,7 +176,7 @@ Queue* add_queue(cl_command_queue handle, cl_device_id device,
 }
 
 Queue* find_or_add_queue(cl_command_queue handle) {
-  Queue* queue = queues.find(handle);
+  Queue* queue = find_queue(handle);
   if (queue == nullptr) [[unlikely]] {
     quietly([&] {
       const auto query = next.clGetCommandQueueInfo;
@@ -162,12 +188,12 @@ Queue* find_or_add_queue(cl_command_queue handle) {
 }
 
 void set_program_source(cl_program program, std::uint64_t hash) {
-  const std::lock_guard lock(objects->mutex);
+  const auto lock = lock_objects();
   objects->programs[program] = {hash, 0};
 }
 
 std::uint64_t program_source(cl_program program) {
-  const std::lock_guard lock(objects->mutex);
+  const auto lock = lock_objects();
   const auto found = objects->programs.find(program);
   return found != objects->programs.end() ? found->second.source_hash : 0;
 }
@@ -175,7 +201,7 @@ std::uint64_t program_source(cl_program program) {
 record::Id set_program_options(cl_program program, const char* options) {
   const record::Id id = record::define(record::Program{
       program_source(program), record::define_name(options != nullptr ? options : "")});
-  const std::lock_guard lock(objects->mutex);
+  const auto lock = lock_objects();
   return objects->programs[program].id = id;
 }
 
@@ -189,7 +215,7 @@ record::Id add_kernel(cl_kernel kernel, cl_program program, const char* name) {
           name != nullptr ? name
                           : text_info(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)),
       .call = record::define_name("clEnqueueNDRangeKernel")};
-  const std::lock_guard lock(objects->mutex);
+  const auto lock = lock_objects();
   launch.program = objects->programs[program].id;
   const record::Id id = record::define(launch);
   objects->launches[id] = launch;
@@ -198,7 +224,7 @@ record::Id add_kernel(cl_kernel kernel, cl_program program, const char* name) {
 }
 
 record::Id operation_for(record::Id kernel, std::string_view call) {
-  const std::lock_guard lock(objects->mutex);
+  const auto lock = lock_objects();
   record::Operation launch = objects->launches[kernel];
   launch.call = record::define_name(call);
   return record::define(launch);
@@ -211,20 +237,25 @@ record::Id define_operation(record::Kind kind, std::string_view name, std::strin
                                           program});
 }
 
-void remember(const void* address, std::uint64_t value) {
-  const std::lock_guard lock(objects->mutex);
-  quietly([&] { objects->facts[address] = value; });
+void remember(const void* handle, std::uint64_t value) {
+  const auto lock = lock_objects();
+  quietly([&] { objects->facts[handle] = value; });
 }
 
-std::uint64_t recall(const void* address) {
-  const std::lock_guard lock(objects->mutex);
-  const auto found = objects->facts.find(address);
+std::uint64_t recall(const void* handle) {
+  const auto lock = lock_objects();
+  const auto found = objects->facts.find(handle);
   return found != objects->facts.end() ? found->second : 0;
 }
 
-std::uint64_t recall_and_forget(const void* address) {
-  const std::lock_guard lock(objects->mutex);
-  const auto node = objects->facts.extract(address);
+void note_mapping(const void* address, std::uint64_t bytes) {
+  const auto lock = lock_objects();
+  quietly([&] { objects->mappings.emplace(address, bytes); });
+}
+
+std::uint64_t take_mapping(const void* address) {
+  const auto lock = lock_objects();
+  const auto node = objects->mappings.extract(address);
   return node ? node.mapped() : 0;
 }
 

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "capture/handle_table.hpp"
+#include "capture/opencl/callbacks.hpp"
 #include "capture/opencl/pending_commands.hpp"
+#include "platform/fork_watch.hpp"
 #include "record/definitions.hpp"
 
 namespace kernlap::opencl_agent {
@@ -16,6 +18,7 @@ namespace kernlap::opencl_agent {
 /// Never freed. It passes to the next queue that gets the same address.
 struct Queue {
   record::Id id = 0;
+  std::uint64_t number = 0;  ///< as reports show it
   bool out_of_order = false;
   bool hides_profiling = false;   ///< the program did not ask for it
   bool replay_spans_work = true;  ///< whether a command buffer's event times its commands
@@ -23,6 +26,8 @@ struct Queue {
   /// What the program passed to clCreateCommandQueueWithProperties, where that was changed.
   std::optional<std::vector<cl_queue_properties>> own_properties;
   PendingCommands pending;
+  std::atomic<CallbackLocking>* callback_locking = nullptr;  ///< shared by its platform's queues
+  Queue* next_busy = nullptr;                                ///< on the poller's list
   Queue* older = nullptr;
 };
 
@@ -32,6 +37,19 @@ inline constinit capture::HandleTable<record::Id> kernels;
 inline constinit std::atomic<Queue*> newest_queue = nullptr;
 
 void start_objects();
+void start_over_after_fork();
+using LayerForkWatch = platform::ForkWatch<start_over_after_fork>;
+
+/// Null if the layer has not seen the queue.
+inline Queue* find_queue(cl_command_queue handle) {
+  LayerForkWatch::catch_up();
+  return queues.find(handle);
+}
+
+/// Null for a user event, or for a handle that is no event.
+inline Queue* queue_of(cl_event event) {
+  return find_queue(info<cl_command_queue>(next.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
+}
 
 /// Notes a queue that was just created, or that was made where the layer could not see it.
 Queue* add_queue(cl_command_queue handle, cl_device_id device,
@@ -53,9 +71,12 @@ record::Id define_operation(record::Kind kind, std::string_view name, std::strin
                             record::Direction direction = record::Direction::none,
                             record::Id program = 0, std::uint8_t flags = 0);
 
-/// Small facts by address, such as the length of a mapping. They take a lock.
-void remember(const void* address, std::uint64_t value);
-std::uint64_t recall(const void* address);
-std::uint64_t recall_and_forget(const void* address);
+/// One small fact for each handle, such as the queue of a command buffer. They take a lock.
+void remember(const void* handle, std::uint64_t value);
+std::uint64_t recall(const void* handle);
+
+/// The lengths of mappings. One address may be mapped several times, and is unmapped as often.
+void note_mapping(const void* address, std::uint64_t bytes);
+std::uint64_t take_mapping(const void* address);
 
 }  // namespace kernlap::opencl_agent

@@ -1,28 +1,24 @@
-// Finds the commands that end while the program makes no OpenCL call. Its thread runs only while
-// commands are pending, so it never keeps a process alive or awake.
+// Harvests across queues: after the program's waits, at exit, and from a thread that finds the
+// commands that end while the program makes no OpenCL call. That thread runs only while commands
+// are pending, so it never keeps a process alive or awake.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
-#include <span>
 
 #include "capture/opencl/objects.hpp"
 
 namespace kernlap::opencl_agent {
 
-inline constinit std::atomic<bool> poller_is_running = false;
-void start_poller();
+/// Set once queues may depend on each other in a way that the layer cannot see.
+inline constinit std::atomic<bool> all_queues_may_depend = false;
 
-inline void keep_polling() {
-  if (!poller_is_running.load(std::memory_order_relaxed)) [[unlikely]] {
-    start_poller();
-  }
-}
+/// Puts a queue on the list of those with pending commands, and sees that the thread runs.
+void list_busy_queue(Queue& queue);
 
 /// Harvests a queue after the program has waited for it, and the queues that it may have depended
 /// on. Returns a tick that is not before the end of anything harvested, or 0.
-std::int64_t harvest_after_wait(Queue& queue, Occasion occasion,
-                                std::span<const cl_event> ended = {});
+std::int64_t harvest_after_wait(Queue& queue, const HarvestPlan& plan);
 
 /// A record::Flusher.
 void harvest_every_queue(std::int64_t from, std::int64_t to);

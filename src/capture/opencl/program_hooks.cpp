@@ -2,7 +2,7 @@
 #include <xxhash.h>
 
 #include <cstring>
-#include <memory>
+#include <new>
 
 #include "capture/opencl/objects.hpp"
 #include "record/writer.hpp"
@@ -61,28 +61,35 @@ class Build {
   template <class Identify, class Call>
   static void run(const char* name, const char* function, Notify notify, void* data,
                   Identify identify, Call call) {
-    std::shared_ptr<Build> build;
-    std::shared_ptr<Build>* for_callback = nullptr;
-    quietly([&] {
-      build = std::make_shared<Build>(name, function, notify, data);
-      for_callback = notify != nullptr ? new std::shared_ptr<Build>(build) : nullptr;
-    });
-    const auto [program, code] =
-        for_callback != nullptr ? call(notified, for_callback) : call(notify, data);
-    if (build) {
-      quietly([&, built = program] { build->program_ = built != nullptr ? identify(built) : 0; });
-      build->failed_ = code != CL_SUCCESS;
-      build->arrive(for_callback == nullptr || code != CL_SUCCESS);
-    }
+    // No local object has a destructor: the thread may be cancelled inside the driver, and the
+    // agent's private C++ runtime cannot take part in that unwinding.
+    Build on_stack(name, function, notify, data);
+    Build* kept = notify != nullptr ? keep_for_callbacks(name, function, notify, data) : nullptr;
+    Build& build = kept != nullptr ? *kept : on_stack;
+    const auto [program, code] = kept != nullptr ? call(notified, kept) : call(notify, data);
+    quietly([&, built = program] { build.program_ = built != nullptr ? identify(built) : 0; });
+    build.failed_ = code != CL_SUCCESS;
+    build.arrive(kept == nullptr || code != CL_SUCCESS);
   }
 
   Build(const char* name, const char* function, Notify notify, void* data)
       : name_(name), function_(function), notify_(notify), data_(data) {}
 
  private:
+  /// A driver may call back once for each device, so such a build is never freed. It stays on a
+  /// list, or a leak checker would blame the program. Null without memory.
+  static Build* keep_for_callbacks(const char* name, const char* function, Notify notify,
+                                   void* data) {
+    static constinit std::atomic<Build*> newest = nullptr;
+    auto* build = new (std::nothrow) Build(name, function, notify, data);
+    if (build != nullptr) {
+      build->older_ = newest.exchange(build);
+    }
+    return build;
+  }
+
   static void notified(cl_program program, void* data) {
-    // Not freed: a driver may call back once for each device.
-    Build& build = **static_cast<std::shared_ptr<Build>*>(data);
+    Build& build = *static_cast<Build*>(data);
     if (!build.was_notified_.exchange(true)) {
       build.arrive(false);
     }
@@ -106,6 +113,7 @@ class Build {
   bool failed_ = false;
   std::atomic<bool> was_notified_ = false;
   std::atomic<int> arrivals_ = 0;
+  Build* older_ = nullptr;
 };
 
 /// Builds or compiles. The options are noted first, as the callback may already create kernels.

@@ -9,8 +9,6 @@
 namespace kernlap::opencl_agent {
 namespace {
 
-constinit std::atomic<bool> any_profiling_is_hidden = false;
-
 /// `create(profiled)` makes the queue with profiling added, or as the program asked.
 Queue* create_and_note(cl_command_queue& handle, cl_device_id device,
                        cl_command_queue_properties asked, auto create) {
@@ -27,9 +25,7 @@ Queue* create_and_note(cl_command_queue& handle, cl_device_id device,
     } else if (handle != nullptr) {
       queue = add_queue(handle, device, asked);
       queue->hides_profiling = hides_profiling;
-      if (hides_profiling) {
-        any_profiling_is_hidden = true;
-      } else if (adds_profiling) {
+      if (adds_profiling && !hides_profiling) {
         record::warn("no_profiling",
                      "The driver refused to turn on profiling for a queue. Its "
                      "commands are counted as suspect, without a duration.");
@@ -51,9 +47,9 @@ cl_command_queue create_queue(cl_context context, cl_device_id device,
 
 cl_int get_queue_info(cl_command_queue handle, cl_command_queue_info name, size_t room, void* out,
                       size_t* bytes_out) {
-  Queue* queue = queues.find(handle);
+  Queue* queue = find_queue(handle);
   if (queue != nullptr && name == CL_QUEUE_REFERENCE_COUNT) {
-    queue->pending.harvest(Occasion::finish);  // on some drivers, events count
+    queue->pending.harvest({Occasion::finish});  // on some drivers, events count
   }
   if (queue != nullptr && queue->own_properties && name == CL_QUEUE_PROPERTIES_ARRAY) {
     size_t bytes = 0;
@@ -72,23 +68,13 @@ cl_int get_queue_info(cl_command_queue handle, cl_command_queue_info name, size_
   return code;
 }
 
-cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t room, void* out,
-                          size_t* bytes_out) {
-  if (any_profiling_is_hidden.load(std::memory_order_relaxed)) {
-    const Queue* queue =
-        queues.find(info<cl_command_queue>(next.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
-    if (queue != nullptr && queue->hides_profiling) {
-      return CL_PROFILING_INFO_NOT_AVAILABLE;
-    }
-  }
-  return next.clGetEventProfilingInfo(event, name, room, out, bytes_out);
-}
-
 cl_int release_queue(cl_command_queue handle) {
-  Queue* queue = queues.find(handle);
+  Queue* queue = find_queue(handle);
   // Before, so that the layer's events keep nothing alive; after, as some drivers wait in the call.
   const auto harvest = [&] {
-    return queue != nullptr ? queue->pending.harvest(Occasion::finish) : 0;
+    if (queue != nullptr) {
+      queue->pending.harvest({Occasion::finish});
+    }
   };
   harvest();
   const cl_int code = next.clReleaseCommandQueue(handle);
@@ -134,7 +120,6 @@ void install_queue_hooks(cl_icd_dispatch& table) {
     return create_queue_with_list(next.clCreateCommandQueueWithProperties, arguments...);
   };
   table.clGetCommandQueueInfo = get_queue_info;
-  table.clGetEventProfilingInfo = get_profiling_info;
   table.clReleaseCommandQueue = release_queue;
 }
 

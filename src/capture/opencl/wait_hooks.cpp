@@ -1,17 +1,12 @@
 // The calls through which a program learns that work has ended. Before it does, the stamps of that
 // work are in the ring, so they survive whatever the program does next.
 #include <cstring>
-#include <new>
 
 #include "capture/opencl/poller.hpp"
 #include "record/writer.hpp"
 
 namespace kernlap::opencl_agent {
 namespace {
-
-Queue* queue_of(cl_event event) {
-  return queues.find(info<cl_command_queue>(next.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
-}
 
 /// The wait ends at `observed`, where there was a harvest: no command then ends after its wait.
 void record_wait(record::Id operation, std::int64_t begin, std::int64_t observed, cl_int code) {
@@ -27,11 +22,18 @@ std::int64_t begin_wait() {
 
 cl_int finish(cl_command_queue handle) {
   static const record::Id operation = define_operation(record::Kind::wait, "clFinish", "clFinish");
+  Queue* queue = find_queue(handle);
+  const std::uint32_t next_sequence = queue != nullptr ? queue->pending.next_sequence() : 0;
   const std::int64_t begin = begin_wait();
   const cl_int code = next.clFinish(handle);
-  Queue* queue = queues.find(handle);
-  record_wait(operation, begin, queue != nullptr ? harvest_after_wait(*queue, Occasion::finish) : 0,
-              code);
+  std::int64_t observed = 0;
+  if (queue != nullptr && code == CL_SUCCESS) {
+    observed =
+        harvest_after_wait(*queue, {.occasion = Occasion::finish, .ended_before = next_sequence});
+  } else if (queue != nullptr) {
+    observed = harvest_after_wait(*queue, {Occasion::failure});
+  }
+  record_wait(operation, begin, observed, code);
   return code;
 }
 
@@ -42,6 +44,7 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
   const cl_int code = next.clWaitForEvents(count, events);
   std::int64_t observed = 0;
   if (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+    const Occasion occasion = code == CL_SUCCESS ? Occasion::wait : Occasion::failure;
     // A run of events of one queue is one harvest.
     Queue* queue = count > 0 ? queue_of(events[0]) : nullptr;
     for (cl_uint first = 0, end = 1; first < count; ++end) {
@@ -50,8 +53,8 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
         continue;
       }
       if (queue != nullptr) {
-        observed = std::max(
-            observed, harvest_after_wait(*queue, Occasion::wait, {events + first, end - first}));
+        observed = std::max(observed,
+                            harvest_after_wait(*queue, {occasion, {events + first, end - first}}));
       }
       first = end;
       queue = following;
@@ -61,56 +64,64 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
   return code;
 }
 
+/// The count without the reference that the layer may hold.
+cl_int get_reference_count(cl_event event, size_t room, void* out, size_t* bytes_out) {
+  bool is_held = false;
+  if (Queue* queue = queue_of(event)) {
+    queue->pending.harvest({Occasion::wait});
+    is_held = queue->pending.holds(event);
+  }
+  const cl_int code = next.clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, room, out, bytes_out);
+  if (code == CL_SUCCESS && is_held) {
+    cl_int count = 0;
+    std::memcpy(&count, out, sizeof count);
+    count = std::max(count - 1, 1);
+    std::memcpy(out, &count, sizeof count);
+  }
+  return code;
+}
+
 cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void* out,
                       size_t* bytes_out) {
-  const bool hides_reference = name == CL_EVENT_REFERENCE_COUNT && out != nullptr && [&] {
-    Queue* queue = queue_of(event);
-    return queue != nullptr &&
-           (queue->pending.harvest(Occasion::wait, {&event, 1}), queue->pending.holds(event));
-  }();
+  if (name == CL_EVENT_REFERENCE_COUNT && out != nullptr) {
+    return get_reference_count(event, room, out, bytes_out);
+  }
   const cl_int code = next.clGetEventInfo(event, name, room, out, bytes_out);
-  if (code != CL_SUCCESS || out == nullptr ||
-      (name != CL_EVENT_COMMAND_EXECUTION_STATUS && !hides_reference)) {
+  if (code != CL_SUCCESS || out == nullptr || name != CL_EVENT_COMMAND_EXECUTION_STATUS) {
     return code;
   }
-  cl_int value = 0;
-  std::memcpy(&value, out, sizeof value);
-  if (hides_reference) {
-    value = std::max(value - 1, 1);
-    std::memcpy(out, &value, sizeof value);
-  } else if (Queue* queue = value <= CL_COMPLETE ? queue_of(event) : nullptr) {
-    harvest_after_wait(*queue, Occasion::wait, {&event, 1});
+  cl_int status = 0;
+  std::memcpy(&status, out, sizeof status);
+  if (Queue* queue = status <= CL_COMPLETE ? queue_of(event) : nullptr) {
+    harvest_after_wait(*queue,
+                       {status == CL_COMPLETE ? Occasion::wait : Occasion::failure, {&event, 1}});
   }
   return code;
 }
 
-using Callback = void (*)(cl_event, cl_int, void*);
-
-struct WrappedCallback {
-  Callback callback;
-  void* data;
-  Queue* queue;
-};
-
-void run_callback(cl_event event, cl_int status, void* data) {
-  const WrappedCallback wrapped = *static_cast<WrappedCallback*>(data);
-  delete static_cast<WrappedCallback*>(data);
-  harvest_after_wait(*wrapped.queue, Occasion::callback, {&event, 1});
-  wrapped.callback(event, status, wrapped.data);
-}
-
-cl_int set_callback(cl_event event, cl_int status, Callback callback, void* data) {
-  Queue* queue = status == CL_COMPLETE && callback != nullptr ? queue_of(event) : nullptr;
-  auto* wrapped =
-      queue != nullptr ? new (std::nothrow) WrappedCallback{callback, data, queue} : nullptr;
-  if (wrapped == nullptr) {
-    return next.clSetEventCallback(event, status, callback, data);
+cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t room, void* out,
+                          size_t* bytes_out) {
+  Queue* queue = queue_of(event);
+  if (queue != nullptr && queue->hides_profiling) {
+    return CL_PROFILING_INFO_NOT_AVAILABLE;
   }
-  const cl_int code = next.clSetEventCallback(event, status, run_callback, wrapped);
-  if (code != CL_SUCCESS) {
-    delete wrapped;
+  const cl_int code = next.clGetEventProfilingInfo(event, name, room, out, bytes_out);
+  // A stamp usually means that the command has ended, but some drivers give one at any time.
+  if (code == CL_SUCCESS && queue != nullptr) {
+    harvest_after_wait(*queue, {Occasion::wait});
   }
   return code;
+}
+
+/// A hook for a call that does no work of its own, but may make a queue wait for other queues.
+/// `count` is the length of its wait list.
+template <auto Entry, class... Rest>
+cl_int enqueue_dependency(cl_command_queue handle, cl_uint count, const cl_event* wait_list,
+                          Rest... rest) {
+  if (Queue* queue = count != 0 ? find_queue(handle) : nullptr) {
+    queue->has_wait_lists = true;
+  }
+  return (next.*Entry)(handle, count, wait_list, rest...);
 }
 
 }  // namespace
@@ -119,7 +130,12 @@ void install_wait_hooks(cl_icd_dispatch& table) {
   table.clFinish = finish;
   table.clWaitForEvents = wait_for_events;
   table.clGetEventInfo = get_event_info;
-  table.clSetEventCallback = set_callback;
+  table.clGetEventProfilingInfo = get_profiling_info;
+  table.clEnqueueMarkerWithWaitList =
+      enqueue_dependency<&cl_icd_dispatch::clEnqueueMarkerWithWaitList>;
+  table.clEnqueueBarrierWithWaitList =
+      enqueue_dependency<&cl_icd_dispatch::clEnqueueBarrierWithWaitList>;
+  table.clEnqueueWaitForEvents = enqueue_dependency<&cl_icd_dispatch::clEnqueueWaitForEvents>;
 }
 
 }  // namespace kernlap::opencl_agent

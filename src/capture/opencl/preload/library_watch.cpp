@@ -4,11 +4,12 @@
 #include <link.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+
+#include "platform/undisturbed.hpp"
 
 namespace {
 
@@ -29,11 +30,10 @@ int note_library(dl_phdr_info* library, size_t /*bytes*/, void* session) {
 
 /// At the start for those that are linked, and at the end for those that were opened since.
 [[gnu::constructor, gnu::destructor]] void note_libraries() {
-  const int error = errno;
+  const kernlap::platform::UndisturbedScope undisturbed;
   if (char* session = std::getenv("KERNLAP_SESSION")) {
     dl_iterate_phdr(note_library, session);
   }
-  errno = error;
 }
 
 }  // namespace
