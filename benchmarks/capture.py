@@ -143,3 +143,15 @@ def cuda() -> None:
         assert report_of("t.klap")["launches"]["timed"] == millions * 10**6
         show(f"{millions} million CUPTI records: millions a second", millions / done.json, least=5)
         show(f"{millions} million CUPTI records: MiB", done.peak_mib, most=128)
+    # Alone, the stand-in writes no records, so this also counts what CUPTI's half of it costs.
+    launches = 200_000
+    loop: list[object] = [BIN / "scripted_cuda_checks", "loop", launches, 0]
+    if driver.exists():
+        seconds = in_turns(
+            7,
+            {
+                "alone": lambda: execute(*loop, env=env).json,
+                "kernlap": lambda: execute(*PROFILE, *loop, env=env).json,
+            },
+        )
+        show("a launch on the CUDA stand-in, against alone", seconds["kernlap"] / seconds["alone"])

@@ -100,6 +100,8 @@ install_nvtx_headers() {
   (install_tool nvtx --no-deps cuda-nvtx-dev=13.0) && return
   local prefix="$tools/nvtx"
   [[ -d $prefix/include/nvtx3 ]] && return
+  # A toolkit's headers are at least as new as Debian's.
+  [[ -d ${CUDA_HOME:-/usr/local/cuda}/include/nvtx3 || -d /usr/include/nvtx3 ]] && return
   is_debian_12 || return 1
   # Of Debian's two packages that hold them, this one is a twentieth of the other's size.
   say "Unpacking NVTX's headers from Debian's nsight-systems-target into $prefix"
@@ -110,7 +112,7 @@ install_nvtx_headers() {
 
 # A build goes on without them, and CMake then warns if it finds no other copy.
 prepare_nvtx() {
-  install_nvtx_headers || say "NVTX's headers could not be installed; those of a toolkit will do"
+  install_nvtx_headers || say "NVTX's headers could not be installed"
 }
 
 # The headers of CUDA and CUPTI, which the tests' stand-in is built against. Fails without micromamba.
