@@ -39,6 +39,20 @@ def launch(queue):
     return lambda **more: kernel(queue, (1,), None, data, **more)
 
 
+def load_and_compare_with_export(path):
+    loaded = kernlap.load(path)
+    text = subprocess.check_output(
+        [COMMAND, "export", path, "--format", "csv", "-o", "-"], text=True
+    )
+    rows = list(csv.DictReader(text.splitlines()))
+    assert list(loaded) == list(rows[0])
+    for name, column in loaded.items():
+        assert ["" if it is None else str(it) for it in column.tolist()] == [
+            row[name] for row in rows
+        ]
+    return loaded
+
+
 def test_a_recording_has_the_blocks_kernels_in_their_zones(launch, tmp_path):
     step = kernlap.zone("step")(launch)
     launch().wait()
@@ -52,16 +66,7 @@ def test_a_recording_has_the_blocks_kernels_in_their_zones(launch, tmp_path):
     assert "&lt;epoch&gt;" in summary._repr_html_()
     assert kernlap.summarize(tmp_path)["kernels"] == summary["kernels"]
 
-    loaded = kernlap.load(tmp_path / "r.klap")
-    text = subprocess.check_output(
-        [COMMAND, "export", tmp_path, "--format", "csv", "-o", "-"], text=True
-    )
-    rows = list(csv.DictReader(text.splitlines()))
-    assert list(loaded) == list(rows[0])
-    for name, column in loaded.items():
-        assert ["" if it is None else str(it) for it in column.tolist()] == [
-            row[name] for row in rows
-        ]
+    loaded = load_and_compare_with_export(tmp_path / "r.klap")
     frame = loaded.to_pandas()
     assert list(frame[frame.kind == "kernel"]["range"]) == ["<epoch>/step"] * 3
     assert loaded.to_arrow()["duration_ns"].to_pylist() == loaded["duration_ns"].tolist()
@@ -236,6 +241,22 @@ print(*(it.profile.end - it.profile.start for it in (first, second)))
     for label, kernel_ns in zip(("block", "function"), kernels_ns, strict=True):
         assert counters[f"{label} (ns)"]["count"] == 1
         assert counters[f"{label} (ns)"]["last"] >= int(kernel_ns)
+
+
+def test_filtered_kernels_and_pauses_are_no_events(tmp_path):
+    program = f"""{START_OPENCL}
+import kernlap
+launch().wait()
+kernlap.pause()
+kernlap.resume()
+with kernlap.zone("kept"):
+    launch().wait()
+    kernlap.counter("loss", 0.5)
+"""
+    output_of(program, COMMAND, "run", "-q", "-o", tmp_path / "t.klap", "--zone", "kept", "--")
+    loaded = load_and_compare_with_export(tmp_path / "t.klap")
+    assert sorted(loaded["kind"]) == ["counter", "kernel", "range", "wait"]
+    assert loaded["value"].compressed().tolist() == [0.5]
 
 
 def test_a_commands_own_event_gives_its_time(launch):
