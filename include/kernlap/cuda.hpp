@@ -8,6 +8,11 @@ namespace kernlap::detail {
 // The same as the two names below, for code in which those stand for the per-thread versions.
 KERNLAP_API Marker mark_cuda(CUstream_st* stream);
 KERNLAP_API Timer cuda_timer(int device, CUstream_st* stream, std::string label);
+
+/// The stream, or CU_STREAM_PER_THREAD in place of null.
+inline CUstream_st* or_per_thread(CUstream_st* stream) {
+  return stream != nullptr ? stream : reinterpret_cast<CUstream_st*>(2);
+}
 }  // namespace kernlap::detail
 
 namespace kernlap::cuda {
@@ -33,14 +38,14 @@ class KERNLAP_API Timer : public kernlap::Timer {
 inline namespace per_thread {
 
 inline Marker mark(Stream stream = nullptr) {
-  return detail::mark_cuda(kernlap_cuda_stream_or_per_thread(stream));
+  return detail::mark_cuda(detail::or_per_thread(stream));
 }
 
 class Timer : public kernlap::Timer {
  public:
   explicit Timer(int device, Stream stream = nullptr, std::string label = "timer")
-      : kernlap::Timer(detail::cuda_timer(device, kernlap_cuda_stream_or_per_thread(stream),
-                                          std::move(label))) {}
+      : kernlap::Timer(
+            detail::cuda_timer(device, detail::or_per_thread(stream), std::move(label))) {}
 };
 
 }  // namespace per_thread

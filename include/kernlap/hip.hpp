@@ -7,6 +7,11 @@ namespace kernlap::detail {
 // The same as the two names below, for code in which those stand for the per-thread versions.
 KERNLAP_API Marker mark_hip(ihipStream_t* stream);
 KERNLAP_API Timer hip_timer(int device, ihipStream_t* stream, std::string label);
+
+/// The stream, or hipStreamPerThread in place of null.
+inline ihipStream_t* or_per_thread(ihipStream_t* stream) {
+  return stream != nullptr ? stream : reinterpret_cast<ihipStream_t*>(2);
+}
 }  // namespace kernlap::detail
 
 namespace kernlap::hip {
@@ -32,14 +37,14 @@ class KERNLAP_API Timer : public kernlap::Timer {
 inline namespace per_thread {
 
 inline Marker mark(Stream stream = nullptr) {
-  return detail::mark_hip(kernlap_hip_stream_or_per_thread(stream));
+  return detail::mark_hip(detail::or_per_thread(stream));
 }
 
 class Timer : public kernlap::Timer {
  public:
   explicit Timer(int device, Stream stream = nullptr, std::string label = "timer")
-      : kernlap::Timer(detail::hip_timer(device, kernlap_hip_stream_or_per_thread(stream),
-                                         std::move(label))) {}
+      : kernlap::Timer(detail::hip_timer(device, detail::or_per_thread(stream), std::move(label))) {
+  }
 };
 
 }  // namespace per_thread

@@ -18,7 +18,7 @@ typedef uint32_t kernlap_zone;
 typedef uint64_t kernlap_range;
 
 #ifndef KERNLAP_DISABLE
-/* A zone ends on the thread that began it; that also ends the zones still open inside it. */
+/* Ending a zone also ends the zones still open inside it. In fibers, use a range instead. */
 KERNLAP_API kernlap_zone kernlap_zone_begin(const char* name);
 KERNLAP_API void kernlap_zone_end(kernlap_zone zone);
 /* A range may end on any thread. */
@@ -86,14 +86,22 @@ KERNLAP_API kernlap_status kernlap_timer_stop(kernlap_timer* timer);
 KERNLAP_API kernlap_status kernlap_timer_elapsed(const kernlap_timer* timer, int64_t* ns);
 KERNLAP_API void kernlap_timer_destroy(kernlap_timer* timer);
 
-/* Where the vendor takes a null stream for the calling thread's own, so do these functions. */
+/* Where the vendor takes a null stream for the calling thread's own, so do these functions. The
+   library cannot see how its caller was compiled, so it is given that stream's handle, which is 2
+   for both vendors. */
 #if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) && !defined(KERNLAP_BUILDING)
+static inline struct CUstream_st* kernlap_cuda_stream_or_per_thread(struct CUstream_st* stream) {
+  return stream ? stream : (struct CUstream_st*)2;
+}
 #define kernlap_mark_cuda(stream, marker) \
   kernlap_mark_cuda(kernlap_cuda_stream_or_per_thread(stream), marker)
 #define kernlap_timer_create_cuda(device, stream, timer) \
   kernlap_timer_create_cuda(device, kernlap_cuda_stream_or_per_thread(stream), timer)
 #endif
 #if defined(HIP_API_PER_THREAD_DEFAULT_STREAM) && !defined(KERNLAP_BUILDING)
+static inline struct ihipStream_t* kernlap_hip_stream_or_per_thread(struct ihipStream_t* stream) {
+  return stream ? stream : (struct ihipStream_t*)2;
+}
 #define kernlap_mark_hip(stream, marker) \
   kernlap_mark_hip(kernlap_hip_stream_or_per_thread(stream), marker)
 #define kernlap_timer_create_hip(device, stream, timer) \

@@ -102,7 +102,7 @@ StageBoundary StageBoundary::now() noexcept {
     return boundary;
   }
   if (const record::Writer& writer = record::this_writer();
-      writer.depth != 0 && writer.cursor != nullptr) {
+      writer.next_token != record::no_zone && writer.cursor != nullptr) {
     boundary.ring = writer.head;
     boundary.position = writer.head->load(std::memory_order_relaxed);
   }

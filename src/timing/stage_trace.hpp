@@ -14,7 +14,7 @@ struct StageBoundary {
   static StageBoundary now() noexcept;
 
   std::int64_t tick = 0;       ///< 0 if nobody was recording
-  const void* ring = nullptr;  ///< identifies the thread's ring, if a zone was open
+  const void* ring = nullptr;  ///< identifies the thread's ring, if it has ever begun a zone
   std::uint64_t position = 0;  ///< how much the thread had written into that ring
 };
 

@@ -168,7 +168,7 @@ void unread_timers() {
   on_host.stop();
   if (fork() == 0) {
     const kernlap::Recorder in_child;
-    std::cout << "child " << in_child.summary().json.find("reused") + 1 << std::endl;
+    std::cout << "child " << in_child.summary().json.find("reused") + 1 << '\n' << std::flush;
     _exit(0);
   }
   wait(nullptr);
