@@ -1,16 +1,20 @@
 // The scripted driver's queues and events.
 #include "scripted_opencl.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <limits>
 #include <mutex>
 #include <random>
 #include <span>
 #include <thread>
+#include <utility>
 
 struct _cl_event : scripted::Object {
   cl_command_queue queue = nullptr;  ///< none for a user event
@@ -18,6 +22,8 @@ struct _cl_event : scripted::Object {
   scripted::Fault fault = scripted::Fault::none;
   std::int64_t duration_ns = 0;
   std::vector<cl_event> waits_for;
+  cl_mem holds = nullptr;
+  std::atomic<std::function<void()>*> late_callback = nullptr;
   std::array<cl_ulong, 4> stamps{};
   std::atomic<std::int64_t> end_ns = std::numeric_limits<std::int64_t>::max();  ///< 0 once past
 };
@@ -30,6 +36,11 @@ std::mutex& lock = *new std::mutex;
 std::vector<cl_event>& blocked = *new std::vector<cl_event>;
 std::atomic<std::int64_t> live_events = 0;
 const bool counts_events = setting("leaks") != 0;
+const bool counts_nagging = setting("nagging") != 0;
+std::atomic<int> questions_about_unfinished = 0;
+const std::int64_t callback_delay_ns = setting("late_callbacks");
+const bool recycles_queues = setting("recycle") != 0;
+std::atomic<cl_command_queue> released_queue = nullptr;
 const bool is_frozen = setting("frozen") != 0;
 const double drift = static_cast<double>(setting("drift")) / 1e6;
 const std::int64_t noise_ns = setting("noise");
@@ -39,6 +50,9 @@ std::atomic<std::int64_t> offset_ns = setting("offset");
 [[gnu::destructor]] void report_leaks() {
   if (counts_events) {
     std::printf("live events: %lld\n", static_cast<long long>(live_events));
+  }
+  if (counts_nagging) {
+    std::printf("asked about unfinished events: %d\n", questions_about_unfinished.load());
   }
 }
 
@@ -60,13 +74,28 @@ constexpr auto retain = [](auto* object) {
   return CL_SUCCESS;
 };
 
+cl_int release_buffer(cl_mem buffer) {
+  if (buffer != nullptr && --buffer->references == 0) {
+    if (buffer->on_destruction != nullptr) {
+      buffer->on_destruction(buffer, buffer->destruction_data);
+    }
+    delete buffer;
+  }
+  return CL_SUCCESS;
+}
+
 constexpr auto release = []<class Handle>(Handle* object) {
   if (--object->references == 0) {
     if (std::is_same_v<Handle, _cl_event> && counts_events) {
       --live_events;
     }
+    if constexpr (std::is_same_v<Handle, _cl_event>) {
+      release_buffer(object->holds);
+    }
     // A queue's events, and commands that are blocked, still point at it.
-    if constexpr (!std::is_same_v<Handle, _cl_command_queue>) {
+    if constexpr (std::is_same_v<Handle, _cl_command_queue>) {
+      released_queue = object;
+    } else {
       delete object;
     }
   }
@@ -191,6 +220,60 @@ cl_int status_of(cl_event event) {
   return event->fault == Fault::error_status ? CL_OUT_OF_RESOURCES : CL_COMPLETE;
 }
 
+void run_late_callback(cl_event event) {
+  if (callback_delay_ns != 0 && status_of(event) <= CL_COMPLETE) {
+    if (const std::unique_ptr<std::function<void()>> call(event->late_callback.exchange(nullptr));
+        call) {
+      (*call)();
+    }
+  }
+}
+
+cl_int answer_status(cl_event event, const Answer& answer) {
+  run_late_callback(event);
+  const cl_int status = status_of(event);
+  if (counts_nagging && status > CL_COMPLETE) {
+    ++questions_about_unfinished;
+  }
+  return answer(status);
+}
+
+cl_int set_callback(cl_event event, cl_int /*status*/, void (*callback)(cl_event, cl_int, void*),
+                    void* data) {
+  retain(event);
+  const auto call = [=] { callback(event, status_of(event), data); };
+  if (callback_delay_ns != 0) {
+    event->late_callback = new std::function<void()>(call);
+    std::thread([=] {
+      pthread_setname_np(pthread_self(), "driver");
+      wait_for(event);
+      std::this_thread::sleep_for(std::chrono::nanoseconds(callback_delay_ns));
+      run_late_callback(event);
+      release(event);
+    }).detach();
+    return CL_SUCCESS;
+  }
+  const auto call_when_ended = [=] {
+    wait_for(event);
+    call();
+    release(event);
+  };
+  status_of(event) <= CL_COMPLETE ? call_when_ended() : std::thread(call_when_ended).detach();
+  return CL_SUCCESS;
+}
+
+cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void* /*pattern*/,
+                   size_t /*pattern_bytes*/, size_t /*offset*/, size_t bytes, cl_uint count,
+                   const cl_event* waits, cl_event* out) {
+  const cl_int code =
+      submit(queue, static_cast<std::int64_t>(bytes), Fault::none, count, waits, out);
+  if (out != nullptr) {
+    retain(buffer);
+    (*out)->holds = buffer;
+  }
+  return code;
+}
+
 void add_events(cl_icd_dispatch& table) {
   table.clCreateUserEvent = [](cl_context, cl_int* code) { return created<_cl_event>(code); };
   table.clSetUserEventStatus = set_user_event;
@@ -206,7 +289,7 @@ void add_events(cl_icd_dispatch& table) {
   table.clGetEventInfo = [](cl_event event, cl_event_info name, auto... rest) {
     const Answer answer{rest...};
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
-      return answer(status_of(event));
+      return answer_status(event, answer);
     }
     return name == CL_EVENT_COMMAND_QUEUE
                ? answer(event->queue)
@@ -214,26 +297,21 @@ void add_events(cl_icd_dispatch& table) {
                                                    : CL_INVALID_VALUE);
   };
   table.clGetEventProfilingInfo = [](cl_event event, cl_profiling_info name, auto... rest) {
+    run_late_callback(event);
     return event->is_profiled && status_of(event) == CL_COMPLETE
                ? Answer{rest...}(event->stamps.at(std::min(name - CL_PROFILING_COMMAND_QUEUED, 3U)))
                : CL_PROFILING_INFO_NOT_AVAILABLE;
   };
-  table.clSetEventCallback = [](cl_event event, cl_int, void (*callback)(cl_event, cl_int, void*),
-                                void* data) {
-    retain(event);
-    const auto call = [=] {
-      wait_for(event);
-      callback(event, status_of(event), data);
-      release(event);
-    };
-    status_of(event) <= CL_COMPLETE ? call() : std::thread(call).detach();
-    return CL_SUCCESS;
-  };
+  table.clSetEventCallback = set_callback;
 }
 
 cl_command_queue create_queue(cl_context context, cl_device_id device,
                               cl_command_queue_properties properties, cl_int* code) {
   auto* queue = created<_cl_command_queue>(code);
+  if (cl_command_queue released = recycles_queues ? released_queue.exchange(nullptr) : nullptr) {
+    delete std::exchange(queue, released);
+    queue->references = 1;
+  }
   queue->context = context;
   queue->device = device;
   queue->properties = properties;
@@ -265,6 +343,7 @@ void add_queues(cl_icd_dispatch& table) {
     static const Fault fault = setting("markers", 1) != 0 ? Fault::none : Fault::zero_stamps;
     return submit(queue, 0, fault, rest...);
   };
+  table.clEnqueueBarrierWithWaitList = table.clEnqueueMarkerWithWaitList;
   // A byte takes a nanosecond.
   const auto transfer = [](cl_command_queue queue, cl_mem, cl_bool blocks, size_t, size_t bytes,
                            auto, auto... rest) {
@@ -273,10 +352,7 @@ void add_queues(cl_icd_dispatch& table) {
   };
   table.clEnqueueReadBuffer = transfer;
   table.clEnqueueWriteBuffer = transfer;
-  table.clEnqueueFillBuffer = [](cl_command_queue queue, cl_mem, const void*, size_t, size_t,
-                                 size_t bytes, auto... rest) {
-    return submit(queue, static_cast<std::int64_t>(bytes), Fault::none, rest...);
-  };
+  table.clEnqueueFillBuffer = fill_buffer;
 }
 
 cl_icd_dispatch make_table() {
@@ -314,7 +390,12 @@ cl_icd_dispatch make_table() {
   table.clReleaseKernel = release;
   table.clReleaseContext = release;
   table.clReleaseProgram = release;
-  table.clReleaseMemObject = release;
+  table.clReleaseMemObject = release_buffer;
+  table.clSetMemObjectDestructorCallback = [](cl_mem buffer, auto callback, void* data) {
+    buffer->on_destruction = callback;
+    buffer->destruction_data = data;
+    return CL_SUCCESS;
+  };
   return table;
 }
 

@@ -2,12 +2,20 @@
 //
 // A kernel runs for as many nanoseconds as its argument 0 says, in real time; argument 1 is a
 // Fault. Both are 64-bit. The variable SCRIPTED holds settings as "name=value,...":
-//   devices   how many, all of one name        offset   added to the device's clock, in ns
-//   drift     of that clock, in ppm            frozen   1: every command has the same stamps
+//   devices   how many, all of one name
+//   offset    added to the device's clock, in ns
+//   drift     of that clock, in ppm
+//   frozen    1: every command has the same stamps
 //   query     error of the paired-clock query, in ns; without it there is no such query
-//   markers   0: markers have stamps of 0      noise    kernels vary by this many ns, seeded by
-//   `seed` leaks     1: print the number of live events at exit          build    how long a build
-//   takes, in ns
+//   markers   0: markers have stamps of 0
+//   noise     kernels vary by this many ns, seeded by `seed`
+//   build     how long a build takes, in ns
+//   leaks     1: print the number of live events at exit
+//   recycle   1: a new queue gets the address of the one released last
+//   nagging   1: print at exit how often the status of an unfinished event was asked for
+//   late_callbacks  the driver's thread runs a callback this many ns late; but as on Intel's GPU
+//                   runtime, a thread that asks about the event before that runs it itself
+// The event of a fill keeps its buffer alive until the event is released.
 #pragma once
 
 #include <CL/cl_icd.h>
@@ -78,7 +86,10 @@ struct _cl_platform_id : scripted::Object {};
 struct _cl_device_id : scripted::Object {};
 struct _cl_context : scripted::Object {};
 struct _cl_program : scripted::Object {};
-struct _cl_mem : scripted::Object {};
+struct _cl_mem : scripted::Object {
+  void (*on_destruction)(cl_mem, void*) = nullptr;
+  void* destruction_data = nullptr;
+};
 struct _cl_kernel : scripted::Object {
   std::string name;
   std::int64_t duration_ns = 0;

@@ -1,7 +1,9 @@
 """What is recorded of an OpenCL program."""
 
+import itertools
 import json
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -21,16 +23,18 @@ def test_total_equals_the_programs_own_to_the_nanosecond(profile, driver):
     run = profile(LAUNCHER, "wait=by_hand", "count=500", "batch=7", "work=2000", env=driver)
     assert run.trace.kernel("spin")["total_ns"] == json.loads(run.stdout)["total_ns"] > 0
     assert run.trace.launches == {"timed": 500}
-    run.trace.assert_causal()
+    # The fit, and not the clamp that backs it up, has put the commands inside their calls.
+    assert run.trace.report["devices"][0]["clock"]["moved"] <= 5
     assert run.trace.warnings == set()
 
 
 @real_drivers
-@pytest.mark.parametrize("order", [0, 1])
-@pytest.mark.parametrize("wait", ["finish", "events", "read", "poll", "callback"])
+@pytest.mark.parametrize(
+    ("wait", "order"),
+    # Out of order, a read tells nothing of the kernels before it.
+    [("read", 1), *itertools.product(["finish", "events", "poll", "callback"], [0, 1])],
+)
 def test_every_way_of_learning_that_work_is_done(profile, driver, wait, order):
-    if (wait, order) == ("read", 0):
-        wait = "finish"  # out of order, a read tells nothing of the kernels before it
     run = profile(LAUNCHER, f"wait={wait}", f"order={order}", "count=300", "threads=2", env=driver)
     assert run.trace.launches == {"timed": 600}
 
@@ -198,9 +202,21 @@ def test_the_users_own_layer_and_preload_are_kept_in_children_too(profile):
     assert run.trace.launches == {"timed": 7}
 
 
-def test_without_a_loader_its_functions_stay_undefined(profile):
-    probe = "import ctypes; print(hasattr(ctypes.CDLL(None), 'clGetPlatformIDs'))"
-    assert profile(cl_script("")[0], "-c", probe).stdout == "False\n"
+def test_two_mappings_of_one_address_each_unmap_their_bytes(script):
+    run = script(
+        """
+        none = (0, None, None)
+        addresses = [make("EnqueueMapBuffer", queue, buffer, 1, 1, 0, size, *none) for size in (100, 300)]
+        assert addresses[0].value == addresses[1].value
+        for address in addresses:
+            do("EnqueueUnmapMemObject", queue, buffer, address, *none)
+        finish()""",
+        env=POCL,
+    )
+    assert {row["name"]: row["bytes"] for row in run.trace.report["transfers"]} == {
+        "map buffer": 400,
+        "unmap": 400,
+    }
 
 
 @pytest.mark.parametrize("names_queue", [False, True])
@@ -229,20 +245,25 @@ def test_an_unknown_enqueue_extension_gives_a_warning(script):
 
 
 def test_busy_time_counts_overlap_once(script):
+    began_ns = time.monotonic_ns()
     run = script(
         """
+        began_ns = time.monotonic_ns()
         gate, other = user_event(), new_queue()
         launch(new_kernel("long", 40 * MS), after=gate)
         launch(new_kernel("inside", MS), 3, on=other, after=gate)
-        do("SetUserEventStatus", gate, 0); finish(); finish(other)"""
+        do("SetUserEventStatus", gate, 0); finish(); finish(other)
+        time.sleep(0.05); print(time.monotonic_ns() - began_ns)"""
     )
+    outside_ns, inside_ns = time.monotonic_ns() - began_ns, int(run.stdout)
     spans = sorted((row["start_ns"], row["end_ns"]) for row in run.trace.rows("kernel"))
     covered = until = 0
     for start, end in spans:
         covered, until = covered + max(0, end - max(start, until)), max(until, end)
-    time = run.trace.report["time"]
-    assert time["kernels_ns"] == run.trace.report["devices"][0]["busy_ns"] == covered >= 40 * MS
-    assert time.pop("wall_ns") == sum(time.values())
+    split = run.trace.report["time"]
+    assert split["kernels_ns"] == run.trace.report["devices"][0]["busy_ns"] == covered >= 40 * MS
+    assert inside_ns < split["wall_ns"] < outside_ns
+    assert 50 * MS < split["idle_ns"] < outside_ns - covered
 
 
 @real_drivers

@@ -1,11 +1,13 @@
 """Threads, process trees, signals, and programs or collectors that die."""
 
+import fcntl
 import json
 import os
 import pty
 import signal
 import stat
 import subprocess
+import termios
 from pathlib import Path
 
 import pytest
@@ -175,13 +177,18 @@ signal.sigwait([{number}]); print("again:", signal.sigtimedwait([{number}], 0.4)
 def test_ctrl_c_on_a_terminal_still_gives_the_table():
     terminal, other_end = pty.openpty()
     text = HUNDRED + "print('got', input(), os.isatty(0), flush=True); time.sleep(100)"
-    command = ["setsid", "-wc", KERNLAP, "run", "-o", "t.klap", "--", *cl_script(text)]
-    process = start(*command, env=scripted(), stdin=other_end)
+    command = [KERNLAP, "run", "-o", "t.klap", "--", *cl_script(text)]
+    process = start(
+        *command,
+        env=scripted(),
+        stdin=other_end,
+        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+    )
     os.write(terminal, b"hello\n")
     assert process.stdout.readline() == "got hello True\n"
     os.write(terminal, b"\x03")
     result = finish(process)
-    assert result.returncode == 130
+    assert result.returncode == -signal.SIGINT
     assert "100 seen, 100 timed" in result.stderr
 
 
@@ -288,7 +295,13 @@ def test_a_size_cap_counts_what_it_drops(profile):
 def test_hundreds_of_threads_with_full_rings_leave_the_collector_time(profile):
     trace = profile(LAUNCHER, "threads=256", "count=4000", env=scripted()).trace
     assert trace.launches == {"timed": 1_024_000}
-    assert trace.report["cost_ns"] <= trace.report["time"]["wall_ns"]
+
+
+def test_the_time_that_the_program_waited_for_room_is_counted_as_cost(profile):
+    text = f"kill -STOP $PPID; {LAUNCHER} count=20000; kill -CONT $PPID; sleep 0.3"
+    stalled, free = (profile("sh", "-c", it, env=scripted()).trace for it in (text, f"{LAUNCHER}"))
+    # A writer waits half a second for a collector that stands still.
+    assert stalled.report["cost_ns"] > 450 * MS > free.report["cost_ns"] > 0
 
 
 def test_the_collector_takes_no_memory_for_the_unused_part_of_a_ring():

@@ -57,6 +57,7 @@
   X(clGetExtensionFunctionAddressForPlatform) \
   X(clLinkProgram) \
   X(clReleaseCommandQueue) \
+  X(clRetainCommandQueue) \
   X(clSVMAlloc) \
   X(clSetContextDestructorCallback) \
   X(clSetEventCallback) \

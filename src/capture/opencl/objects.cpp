@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <mutex>
 #include <new>
 #include <unordered_map>
@@ -27,7 +28,8 @@ struct Objects {
   std::unordered_multimap<const void*, std::uint64_t> mappings;
   std::unordered_map<cl_device_id, record::Id> root_devices;
   std::unordered_map<cl_platform_id, std::atomic<CallbackLocking>> callback_locking;
-  Objects* abandoned = nullptr;  ///< queues still point into it
+  std::deque<Queue*> released_queues;  ///< the oldest first
+  Objects* abandoned = nullptr;        ///< queues still point into it
 };
 Objects* objects = nullptr;
 constinit std::atomic<std::uint64_t> queue_count = 0;
@@ -37,17 +39,41 @@ std::unique_lock<std::mutex> lock_objects() {
   return std::unique_lock(objects->mutex);
 }
 
-/// Each number costs memory in the program, the collector and the report, so a service that makes a
-/// queue for every request cannot have a new one each time. `earlier` had the same address.
-std::uint64_t number_for_queue(const Queue* earlier) {
-  constexpr std::uint64_t max_numbers = 65'536;
-  if (earlier == nullptr || queue_count < max_numbers) {
-    return ++queue_count;
+/// With the lock held: the Queue for a new handle. The latest released ones are left alone, as the
+/// program may still ask about their events.
+Queue& claim_queue(cl_command_queue handle) {
+  constexpr std::size_t left_alone = 1024;
+  Queue* queue = queues.find(handle);
+  while (queue == nullptr && objects->released_queues.size() > left_alone) {
+    Queue* oldest = objects->released_queues.front();
+    objects->released_queues.pop_front();
+    oldest->waits_for_reuse = false;
+    if (oldest->references <= 0 && oldest->pending.empty()) {
+      queues.store(oldest->handle, nullptr);
+      queue = oldest;
+    }
   }
-  record::warn("too_many_queues",
-               "The program made more than 65,536 queues. A later one may share its number with "
-               "one that was released. Names, counts and totals are still right.");
-  return earlier->number;
+  if (queue == nullptr) {
+    queue = new Queue;
+    queue->older = newest_queue;
+    newest_queue = queue;
+  }
+  queue->handle = handle;
+  queue->references = 1;
+  return *queue;
+}
+
+/// Each number costs memory in the program, the collector and the report, so a service that makes a
+/// queue for every request cannot have a new one each time.
+void give_number(Queue& queue) {
+  constexpr std::uint64_t max_numbers = 65'536;
+  if (queue.number == 0 || queue_count < max_numbers) {
+    queue.number = ++queue_count;
+  } else {
+    record::warn("too_many_queues",
+                 "The program made more than 65,536 queues. A later one may share its number with "
+                 "one that was released. Names, counts and totals are still right.");
+  }
 }
 
 /// The position of `wanted` in what a clGet...IDs function lists, as text.
@@ -148,23 +174,16 @@ Queue* add_queue(cl_command_queue handle, cl_device_id device,
                  cl_command_queue_properties properties) {
   auto* platform = info<cl_platform_id>(next.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
   const bool out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-  const std::uint64_t number = number_for_queue(find_queue(handle));
-  const record::Id id = record::define(
-      record::Queue{number, define_device(device, platform), out_of_order ? 1U : 0U});
+  const record::Id device_id = define_device(device, platform);
   // PoCL answers a replay with the event of a marker that it puts behind the commands.
   const bool is_pocl = text_info(next.clGetPlatformInfo, platform, CL_PLATFORM_NAME) ==
                        "Portable Computing Language";
   drain_at_exit();
 
   const auto lock = lock_objects();
-  Queue* queue = queues.find(handle);
-  if (queue == nullptr) {
-    queue = new Queue;
-    queue->older = newest_queue;
-    newest_queue = queue;
-  }
-  queue->id = id;
-  queue->number = number;
+  Queue* queue = &claim_queue(handle);
+  give_number(*queue);
+  queue->id = record::define(record::Queue{queue->number, device_id, out_of_order ? 1U : 0U});
   queue->callback_locking = &objects->callback_locking[platform];
   queue->has_wait_lists = false;
   queue->out_of_order = out_of_order;
@@ -173,6 +192,15 @@ Queue* add_queue(cl_command_queue handle, cl_device_id device,
   queue->own_properties.reset();
   queues.store(handle, queue);
   return queue;
+}
+
+void note_queue_release(Queue& queue) {
+  if (--queue.references == 0) {
+    const auto lock = lock_objects();
+    if (!std::exchange(queue.waits_for_reuse, true)) {
+      quietly([&] { objects->released_queues.push_back(&queue); });
+    }
+  }
 }
 
 Queue* find_or_add_queue(cl_command_queue handle) {

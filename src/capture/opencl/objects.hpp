@@ -15,8 +15,12 @@
 
 namespace kernlap::opencl_agent {
 
-/// Never freed. It passes to the next queue that gets the same address.
+/// Never freed. It passes to the next queue that gets the same address, or to any new queue once it
+/// has long been released.
 struct Queue {
+  cl_command_queue handle = nullptr;
+  std::atomic<int> references = 0;  ///< the program's
+  bool waits_for_reuse = false;
   record::Id id = 0;
   std::uint64_t number = 0;  ///< as reports show it
   bool out_of_order = false;
@@ -54,6 +58,8 @@ inline Queue* queue_of(cl_event event) {
 /// Notes a queue that was just created, or that was made where the layer could not see it.
 Queue* add_queue(cl_command_queue handle, cl_device_id device,
                  cl_command_queue_properties properties);
+/// Notes that the program has given up one reference.
+void note_queue_release(Queue& queue);
 /// For a valid handle. Null only without memory.
 Queue* find_or_add_queue(cl_command_queue handle);
 

@@ -77,6 +77,9 @@ cl_int release_queue(cl_command_queue handle) {
     }
   };
   harvest();
+  if (queue != nullptr) {
+    note_queue_release(*queue);  // now, as the address may be another queue's after the call
+  }
   const cl_int code = next.clReleaseCommandQueue(handle);
   harvest();
   return code;
@@ -120,6 +123,12 @@ void install_queue_hooks(cl_icd_dispatch& table) {
     return create_queue_with_list(next.clCreateCommandQueueWithProperties, arguments...);
   };
   table.clGetCommandQueueInfo = get_queue_info;
+  table.clRetainCommandQueue = [](cl_command_queue handle) {
+    if (Queue* queue = find_queue(handle)) {
+      ++queue->references;
+    }
+    return next.clRetainCommandQueue(handle);
+  };
   table.clReleaseCommandQueue = release_queue;
 }
 
