@@ -37,6 +37,15 @@ std::pair<const char*, Direction> describe_copy(cupti::CopyKind kind) {
   }
 }
 
+[[gnu::cold, gnu::noinline]] void warn_of_short_record(cupti::RecordKind kind, std::size_t bytes,
+                                                       std::size_t needed_bytes) {
+  record::warn(record::activities_dropped,
+               "CUPTI's records of kind " + std::to_string(static_cast<int>(kind)) + " have " +
+                   std::to_string(bytes) + " bytes, where kernlap needs " +
+                   std::to_string(needed_bytes) +
+                   ", so they were left out. Name a tested CUPTI in KERNLAP_CUPTI.");
+}
+
 /// Reads the records of one buffer into this thread's ring.
 class BufferReader {
  public:
@@ -76,11 +85,7 @@ class BufferReader {
     if (bytes >= sizeof(Layout)) [[likely]] {
       (this->*reader)(reinterpret_cast<const Layout&>(record));
     } else {
-      record::warn(record::activities_dropped,
-                   "CUPTI's records of kind " + std::to_string(static_cast<int>(record.kind)) +
-                       " have " + std::to_string(bytes) + " bytes, where kernlap needs " +
-                       std::to_string(sizeof(Layout)) +
-                       ", so they were left out. Name a tested CUPTI in KERNLAP_CUPTI.");
+      warn_of_short_record(record.kind, bytes, sizeof(Layout));
     }
   }
 

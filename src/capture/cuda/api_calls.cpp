@@ -104,6 +104,24 @@ std::uint16_t issue_flags_of(std::string_view name, Role role) {
   return (role == Role::graph || is_batch ? record::Issue::several : 0) | blocking_flags_of(name);
 }
 
+/// The runtime would hash the whole operation at each launch, so its id is kept here.
+record::Id launch_operation(const char* kernel_name, record::Id call) {
+  struct Entry {
+    record::Id name;
+    record::Id call;
+    record::Id operation;
+  };
+  static constinit thread_local std::array<Entry, 64> known{};
+  const record::Id name = record::define_name(kernel_name);
+  Entry& entry = known[name % known.size()];
+  if (entry.name != name || entry.call != call) [[unlikely]] {
+    entry = {name, call,
+             record::define(
+                 record::Operation{.backend = record::Backend::cuda, .name = name, .call = call})};
+  }
+  return entry.operation;
+}
+
 void record_issue(const WatchedCall& call, const cupti::CallData& data, bool failed,
                   std::int64_t end) {
   using record::Issue;
@@ -113,16 +131,38 @@ void record_issue(const WatchedCall& call, const cupti::CallData& data, bool fai
   if (runs && !failed && call.role != Role::transfer) {
     watchdog::note_launch(begin, !is_launch);
   }
-  const record::Id operation =
-      is_launch && data.kernel_name != nullptr
-          ? define_operation(record::Kind::kernel, data.kernel_name, call.name)
-          : call.operation;
+  const record::Id operation = is_launch && data.kernel_name != nullptr
+                                   ? launch_operation(data.kernel_name, call.name)
+                                   : call.operation;
   const std::uint32_t flags =
       call.issue_flags | (failed ? Issue::refused : 0) | (is_launch && runs ? Issue::certain : 0);
   // If it is dropped, its activity still counts, without a call.
   record::try_write(record::this_writer(),
                     Issue{record::header(record::Type::issue, sizeof(Issue), operation, flags),
                           data.correlation, begin, end});
+}
+
+// These two are rare. Kept apart, they leave the path of a launch short.
+
+[[gnu::noinline]] void on_resource(cupti::CallbackId id, const cupti::ResourceData& data) {
+  run_unnoticed([&] {
+    if (id == cupti::context_created) {
+      add_context(data.context);
+    } else if (id == cupti::context_destroy_starting) {
+      flush_finished_buffers();  // a device reset takes the context's records with it
+      remove_context(data.context);
+    }
+  });
+}
+
+[[gnu::noinline]] void on_state(cupti::CallbackId id, const cupti::StateData& data) {
+  run_unnoticed([&] {
+    if (id == cupti::state_fatal_error) {
+      watchdog::end_for_error(data.result, data.message);
+    } else {
+      watchdog::warn_of_error(data.result, data.message);
+    }
+  });
 }
 
 void end_capture() {
@@ -144,7 +184,7 @@ void on_return(const WatchedCall& call, const cupti::CallData& data) {
       // A context that is older than the agent's hold on CUPTI shows itself only here.
       if (data.context != last_context && !failed) [[unlikely]] {
         last_context = data.context;
-        run_unnoticed([&] { add_context(data.context); });
+        on_resource(cupti::context_created, {data.context});
       }
       if (record::is_recording()) {
         record_issue(call, data, failed, end);
@@ -174,23 +214,6 @@ void on_return(const WatchedCall& call, const cupti::CallData& data) {
   }
 }
 
-void on_resource(cupti::CallbackId id, const cupti::ResourceData& data) {
-  if (id == cupti::context_created) {
-    add_context(data.context);
-  } else if (id == cupti::context_destroy_starting) {
-    flush_finished_buffers();  // a device reset takes the context's records with it
-    remove_context(data.context);
-  }
-}
-
-void on_state(cupti::CallbackId id, const cupti::StateData& data) {
-  if (id == cupti::state_fatal_error) {
-    watchdog::end_for_error(data.result, data.message);
-  } else {
-    watchdog::warn_of_error(data.result, data.message);
-  }
-}
-
 }  // namespace
 
 bool is_capturing_a_graph() {
@@ -210,9 +233,9 @@ void on_callback(void* /*unused*/, cupti::Domain domain, cupti::CallbackId id,
       on_return(watched_calls[id], call);
     }
   } else if (domain == cupti::Domain::resource) {
-    run_unnoticed([&] { on_resource(id, *static_cast<const cupti::ResourceData*>(data)); });
+    on_resource(id, *static_cast<const cupti::ResourceData*>(data));
   } else if (domain == cupti::Domain::state) {
-    run_unnoticed([&] { on_state(id, *static_cast<const cupti::StateData*>(data)); });
+    on_state(id, *static_cast<const cupti::StateData*>(data));
   }
 }
 
