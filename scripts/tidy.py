@@ -22,7 +22,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-19"
 # These define functions that their neighbours only declare, or declare otherwise.
-ALONE = {"preload.cpp", "counting_layer.cpp", "scripted_hip.cpp", "fuzz_ring.cpp"}
+ALONE = {
+    "cupti_logger.cpp",
+    "preload.cpp",
+    "counting_layer.cpp",
+    "scripted_hip.cpp",
+    "fuzz_ring.cpp",
+}
 
 MINGW = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++"
 WINDOWS = [
