@@ -27,7 +27,7 @@ add_dependencies(end_to_end kernlap_cli)
 
 set(folders trace collect analyze report timing)
 if(KERNLAP_LINUX)
-  set(folders drivers programs hosts ${folders} fuzz gpu)
+  set(folders drivers programs hosts record capture ${folders} fuzz gpu)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(${folder})
