@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tools import BIN, KERNLAP, in_turns, show
 
-BASE = int(os.environ.get("KERNLAP_SCALING_BASE", "3000"))
+BASE = int(os.environ.get("KERNLAP_SCALING_BASE", "1500"))
 LAUNCHES_EACH = 4
 
 REPORTS = {

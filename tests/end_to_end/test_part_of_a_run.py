@@ -50,6 +50,20 @@ def test_a_delay_and_a_duration_bound_the_recording(script):
     assert all(599_990 < call["ts"] + call["dur"] < 1_100_010 for call in calls)
 
 
+@pytest.mark.parametrize("options", [[], ["--summary-only"]])
+def test_the_time_outside_a_delay_and_a_duration_is_not_idle(script, options):
+    text = "kernel = new_kernel('k', 5 * MS)\nfor _ in range(160): launch(kernel); finish()"
+    run = script(text, options=["--delay", "300ms", "--duration", "200ms", *options])
+    time = run.trace.report["time"]
+    assert time["wall_ns"] == pytest.approx(200 * MS, abs=MS)
+    assert time["unrecorded_ns"] >= 600 * MS
+    for table in (run.stderr, *(kernlap(it, run.trace.path).stdout for it in ("report", "top"))):
+        assert "Wall time 200ms" in table
+        assert "Part shown: from 300ms to 500ms after the start." in table
+    if not options:
+        assert {row["kind"] for row in run.trace.events} <= {"kernel", "wait", "build"}
+
+
 def test_work_that_a_filter_hides_is_not_idle(script):
     text = "launch(new_kernel('long', 20 * MS), 5); launch(new_kernel('short', MS)); finish()"
     recorded = script(text, options=["--include", "short"]).trace
