@@ -127,7 +127,7 @@ def test_global_objects_work_before_and_after_main():
     trace = Trace("globals.klap")
     assert trace.launches == {"timed": 3}
     assert len(readings_in(trace, "never read")) == 3
-    assert {row["path"]: row["timed"] for row in trace.report["ranges"]} == {
+    assert {row["path"]: row["timed"] for row in trace.report["ranges"] if row["count"]} == {
         "whole program": 1,
         "lifetime": 1,
         "use": 3,

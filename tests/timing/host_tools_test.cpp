@@ -208,9 +208,10 @@ TEST(Recorder, CountsRunsOfOneZoneOfEveryLength) {
               testing::UnorderedElementsAre("leaf 180300", "break 600"));
 }
 
-TEST(Recorder, LearnsAtOnceThatAThreadEndedInsideAZone) {
-  const Recorder recorder;
+TEST(Recorder, CountsAZoneThatItsThreadLeftOpenAsUnfinished) {
+  Recorder recorder;
   std::thread([] { kernlap_zone_begin("left open"); }).join();
+  recorder.stop();  // until then, another thread might still end the zone
   const Summary summary = recorder.summary();
   ASSERT_THAT(zones_in(summary), ElementsAre("left open 0"));
   EXPECT_EQ(summary.zones[0].count, 1);
