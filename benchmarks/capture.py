@@ -150,8 +150,8 @@ def cuda() -> None:
         seconds = in_turns(
             7,
             {
-                "alone": lambda: execute(*loop, env=env).json,
-                "kernlap": lambda: execute(*PROFILE, *loop, env=env).json,
+                "alone": lambda: float(execute(*loop, env=env).stdout),
+                "kernlap": lambda: float(execute(*PROFILE, *loop, env=env).stdout),
             },
         )
         show("a launch on the CUDA stand-in, against alone", seconds["kernlap"] / seconds["alone"])

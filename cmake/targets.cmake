@@ -20,6 +20,11 @@ if(APPLE)
 else()
   add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 endif()
+# With an RPATH in place of a RUNPATH, the loader also searches the interpreter's own. In a virtual
+# environment on top of conda, `import kernlap` then loads conda's libstdc++, which its packages need.
+if(SKBUILD AND KERNLAP_LINUX)
+  add_link_options(LINKER:--disable-new-dtags)
+endif()
 if(WIN32)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>) # a folder has too many sections otherwise
 endif()
