@@ -304,6 +304,26 @@ void SummaryBuilder::add_zones(const trace::Catalog& catalog, const Totals& tota
   }
 }
 
+void SummaryBuilder::credit_started_ranges() {
+  // A launch's path ends in the started ranges that were open. Inside a zone or another range,
+  // such a part of a path has no time of its own; the range's time is in a row at the top level.
+  std::vector<std::size_t> outermost(zones_.size());
+  for (std::size_t index = 1; index < zones_.size(); ++index) {
+    const ZoneRow& part = zones_[index].row;
+    outermost[index] = *part.parent == 0 ? index : outermost[*part.parent];
+    const auto found = zones_[0].children.find(part.name);
+    if (part.tally.count() != 0 || found == zones_[0].children.end() ||
+        found->second == outermost[index]) {
+      continue;
+    }
+    if (ZoneNode& range = zones_[found->second];
+        range.row.tally.count() != 0 && range.nested_ns == 0) {
+      range.row.launches += part.launches;
+      add_to(range.row.device_ns, part.device_ns);
+    }
+  }
+}
+
 void SummaryBuilder::list_zones() {
   std::vector<char> is_used(zones_.size());
   for (ZoneNode& node : zones_) {
@@ -324,6 +344,7 @@ void SummaryBuilder::list_zones() {
       is_used[index] = is_used[*row.parent] = 1;
     }
   }
+  credit_started_ranges();
   const auto walk = [&](const auto& self, std::size_t node, std::optional<std::size_t> listed,
                         std::size_t depth) -> void {
     std::vector<std::size_t> children;

@@ -45,6 +45,7 @@ class SummaryBuilder final : public RunVisitor {
   void add_facts(const trace::Catalog& catalog, const Activity& activity, const RunFacts& facts);
   void note_overflow(const Tally& tally, const std::string& path);
   void add_imbalances();
+  void credit_started_ranges();
   void list_zones();
 
   Summary summary_;

@@ -127,9 +127,34 @@ void ProcessReader::read_ring(Area& ring) {
   }
 }
 
+void ProcessReader::look_ahead() {
+  const auto has_news = [](const Area& ring) { return ring.later_head > ring.tail; };
+  if (std::ranges::count_if(rings_, has_news) < 2) {
+    return;  // one ring is in order by itself
+  }
+  for (const Area& ring : rings_) {
+    const std::uint64_t capacity = ring.data.size();
+    bool is_sound = ring.later_head - ring.tail <= capacity;
+    for (std::uint64_t position = ring.tail; is_sound && position < ring.later_head;) {
+      const std::uint64_t offset = position % capacity;
+      const std::uint64_t bytes = std::min(ring.later_head - position, capacity - offset);
+      const std::size_t seen_bytes = ring.decoder->look_ahead(ring.data.subspan(offset, bytes));
+      is_sound = seen_bytes != 0;
+      position += seen_bytes;
+    }
+  }
+}
+
 void ProcessReader::read() {
+  // A range that began before a launch of this pass may lie past the head that was noted for its
+  // own ring, but not past the one that is noted now.
+  map_new_blocks();
+  for (Area& ring : rings_) {
+    ring.later_head = ring.block->head.load(std::memory_order_acquire);
+  }
   // After the heads were noted, so that every id before them is defined.
   read_definitions();
+  look_ahead();
   for (Area& ring : rings_) {
     if (ring.head != ring.tail) {
       read_ring(ring);

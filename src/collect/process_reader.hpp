@@ -35,8 +35,10 @@ class ProcessReader {
     std::uint64_t tail = 0;
     std::uint64_t head = 0;
     std::unique_ptr<RingDecoder> decoder;  ///< of a ring
+    std::uint64_t later_head = 0;          ///< noted after the `head` of every ring
   };
 
+  void look_ahead();
   void map_new_blocks();
   void read_definitions();
   void read_ring(Area& ring);

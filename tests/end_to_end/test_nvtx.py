@@ -38,6 +38,13 @@ def test_a_started_range_has_the_launches_of_every_thread(profile):
     assert read["launches"]["seen"] == 5
 
 
+def test_a_zone_and_another_threads_range_both_have_a_launch(profile):
+    trace = profile(PROGRAM, "elsewhere", env=scripted()).trace
+    assert [row["range"] for row in trace.rows("kernel")] == ["layer/step", "layer"] * 100
+    rows = {row["path"]: (row["launches"], row["device_ns"]) for row in trace.report["ranges"]}
+    assert rows == {"layer": (200, 200_000), "layer/step": (100, 100_000), "step": (100, 100_000)}
+
+
 def test_only_a_started_range_can_be_recorded(profile):
     trace = profile(PROGRAM, "started", options=["--zone", "step"], env=scripted()).trace
     assert trace.launches == {"timed": 5}

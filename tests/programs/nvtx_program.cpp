@@ -48,6 +48,21 @@ void launch_in_a_started_range(cl_command_queue queue, cl_kernel kernel) {
   clFinish(queue);
 }
 
+/// Other threads start and end the range, and the collector reads their records after this one's.
+void launch_in_a_zone_and_anothers_range(cl_command_queue queue, cl_kernel kernel) {
+  example::set_arguments(kernel, cl_long{1000});
+  nvtxRangePushA("layer");
+  for (int round = 0; round < 100; ++round) {
+    nvtxRangeId_t step = 0;
+    std::thread([&] { step = nvtxRangeStartA("step"); }).join();
+    example::launch(queue, kernel, 1);
+    std::thread(nvtxRangeEnd, step).join();
+    example::launch(queue, kernel, 1);
+  }
+  nvtxRangePop();
+  clFinish(queue);
+}
+
 void use_every_sort(cl_command_queue queue, cl_kernel kernel) {
   nvtxNameOsThreadA(gettid(), "trainer");
   std::printf("%d ", nvtxRangePushA("step"));
@@ -82,6 +97,8 @@ int main(int count, char** arguments) {
     mark_with_each_type_of_value();
   } else if (scene == "started") {
     launch_in_a_started_range(queue, kernel);
+  } else if (scene == "elsewhere") {
+    launch_in_a_zone_and_anothers_range(queue, kernel);
   } else {
     use_every_sort(queue, kernel);
   }
