@@ -15,7 +15,7 @@ struct CaptureIsSetUp {};
 /// A template, so that only a program which uses it has it. A template's instance is initialised in
 /// no certain order, so the priority puts it ahead of global objects that may start a driver.
 template <class Unused>
-#if defined(__ELF__)
+#if defined(__ELF__) && !defined(__CUDACC__)  // nvcc rejects the attribute
 [[gnu::init_priority(101)]]
 #endif
 inline const CaptureIsSetUp captures_kernels = (capture_kernels(), CaptureIsSetUp());

@@ -177,5 +177,7 @@ std::optional<Slowdown> find_slowdown(const Tally& tally);
 std::vector<Finding> find_faults(const Summary& summary);
 /// Adds the warnings that follow from the counts.
 void add_warnings(Summary& summary);
+/// Whether a warning tells of launches that may be in no count at all.
+bool may_have_missed_launches(const Summary& summary);
 
 }  // namespace kernlap::analyze

@@ -22,9 +22,14 @@ std::uint64_t sum_over_commands(const Summary& summary, std::uint64_t Tally::* c
 
 /// Whether a warning of this code says why kernels could not be recorded.
 bool explains_missing_kernels(const trace::Notice& warning) {
-  constexpr std::array<std::string_view, 6> codes{
-      "no_cupti",         "no_cuda_driver",       "no_cuda_agent",
-      "hip_not_captured", "opencl_started_early", "session_out_of_reach"};
+  constexpr std::array<std::string_view, 8> codes{"no_cupti",
+                                                  "no_cuda_driver",
+                                                  "no_cuda_agent",
+                                                  "hip_not_captured",
+                                                  "opencl_started_early",
+                                                  "cuda_started_early",
+                                                  "session_out_of_reach",
+                                                  "mapping_failed"};
   // An untested version of CUPTI is used all the same.
   return std::ranges::count(codes, warning.code) != 0 ||
          (warning.code.starts_with("cupti_") && warning.code != "cupti_untested");
@@ -58,6 +63,15 @@ std::string why_no_kernels(const Summary& summary) {
 }
 
 }  // namespace
+
+bool may_have_missed_launches(const Summary& summary) {
+  constexpr std::array<std::string_view, 7> codes{
+      "unseen_work", "ring_damaged",        "damaged", "incomplete", "children_running",
+      "other_tool",  "cuda_records_dropped"};
+  return std::ranges::any_of(summary.warnings, [&](const trace::Notice& warning) {
+    return explains_missing_kernels(warning) || std::ranges::count(codes, warning.code) != 0;
+  });
+}
 
 void add_warnings(Summary& summary) {
   const auto warn = [&](const char* code, std::string message) {

@@ -94,7 +94,7 @@ std::vector<trace::Notice> agent_warnings(const std::string& session) {
   }
   if (platform::exists(session + "/cuda") && find_agent("cuda").empty()) {
     warnings.push_back({"no_cuda_agent",
-                        "The program uses CUDA, but this kernlap was built without a CUDA toolkit, "
+                        "The program uses CUDA, but this kernlap was built with KERNLAP_CUDA=OFF, "
                         "so its kernels are not recorded."});
   }
   if (platform::exists(session + "/cudart") && !platform::exists(session + "/cuda")) {

@@ -10,7 +10,9 @@ namespace {
 
 /// Whether a call with these flags of an Issue returned only once this command had ended.
 bool call_waited_for(const trace::Site& command, std::uint16_t issue_flags) {
-  if (command.kind != trace::Kind::transfer) {
+  // A call that takes any two addresses cannot know its direction, and within a device it does not
+  // block.
+  if (command.kind != trace::Kind::transfer || command.direction == trace::Direction::on_device) {
     return false;
   }
   const bool goes_to_pageable_memory = command.direction == trace::Direction::to_host &&

@@ -25,8 +25,6 @@ struct Writer {
   platform::TickSource tick_source;
   Id name;                   ///< the user's for the thread, or 0
   std::uint32_t next_token;  ///< for a zone; where it would start a block, there is none left
-  /// Zones begun here, less those ended here. It is how many are open, unless some changed threads.
-  std::uint32_t depth;
   /// How many of the open zones are known to be open still: all, unless an end has been lost.
   std::uint32_t intact_depth;
   /// Ends of zones that found no room. They go into the ring before the next record.

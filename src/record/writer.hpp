@@ -94,6 +94,12 @@ inline Id define_name(std::string_view name) {
   return runtime->define(DefinitionType::name, name.data(), std::min(name.size(), max_name_bytes));
 }
 
+/// Likewise, for a name that the program makes up as it runs.
+inline Id define_label(std::string_view label) {
+  return runtime->define(DefinitionType::label, label.data(),
+                         std::min(label.size(), max_name_bytes));
+}
+
 /// Likewise.
 template <class Definition>
 Id define(const Definition& definition) {
@@ -130,7 +136,6 @@ inline void put_words(Writer& writer, Header head, std::same_as<std::int64_t> au
 /// Into room that was reserved.
 inline void put_zone_begin(Writer& writer, Id name, ZoneStyle style, std::uint32_t token,
                            std::int64_t tick) {
-  ++writer.depth;
   put_words(writer, header(Type::zone_begin, sizeof(Sample), name, static_cast<int>(style)), tick,
             std::int64_t{token});
 }
@@ -157,9 +162,6 @@ inline void end_zone(std::uint32_t token) {
   Writer& writer = this_writer();
   const Mark end{header(Type::zone_end, sizeof(Mark), token),
                  platform::read_ticks(writer.tick_source)};
-  if (token != no_zone) {
-    --writer.depth;
-  }
   if (try_write(writer, end)) [[likely]] {
     return;
   }

@@ -279,7 +279,11 @@ class Writer {
                                       {launches.dropped, "dropped"}}) {
       text += count != 0 ? fmt::format(", {} {}", format_count(count), word) : "";
     }
-    text += launches.seen() == launches.timed ? ", none lost or suspect" : "";
+    if (analyze::may_have_missed_launches(summary_)) {
+      text += "; there may have been more, as a warning tells";
+    } else if (launches.seen() == launches.timed) {
+      text += ", none lost or suspect";
+    }
     text += summary_.partial ? " (of a part of the run)." : ".";
     if (summary_.cost_ns > 0) {
       text += fmt::format(" kernlap's own cost: about {}.", format_time(summary_.cost_ns));

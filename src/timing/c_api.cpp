@@ -70,7 +70,7 @@ void kernlap_zone_end(kernlap_zone zone) {
 
 kernlap_range kernlap_range_begin(const char* name) {
   return kernlap::detail::is_recording()
-             ? kernlap::record::begin_range(kernlap::record::define_name(text_of(name)))
+             ? kernlap::record::begin_range(kernlap::record::define_label(text_of(name)))
              : 0;
 }
 

@@ -55,7 +55,7 @@ void detail::Event::record(const Event& /*start*/, std::string_view label, Durat
   if (tick == 0 || !record::is_recording()) {
     return;
   }
-  const record::Id name = record::define_name(std::string(label) + " (ns)");
+  const record::Id name = record::define_label(std::string(label) + " (ns)");
   record::write(record::Sample{record::header(record::Type::counter, sizeof(record::Sample), name),
                                tick,
                                std::bit_cast<std::uint64_t>(static_cast<double>(time.count()))});

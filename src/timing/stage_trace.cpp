@@ -86,7 +86,7 @@ bool is_alone_in_its_zone(const StageBoundary& begin, const StageBoundary& end) 
 StageBoundary write_stage(std::string_view name, std::int64_t begin_tick, std::int64_t end_tick,
                           bool is_nested, const StageBoundary& end) {
   record::write(record::Interval{
-      record::header(record::Type::interval, sizeof(record::Interval), record::define_name(name),
+      record::header(record::Type::interval, sizeof(record::Interval), record::define_label(name),
                      is_nested ? record::nested_interval : 0),
       begin_tick, end_tick});
   StageBoundary next = StageBoundary::now();

@@ -40,7 +40,7 @@ bool has_room(const record::Writer& writer, std::size_t bytes) {
 }
 
 std::uint32_t begin_named_zone(std::string_view name, record::ZoneStyle style) noexcept {
-  return is_on() ? record::begin_zone(record::define_name(name), style) : record::no_zone;
+  return is_on() ? record::begin_zone(record::define_label(name), style) : record::no_zone;
 }
 
 const bool flag_is_set_at_load = (timing::update_recording_flag(), true);
@@ -60,9 +60,9 @@ std::int64_t timing::trace_tick() noexcept {
 void timing::trace_interval(std::string_view name, std::int64_t begin_tick,
                             std::int64_t end_tick) noexcept {
   if (begin_tick != 0 && end_tick != 0 && is_on()) {
-    record::write(record::Interval{
-        record::header(record::Type::interval, sizeof(record::Interval), record::define_name(name)),
-        begin_tick, end_tick});
+    record::write(record::Interval{record::header(record::Type::interval, sizeof(record::Interval),
+                                                  record::define_label(name)),
+                                   begin_tick, end_tick});
   }
 }
 
@@ -94,13 +94,12 @@ void detail::end_zone(std::uint32_t token) noexcept {
     end_zone_slowly(token);
     return;
   }
-  --writer.depth;
   record::put_words(writer, record::header(record::Type::zone_end, sizeof(record::Mark), token),
                     platform::read_ticks(platform::TickSource::cycles));
 }
 
 Range::Range(std::string_view name) noexcept
-    : number_(is_on() ? record::begin_range(record::define_name(name)) : 0) {}
+    : number_(is_on() ? record::begin_range(record::define_label(name)) : 0) {}
 
 Range& Range::operator=(Range&& other) noexcept {
   if (this != &other) {
@@ -118,19 +117,19 @@ void Range::end() noexcept {
 
 void instant(std::string_view name) noexcept {
   if (is_on()) {
-    record::write_instant(record::define_name(name));
+    record::write_instant(record::define_label(name));
   }
 }
 
 void counter(std::string_view name, double value) noexcept {
   if (is_on()) {
-    record::write_counter(record::define_name(name), value);
+    record::write_counter(record::define_label(name), value);
   }
 }
 
 void name_thread(std::string_view name) noexcept {
   if (record::connect()) {
-    record::name_thread(record::define_name(name));
+    record::name_thread(record::define_label(name));
   }
 }
 

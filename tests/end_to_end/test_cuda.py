@@ -91,6 +91,7 @@ def test_latency_stamps_are_off_unless_asked_for_and_a_stale_one_is_not_used(cud
         ("cu.cuMemcpyDtoHAsync_v2(None, None, four, None)", False),
         ("cu.cuMemcpyHtoDAsync_v2(None, b'pageable', four, None)", False),
         ("cu.cuMemcpyDtoD_v2(None, None, four)", False),
+        ("cu.cuMemcpy(c_int64(1), None, four)", False),
     ],
 )
 def test_the_time_that_a_copy_blocks_is_a_wait(cuda, copy, blocks):

@@ -84,7 +84,7 @@ CONFINEMENTS = {
 @pytest.mark.parametrize("way", CONFINEMENTS)
 def test_a_program_that_confines_itself_loses_nothing_silently(script, way):
     if way in ("chroot", "setuid") and os.geteuid() != 0:
-        pytest.skip("only root can do that")
+        pytest.skip("this user is not root")
     Path("rings").mkdir()
     run = script(
         f"""import resource, shutil, threading

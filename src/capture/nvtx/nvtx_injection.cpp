@@ -37,9 +37,9 @@ Payloads payloads_of(const Event* event) {
 record::Id name_in(nvtxDomainHandle_t domain, std::string_view text) {
   text = text.empty() ? "(unnamed)" : text;
   if (domain == nullptr) {
-    return record::define_name(text);
+    return record::define_label(text);
   }
-  return record::define_name(std::string(text_of_handle(domain)).append(": ").append(text));
+  return record::define_label(std::string(text_of_handle(domain)).append(": ").append(text));
 }
 
 record::Id name_of(nvtxDomainHandle_t domain, const auto* text) {
@@ -184,7 +184,7 @@ void submit_deferred(Arguments... /*arguments*/) noexcept {
 template <class Character>
 void name_os_thread(std::uint32_t tid, const Character* name) {
   record::write(record::Mark{record::header(record::Type::thread_name, sizeof(record::Mark),
-                                            record::define_name(text_of(name))),
+                                            record::define_label(text_of(name))),
                              tid});
 }
 
