@@ -8,6 +8,7 @@
 namespace kernlap::cli {
 
 void SummaryFile::on_progress(const trace::Catalog& catalog, const trace::Progress& progress) {
+  tallier_.on_progress(catalog, progress);  // it may tell of a stretch that the totals leave out
   if (progress.ended || progress.now_ns >= next_ns_) {
     next_ns_ = progress.now_ns + 750'000'000;  // the collector's next round comes within the second
     try {
@@ -27,12 +28,12 @@ void SummaryFile::on_progress(const trace::Catalog& catalog, const trace::Progre
       error_ = error.what();
     }
   }
-  trace::Progress told = progress;
   if (!error_.empty()) {
+    trace::Progress told = progress;
     told.notices.push_back(
         {"write_failed", error_ + ". This summary is whole, but the file is out of date."});
+    tallier_.on_progress(catalog, told);
   }
-  tallier_.on_progress(catalog, told);
 }
 
 }  // namespace kernlap::cli

@@ -121,7 +121,16 @@ SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::siz
 }
 
 void ActivityJoin::join(const record::Activity& activity, std::size_t size_count, Call& call) {
-  const SitePool::Index site = call.is_wanted ? site_of(activity, size_count, call) : unwanted;
+  SitePool::Index site = unwanted;
+  if (call.is_wanted) [[likely]] {
+    site = site_of(activity, size_count, call);
+  } else if (const auto end_ns = static_cast<std::int64_t>(activity.stamps.end_ns);
+             end_ns > 0 && call.end != trace::missing &&
+             gate_.opens_between(call.end, assembler_.ticks.to_tick(end_ns))) {
+    // Its call was not recorded, but it keeps the device busy in a stretch that is.
+    site = assembler_.hidden_site(command_site(definitions_, activity.header.id, activity.queue,
+                                               std::span(activity.sizes).first(size_count)));
+  }
   call.was_joined = true;
   if (call.held != unwanted) {
     assembler_.sites.release(std::exchange(call.held, unwanted));

@@ -45,6 +45,10 @@ SitePool::Index Assembler::site(const trace::Site& site) {
   if (!is_work || (site.flags & trace::Site::refused) != 0) {
     return unwanted;
   }
+  return hidden_site(site);
+}
+
+SitePool::Index Assembler::hidden_site(const trace::Site& site) {
   return sites.intern({.kind = site.kind,
                        .backend = site.backend,
                        .flags = trace::Site::hidden,

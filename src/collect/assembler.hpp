@@ -41,6 +41,8 @@ class Assembler {
   /// Interns the site. Where a filter leaves it out, a kernel, a transfer or a build gets an
   /// anonymous site with Site::hidden, because its time is not idle; the rest get `unwanted`.
   SitePool::Index site(const trace::Site& site);
+  /// The anonymous site of such work.
+  SitePool::Index hidden_site(const trace::Site& site);
 
   /// `end` is trace::missing for a range that never ended.
   void add_span(SitePool::Index site, trace::Status status, std::int64_t begin, std::int64_t end,

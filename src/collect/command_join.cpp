@@ -50,6 +50,8 @@ bool CommandJoin::try_complete(const record::Completion& completion, bool failed
   }
   if (failed) {
     give_up(command, trace::Status::failed);
+  } else if (!command.call_is_recorded && !gate_.opens_between(command.call_end, observed)) {
+    assembler_.sites.release(command.site);
   } else if (command.site != unwanted) {
     assembler_.add_ended(queue.device, command.site, command.call_begin, command.call_end, observed,
                          completion.stamps);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collect/assembler.hpp"
+#include "collect/gate.hpp"
 #include "record/records.hpp"
 
 namespace kernlap::collect {
@@ -19,6 +20,8 @@ class CommandJoin {
     SitePool::Index site = unwanted;
     std::uint32_t sequence = 0;
     bool present = false;
+    /// Else it is kept, as hidden work, only if it runs on into a stretch that is recorded.
+    bool call_is_recorded = true;
   };
 
   /// A queue's commands end roughly in order, so most wait in a small window, by their sequence.
@@ -29,7 +32,7 @@ class CommandJoin {
     std::unordered_map<std::uint32_t, Waiting> stragglers;
   };
 
-  explicit CommandJoin(Assembler& assembler) : assembler_(assembler) {}
+  CommandJoin(Assembler& assembler, const Gate& gate) : assembler_(assembler), gate_(gate) {}
 
   /// Stays valid as long as this object.
   Queue& queue(record::Id id, const std::shared_ptr<ClockedDevice>& device);
@@ -71,6 +74,7 @@ class CommandJoin {
   void give_up(const Waiting& command, trace::Status status);
 
   Assembler& assembler_;
+  const Gate& gate_;
   std::unordered_map<record::Id, Queue> queues_;
   record::Id last_id_ = 0;
   Queue* last_queue_ = nullptr;

@@ -63,6 +63,16 @@ void Gate::note_changes(std::vector<std::int64_t> moments) {
   }
 }
 
+bool Gate::opens_between(std::int64_t first, std::int64_t last) const {
+  const std::int64_t earliest = std::max(first, from_tick_);
+  if (earliest > last || earliest >= until_tick_) {
+    return false;
+  }
+  const auto next_switch = std::ranges::upper_bound(recent_switches_, earliest);
+  return !is_closed_at(earliest) ||
+         (next_switch != recent_switches_.end() && *next_switch <= std::min(last, until_tick_));
+}
+
 bool Gate::is_closed_at(std::int64_t tick) const {
   const auto later = recent_switches_.end() - std::ranges::upper_bound(recent_switches_, tick);
   return tick < from_tick_ || tick >= until_tick_ ||

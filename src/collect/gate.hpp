@@ -22,6 +22,8 @@ class Gate {
   [[nodiscard]] bool is_open_at(std::int64_t tick) const {
     return always_open_ || !is_closed_at(tick);
   }
+  /// For a tick at which the gate is closed: whether it is open at any time up to `last`.
+  [[nodiscard]] bool opens_between(std::int64_t first, std::int64_t last) const;
   /// Whether anything may have been left out.
   [[nodiscard]] bool was_ever_closed() const { return !always_open_; }
 

@@ -121,6 +121,7 @@ void RingDecoder::learn(KnownCommand& known, const record::Enqueue& enqueue, std
            enqueue.sizes,
            assembler_.sites.generation(),
            assembler_.site(site),
+           assembler_.hidden_site(site),
            &process_.commands.queue(enqueue.queue, queue.device)};
 }
 
@@ -156,12 +157,14 @@ bool RingDecoder::read_enqueue(std::span<const std::byte> record) {
   }
   const auto end = load<std::int64_t>(&record[offsetof(record::Enqueue, end)]);
   assembler_.clock_readings += 2;
-  const SitePool::Index site = process_.gate.is_open_at(end) ? known.site : unwanted;
+  const bool is_recorded = process_.gate.is_open_at(end);
   if ((std::bit_cast<record::Header>(head).detail & record::Enqueue::refused) == 0) [[likely]] {
     const auto sequence = load<std::uint32_t>(&record[offsetof(record::Enqueue, sequence)]);
-    process_.commands.enqueue(*known.queue, {begin, end, site, sequence, true});
-  } else if (site != unwanted) {
-    assembler_.add_untimed(site, Status::failed, begin, end);
+    process_.commands.enqueue(
+        *known.queue,
+        {begin, end, is_recorded ? known.site : known.hidden_site, sequence, true, is_recorded});
+  } else if (is_recorded && known.site != unwanted) {
+    assembler_.add_untimed(known.site, Status::failed, begin, end);
   }
   return true;
 }

@@ -23,7 +23,7 @@ struct ProcessState {
       : assembler(shared),
         gate(shared_gate),
         definitions(shared, std::move(process)),
-        commands(shared),
+        commands(shared, shared_gate),
         activities(shared, shared_gate, definitions),
         ranges(shared) {}
 
@@ -91,6 +91,7 @@ class RingDecoder {
     std::array<std::uint64_t, 6> sizes{};
     std::uint32_t generation = 0;
     SitePool::Index site = unwanted;
+    SitePool::Index hidden_site = unwanted;  ///< for a call made while nothing is recorded
     CommandJoin::Queue* queue = nullptr;
   };
 

@@ -148,3 +148,15 @@ def test_report_and_top_follow_a_trace_that_is_being_written(options):
     view = kernlap("top", "t.klap").stdout
     assert "has ended" in view
     assert "201 seen, 200 timed" in view
+
+
+def test_work_that_was_enqueued_during_a_pause_and_runs_after_it_is_not_idle_time(script):
+    run = script(
+        f"""
+        gate = user_event()
+        launch(new_kernel("early", 300 * MS), after=gate)
+        os.system("{KERNLAP} resume"); do("SetUserEventStatus", gate, 0); finish()""",
+        options=["--paused"],
+    )
+    assert run.trace.counts == {}
+    assert run.trace.report["time"]["kernels_ns"] == 300 * MS
