@@ -1,5 +1,5 @@
 add_executable(library_costs library_costs.cpp)
-target_link_libraries(library_costs PRIVATE example_opencl kernlap::kernlap kernlap_platform)
+target_link_libraries(library_costs PRIVATE example_opencl kernlap::kernlap kernlap_base)
 
 # Timed beside kernlap's zones where it is installed: give its prefix in CMAKE_PREFIX_PATH.
 find_package(Tracy CONFIG QUIET)

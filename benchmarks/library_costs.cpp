@@ -4,8 +4,8 @@
 #include <kernlap/opencl.hpp>
 #include <map>
 
+#include "base/clock.hpp"
 #include "opencl_device.hpp"
-#include "platform/clock.hpp"
 
 #ifdef TRACY_ENABLE
 #include <tracy/Tracy.hpp>
@@ -16,12 +16,12 @@ namespace {
 std::map<std::string, double> least_ns;
 
 void time_variant(const std::string& name, int uses, auto use) {
-  const std::int64_t began_ns = kernlap::platform::monotonic_ns();
+  const std::int64_t began_ns = kernlap::base::monotonic_ns();
   for (int count = 0; count < uses; ++count) {
     use();
     asm volatile("" ::: "memory");
   }
-  const double ns = static_cast<double>(kernlap::platform::monotonic_ns() - began_ns) / uses;
+  const double ns = static_cast<double>(kernlap::base::monotonic_ns() - began_ns) / uses;
   least_ns[name] = std::min(least_ns.try_emplace(name, ns).first->second, ns);
 }
 
@@ -41,7 +41,7 @@ void vendor_marker_pair(cl_command_queue queue) {
 }  // namespace
 
 int main() {
-  const auto source = kernlap::platform::best_tick_source();
+  const auto source = kernlap::base::best_tick_source();
   constexpr int zones = 1'000'000;  // thirty laps of the ring
   std::uint64_t dropped = 0;
   for (int round = 0; round < 200; ++round) {

@@ -8,9 +8,9 @@
 #include <unordered_map>
 
 #include "analyze/summary_builder.hpp"
+#include "export/event_columns.hpp"
 #include "kernlap/error.hpp"
 #include "module.hpp"
-#include "report/event_columns.hpp"
 #include "report/summary_document.hpp"
 #include "report/summary_formats.hpp"
 
@@ -30,23 +30,23 @@ nb::object as_array(std::vector<Number>& numbers) {
 }
 
 /// The site of a command that a filter has left out, or of a stretch that was not recorded.
-bool is_no_event(const trace::Site& site) {
-  return (site.flags & trace::Site::hidden) != 0 || site.kind == trace::Kind::unrecorded;
+bool is_no_event(const model::Site& site) {
+  return (site.flags & model::Site::hidden) != 0 || site.kind == model::Kind::unrecorded;
 }
 
-bool has_value(const trace::Site& site) {
-  return site.kind == trace::Kind::counter || (site.flags & trace::Site::has_value) != 0;
+bool has_value(const model::Site& site) {
+  return site.kind == model::Kind::counter || (site.flags & model::Site::has_value) != 0;
 }
 
 class ColumnGatherer final : public analyze::RunVisitor {
  public:
-  void begin_run(const trace::Catalog& /*catalog*/, const analyze::RunFacts& /*facts*/) override {
+  void begin_run(const model::Catalog& /*catalog*/, const analyze::RunFacts& /*facts*/) override {
     places_.clear();
   }
 
-  void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
+  void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
     std::vector<std::uint32_t> indices;
-    for (const trace::Site& site : batch.sites) {
+    for (const model::Site& site : batch.sites) {
       if (is_no_event(site)) {
         indices.push_back(0);  // never used
         continue;
@@ -58,8 +58,8 @@ class ColumnGatherer final : public analyze::RunVisitor {
         site_has_value_.push_back(has_value(site) ? 1 : 0);
       }
     }
-    report::for_each_event(batch, [&](std::uint32_t site, trace::Status status,
-                                      const report::TimeCells& times, double value) {
+    exports::for_each_event(batch, [&](std::uint32_t site, model::Status status,
+                                       const exports::TimeCells& times, double value) {
       if (is_no_event(batch.sites[site])) {
         return;
       }
@@ -74,7 +74,7 @@ class ColumnGatherer final : public analyze::RunVisitor {
     });
   }
 
-  void end_run(const trace::Catalog& catalog, analyze::RunFacts& facts) override {
+  void end_run(const model::Catalog& catalog, analyze::RunFacts& facts) override {
     if (facts.totals) {
       throw Error(facts.path +
                   ": a trace made with --summary-only has no events; use kernlap.summarize");
@@ -95,30 +95,30 @@ class ColumnGatherer final : public analyze::RunVisitor {
 
   nb::tuple take() {
     nb::dict by_site;
-    for (std::size_t column = 0; column < report::site_columns.size(); ++column) {
+    for (std::size_t column = 0; column < exports::site_columns.size(); ++column) {
       nb::list cells;
-      for (const report::SiteCells& site : sites_) {
+      for (const exports::SiteCells& site : sites_) {
         cells.append(nb::cast(site[column]));
       }
-      by_site[report::site_columns[column].name] =
-          nb::make_tuple(report::site_columns[column].is_text, cells);
+      by_site[exports::site_columns[column].name] =
+          nb::make_tuple(exports::site_columns[column].is_text, cells);
     }
     nb::dict times;
     for (std::size_t column = 0; column < times_.size(); ++column) {
-      times[report::time_columns[column]] = as_array(times_[column]);
+      times[exports::time_columns[column]] = as_array(times_[column]);
     }
     return nb::make_tuple(by_site, as_array(site_), as_array(status_), times,
                           nb::make_tuple(as_array(site_has_value_), as_array(values_)), complete_);
   }
 
  private:
-  report::SiteDescriber describer_;
-  std::unordered_map<trace::Site, std::uint32_t, trace::SiteHash> places_;
-  std::vector<report::SiteCells> sites_;
+  exports::SiteDescriber describer_;
+  std::unordered_map<model::Site, std::uint32_t, model::SiteHash> places_;
+  std::vector<exports::SiteCells> sites_;
   std::vector<std::uint8_t> site_has_value_;
   std::vector<std::uint32_t> site_;
   std::vector<std::uint8_t> status_;
-  std::array<std::vector<std::int64_t>, report::time_columns.size()> times_;
+  std::array<std::vector<std::int64_t>, exports::time_columns.size()> times_;
   std::vector<double> values_;  ///< of the events whose site has one
   bool complete_ = true;
 };
@@ -138,7 +138,7 @@ void add_events(nb::module_& module) {
   module.def(
       "summarize",
       [](const std::vector<std::string>& paths) {
-        const analyze::Summary summary = analyze::summarize(paths);
+        const analyze::TraceSummary summary = analyze::summarize(paths);
         return std::vector{report::to_text(report::summary_document(summary, 20, 80)),
                            report::summary_json(summary)};
       },

@@ -23,13 +23,13 @@ std::vector<std::string> measure_callable(const std::function<void()>& call,
                                           const std::string& name, const Queue& queue,
                                           double precision, double time_limit_s, bool cold) {
   const std::unique_ptr<bench::Device> device = queue.open_device();
-  const analyze::BenchResult blank{.name = name,
+  const compare::BenchResult blank{.name = name,
                                    .family = name,
                                    .backend = queue.backend,
                                    .device = device->name,
                                    .driver = device->driver,
                                    .device_is_cpu = device->is_cpu};
-  const analyze::BenchReport report{
+  const compare::BenchReport report{
       {},
       bench::sample(*device, {precision, static_cast<std::int64_t>(time_limit_s * 1e9), cold},
                     blank, call)};

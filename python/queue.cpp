@@ -3,8 +3,8 @@
 #include "kernlap/cuda.hpp"
 #include "kernlap/hip.hpp"
 #include "kernlap/opencl.hpp"
-#include "timing/cuda_driver.hpp"
-#include "timing/hip_runtime.hpp"
+#include "library/cuda_driver.hpp"
+#include "library/hip_runtime.hpp"
 
 namespace kernlap::python {
 namespace {
@@ -30,14 +30,14 @@ Marker Queue::mark() const {
     return opencl::mark(reinterpret_cast<opencl::Queue>(handle));
   }
   if (backend == "cuda") {
-    std::optional<timing::CudaBinding> binding;
+    std::optional<library::CudaBinding> binding;
     if (device) {
-      binding.emplace(timing::cuda_driver().primary_context(*device));
+      binding.emplace(library::cuda_driver().primary_context(*device));
     }
     return cuda::mark(reinterpret_cast<cuda::Stream>(handle));
   }
   if (backend == "hip") {
-    std::optional<timing::HipBinding> binding;
+    std::optional<library::HipBinding> binding;
     if (device) {
       binding.emplace(*device);
     }

@@ -7,8 +7,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/ports.sh"
 cd "$root"
 
 # The unit tests that also run under each sanitizer. Whole-program tests opt in with a marker.
-tsan_units=(timing_test)
-asan_units=(timing_test)
+tsan_units=(library_test)
+asan_units=(library_test)
 
 # Debian's Python packages belong to its own python3, and another may come first on PATH.
 python=python3

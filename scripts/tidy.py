@@ -40,9 +40,9 @@ WINDOWS = [
 # What a build for Linux leaves out, and the flags that it needs. Only macOS has macOS's headers.
 ELSEWHERE: dict[str, list[str]] = {
     "src/cli/needs_linux.cpp": [],
-    "src/platform/no_counters.cpp": [],
-    "src/platform/windows": WINDOWS,
-    "tests/timing/windows_clock_test.cpp": WINDOWS,
+    "src/base/no_counters.cpp": [],
+    "src/base/windows": WINDOWS,
+    "tests/library/windows_clock_test.cpp": WINDOWS,
 }
 
 

@@ -1,8 +1,7 @@
 kernlap_add_folder(
   analyze
-  SOURCES comparison.cpp statistics.cpp timings.cpp
-          coverage.cpp distribution.cpp findings.cpp summary_builder.cpp sweep.cpp tallier.cpp
-          tally.cpp totals_codec.cpp trace_set.cpp units.cpp warnings.cpp
-          batch_filter.cpp trace_files.cpp unrecorded_stretches.cpp
-  USES trace
-  LIBRARIES fmt::fmt outside::nlohmann_json outside::protozero)
+  SOURCES batch_filter.cpp findings/findings.cpp summary_builder.cpp timeline/interval_union.cpp
+          timeline/sweep.cpp timeline/unrecorded_stretches.cpp totals/distribution.cpp totals/event_totals.cpp
+          totals/totals_accumulator.cpp totals_codec.cpp trace_files.cpp trace_set.cpp warnings.cpp
+  USES klap
+  LIBRARIES fmt::fmt outside::protozero)

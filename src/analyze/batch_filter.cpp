@@ -7,13 +7,13 @@
 namespace kernlap::analyze {
 namespace {
 
-bool is_mark_of_omission(const trace::Site& site) {
-  return site.kind == trace::Kind::unrecorded || (site.flags & trace::Site::hidden) != 0;
+bool is_mark_of_omission(const model::Site& site) {
+  return site.kind == model::Kind::unrecorded || (site.flags & model::Site::hidden) != 0;
 }
 
 /// Whether events of this kind tell what the device or the host was doing at a given time.
-bool explains_time(trace::Kind kind) {
-  using trace::Kind;
+bool explains_time(model::Kind kind) {
+  using model::Kind;
   return kind == Kind::kernel || kind == Kind::transfer || kind == Kind::build ||
          kind == Kind::wait || kind == Kind::unrecorded;
 }
@@ -22,41 +22,41 @@ bool explains_time(trace::Kind kind) {
 /// no export learns the name of something that was left out.
 class KeptSites {
  public:
-  explicit KeptSites(const std::vector<trace::Site>& old) : old_(old), places_(old.size()) {}
+  explicit KeptSites(const std::vector<model::Site>& old) : old_(old), places_(old.size()) {}
 
   std::uint32_t index_of(std::uint32_t old_index, bool is_hidden) {
     std::optional<std::uint32_t>& place = places_[old_index].at(is_hidden ? 1 : 0);
     if (!place) {
       place = static_cast<std::uint32_t>(sites_.size());
       sites_.push_back(old_[old_index]);
-      sites_.back().flags |= is_hidden ? trace::Site::hidden : 0;
+      sites_.back().flags |= is_hidden ? model::Site::hidden : 0;
     }
     return *place;
   }
 
-  std::vector<trace::Site> take() { return std::move(sites_); }
+  std::vector<model::Site> take() { return std::move(sites_); }
 
  private:
-  const std::vector<trace::Site>& old_;
+  const std::vector<model::Site>& old_;
   std::vector<std::array<std::optional<std::uint32_t>, 2>> places_;  ///< shown, and hidden
-  std::vector<trace::Site> sites_;
+  std::vector<model::Site> sites_;
 };
 
 }  // namespace
 
-BatchFilter::BatchFilter(const trace::Selection& selection, std::optional<std::int64_t> from_ns,
+BatchFilter::BatchFilter(const model::Selection& selection, std::optional<std::int64_t> from_ns,
                          std::optional<std::int64_t> to_ns, bool keeps_hidden)
     : selector_(selection),
-      from_ns_(from_ns.value_or(trace::missing)),
-      to_ns_(to_ns.value_or(trace::time_limit_ns + 1)),
-      cuts_events_(!selection.takes_all() || from_ns || to_ns),
+      from_ns_(from_ns.value_or(model::missing)),
+      to_ns_(to_ns.value_or(model::time_limit_ns + 1)),
+      cuts_events_(!selection.takes_every_site() || from_ns || to_ns),
       keeps_hidden_(keeps_hidden) {}
 
-bool BatchFilter::shows(const trace::Catalog& catalog, const trace::Site& site) {
+bool BatchFilter::shows(const model::Catalog& catalog, const model::Site& site) {
   return !is_mark_of_omission(site) && selector_.admits(catalog, site);
 }
 
-BatchFilter::Fate BatchFilter::fate_of(const trace::Site& site, bool is_selected,
+BatchFilter::Fate BatchFilter::fate_of(const model::Site& site, bool is_selected,
                                        std::int64_t begin_ns, std::int64_t end_ns) const {
   if (is_selected && begin_ns >= from_ns_ && begin_ns < to_ns_) {
     return Fate::shown;
@@ -65,7 +65,7 @@ BatchFilter::Fate BatchFilter::fate_of(const trace::Site& site, bool is_selected
   return keeps_hidden_ && touches_window && explains_time(site.kind) ? Fate::hidden : Fate::removed;
 }
 
-void BatchFilter::apply(const trace::Catalog& catalog, trace::Batch& batch) {
+void BatchFilter::apply(const model::Catalog& catalog, model::Batch& batch) {
   const bool has_marks = std::ranges::any_of(batch.sites, is_mark_of_omission);
   saw_marks_ = saw_marks_ || has_marks;
   if (!cuts_events_ && (keeps_hidden_ || !has_marks)) {
@@ -73,7 +73,7 @@ void BatchFilter::apply(const trace::Catalog& catalog, trace::Batch& batch) {
   }
   std::vector<bool> is_selected;
   is_selected.reserve(batch.sites.size());
-  for (const trace::Site& site : batch.sites) {
+  for (const model::Site& site : batch.sites) {
     is_selected.push_back(shows(catalog, site));
   }
   KeptSites sites(batch.sites);
@@ -89,13 +89,13 @@ void BatchFilter::apply(const trace::Catalog& catalog, trace::Batch& batch) {
     }
     events.resize(kept);
   };
-  for (const trace::Command& command : batch.commands) {
+  for (const model::Command& command : batch.commands) {
     latest_ns_ = std::max(latest_ns_, command.end_ns);
   }
-  cut(batch.commands, [](const trace::Command& command) {
-    return command.start_ns != trace::missing ? command.start_ns : command.call_begin_ns;
+  cut(batch.commands, [](const model::Command& command) {
+    return command.start_ns != model::missing ? command.start_ns : command.call_begin_ns;
   });
-  cut(batch.spans, [](const trace::Span& span) { return span.begin_ns; });
+  cut(batch.spans, [](const model::Span& span) { return span.begin_ns; });
   batch.sites = sites.take();
 }
 

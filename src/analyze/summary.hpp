@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "analyze/tallier.hpp"
-#include "analyze/tally.hpp"
-#include "trace/catalog.hpp"
-#include "trace/progress.hpp"
+#include "analyze/totals/event_totals.hpp"
+#include "analyze/totals/totals_accumulator.hpp"
+#include "model/catalog.hpp"
+#include "model/progress.hpp"
 
 namespace kernlap::analyze {
 
@@ -33,10 +33,11 @@ struct Slowdown {
 /// A kernel, a sort of transfer, a build, a wait, an instant or a counter.
 struct Row {
   std::string name;
+  model::Backend backend;
   std::optional<std::uint32_t> device_id;
-  std::optional<trace::Program> program;
+  std::optional<model::Program> program;
   std::string group;       ///< the size, queue or process, where rows are grouped by one
-  Tally tally;             ///< the ids in its site mean nothing here
+  EventTotals tally;       ///< the ids in its site mean nothing here
   std::uint64_t runs = 0;  ///< those that have the row
   Imbalance imbalance;
   std::optional<Slowdown> slowdown;  ///< the times of the worst run, and the loss of all
@@ -62,7 +63,7 @@ struct ZoneRow {
   std::string name;
   std::optional<std::size_t> parent;
   std::size_t depth = 0;
-  Tally tally;
+  EventTotals tally;
   std::optional<std::int64_t> self_ns;  ///< not in a zone inside it
   std::int64_t self_host_late_ns = 0;   ///< of that, while the device waited for the host
   std::uint64_t launches = 0;           ///< these two include the zones inside it
@@ -75,11 +76,12 @@ struct ZoneRow {
 };
 
 struct DeviceRow {
-  trace::Device device;
+  model::Device device;
+  model::Backend backend;
   std::uint64_t runs = 0;               ///< those that used it
   std::optional<std::int64_t> busy_ns;  ///< with overlap counted once; the mean over those runs
   Usage usage;                          ///< likewise the mean
-  std::optional<trace::ClockFit> clock;
+  std::optional<model::ClockFit> clock;
 };
 
 /// Recorded wall time, split so that the parts sum to the whole. Where sorts overlap, the first one
@@ -98,8 +100,8 @@ struct WallSplit {
 
 struct RunRow {
   std::string path;
-  trace::Run run;
-  std::vector<trace::Process> processes;
+  model::Run run;
+  std::vector<model::Process> processes;
   std::optional<std::int64_t> exit_status;
   bool complete = true;
   std::int64_t start_ns = 0;
@@ -132,7 +134,7 @@ struct Finding {
   std::int64_t gain_ns = 0;  ///< at most, in a run
 };
 
-struct Summary {
+struct TraceSummary {
   Grouping grouping = Grouping::none;
   bool complete = true;
   bool partial = false;  ///< something was left out on purpose
@@ -163,7 +165,7 @@ struct Summary {
   std::vector<ZoneRow> zones;
 
   std::vector<Finding> findings;
-  std::vector<trace::Notice> warnings;
+  std::vector<model::Notice> warnings;
 
   /// "outer/inner".
   [[nodiscard]] std::string path_of(const ZoneRow& zone) const {
@@ -172,12 +174,12 @@ struct Summary {
 };
 
 /// Of one run's launches, as the trend of several runs would hide a slowdown in one of them.
-std::optional<Slowdown> find_slowdown(const Tally& tally);
+std::optional<Slowdown> find_slowdown(const EventTotals& tally);
 /// At most five, by the time at stake.
-std::vector<Finding> find_faults(const Summary& summary);
+std::vector<Finding> find_faults(const TraceSummary& summary);
 /// Adds the warnings that follow from the counts.
-void add_warnings(Summary& summary);
+void add_warnings(TraceSummary& summary);
 /// Whether a warning tells of launches that may be in no count at all.
-bool may_have_missed_launches(const Summary& summary);
+bool may_have_missed_launches(const TraceSummary& summary);
 
 }  // namespace kernlap::analyze

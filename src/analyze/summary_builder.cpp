@@ -4,26 +4,28 @@
 
 #include <algorithm>
 
-#include "analyze/units.hpp"
+#include "base/text/units.hpp"
 #include "kernlap/error.hpp"
+#include "model/work_size.hpp"
 
 namespace kernlap::analyze {
 namespace {
 
-using trace::Kind;
+using model::Kind;
 
-std::string group_label(const trace::Catalog& catalog, const trace::Site& site, Grouping grouping) {
+std::string group_label(const model::Catalog& catalog, const model::Site& site, Grouping grouping) {
   if (grouping == Grouping::none || (site.kind != Kind::kernel && site.kind != Kind::transfer)) {
     return {};
   }
   if (grouping == Grouping::size) {
-    if ((site.flags & Tally::overflow) != 0) {
+    if ((site.flags & EventTotals::overflow) != 0) {
       return "other sizes";
     }
-    return site.kind == Kind::kernel ? format_work_size(site) : fmt::format("{} B", site.bytes);
+    return site.kind == Kind::kernel ? model::format_work_size(site)
+                                     : fmt::format("{} B", site.bytes);
   }
-  const trace::Queue& queue = catalog.queues[site.queue];
-  const trace::Process& process =
+  const model::Queue& queue = catalog.queues[site.queue];
+  const model::Process& process =
       catalog.processes[grouping == Grouping::queue ? queue.process : site.call];
   const std::optional<std::int64_t> rank = catalog.runs[1].rank;
   const std::string owner =
@@ -32,7 +34,7 @@ std::string group_label(const trace::Catalog& catalog, const trace::Site& site, 
                                      : fmt::format("{} {}", process.name, owner);
 }
 
-std::vector<Row>& list_for(Summary& summary, Kind kind) {
+std::vector<Row>& list_for(TraceSummary& summary, Kind kind) {
   switch (kind) {
     case Kind::kernel:
       return summary.kernels;
@@ -50,10 +52,10 @@ std::vector<Row>& list_for(Summary& summary, Kind kind) {
 }
 
 /// Sets the run's split, and the part of it that is shown.
-void split_wall_time(const Activity& activity, const RunFacts& facts, RunRow& run) {
+void split_wall_time(const TimelineTotals& activity, const RunFacts& facts, RunRow& run) {
   const std::optional<Stretch>& first = activity.first_unrecorded;
   const std::optional<Stretch>& last = activity.last_unrecorded;
-  const std::int64_t last_stretch_end_ns = last ? last->end_ns : trace::missing;
+  const std::int64_t last_stretch_end_ns = last ? last->end_ns : model::missing;
   const std::int64_t end_ns = std::max({facts.end_ns.value_or(facts.start_ns), activity.last_ns,
                                         last_stretch_end_ns, facts.start_ns});
   const std::int64_t recorded_end_ns =
@@ -108,15 +110,15 @@ SummaryBuilder::SummaryBuilder(Grouping grouping) {
   summary_.grouping = grouping;
 }
 
-void SummaryBuilder::begin_run(const trace::Catalog& /*catalog*/, const RunFacts& facts) {
-  tallier_ = std::make_unique<Tallier>(summary_.grouping, facts.start_ns, facts.to_ns);
+void SummaryBuilder::begin_run(const model::Catalog& /*catalog*/, const RunFacts& facts) {
+  tallier_ = std::make_unique<TotalsAccumulator>(summary_.grouping, facts.start_ns, facts.to_ns);
 }
 
-void SummaryBuilder::on_batch(const trace::Catalog& catalog, const trace::Batch& batch) {
+void SummaryBuilder::on_batch(const model::Catalog& catalog, const model::Batch& batch) {
   tallier_->on_batch(catalog, batch);
 }
 
-void SummaryBuilder::end_run(const trace::Catalog& catalog, RunFacts& facts) {
+void SummaryBuilder::end_run(const model::Catalog& catalog, RunFacts& facts) {
   if (tallier_ && facts.totals && summary_.grouping != Grouping::none) {
     throw Error(
         fmt::format("{}: a trace made with --summary-only cannot be regrouped", facts.path));
@@ -125,14 +127,14 @@ void SummaryBuilder::end_run(const trace::Catalog& catalog, RunFacts& facts) {
     tallier_->on_progress(catalog, facts.progress);
     facts.totals = tallier_->take_totals(catalog, facts.progress.in_flight);
   }
-  Totals totals = std::move(*facts.totals);
+  RunTotals totals = std::move(*facts.totals);
   add_facts(catalog, totals.activity, facts);
   add_devices(catalog, totals, facts);
   add_zones(catalog, totals);
   const std::optional<Stretch>& first_unrecorded = totals.activity.first_unrecorded;
   const bool window_starts_late = facts.start_ns - facts.shift_ns > catalog.runs[1].start_ns;
   bool marks_its_gaps = first_unrecorded || facts.progress.unrecorded_since_ns;
-  for (Tally& tally : totals.tallies) {
+  for (EventTotals& tally : totals.tallies) {
     note_overflow(tally, facts.path);
     if (tally.is_hidden()) {
       marks_its_gaps = true;
@@ -149,11 +151,11 @@ void SummaryBuilder::end_run(const trace::Catalog& catalog, RunFacts& facts) {
   }
 }
 
-void SummaryBuilder::add_facts(const trace::Catalog& catalog, const Activity& activity,
+void SummaryBuilder::add_facts(const model::Catalog& catalog, const TimelineTotals& activity,
                                const RunFacts& facts) {
-  const trace::Progress& progress = facts.progress;
+  const model::Progress& progress = facts.progress;
   RunRow run{facts.path, catalog.runs[1], {}, progress.exit_status, facts.complete, facts.start_ns};
-  for (trace::Id id = 1; id < catalog.processes.end_id(); ++id) {
+  for (model::Id id = 1; id < catalog.processes.end_id(); ++id) {
     run.processes.push_back(catalog.processes[id]);
   }
   split_wall_time(activity, facts, run);
@@ -168,20 +170,20 @@ void SummaryBuilder::add_facts(const trace::Catalog& catalog, const Activity& ac
   if (progress.cost_ns >= 0) {
     add_to(summary_.cost_ns.emplace(summary_.cost_ns.value_or(0)), *progress.cost_ns);
   }
-  for (const trace::Notice& notice : progress.notices) {
-    trace::add_notice(summary_.warnings, notice);
+  for (const model::Notice& notice : progress.notices) {
+    model::add_notice(summary_.warnings, notice);
   }
   for (const std::string& copy : facts.copies) {
-    trace::add_notice(summary_.warnings, {"duplicate_trace", describe_copy(copy, facts.path)});
+    model::add_notice(summary_.warnings, {"duplicate_trace", describe_copy(copy, facts.path)});
   }
   if (facts.damaged_chunks != 0) {
-    trace::add_notice(
+    model::add_notice(
         summary_.warnings,
         {"damaged",
          fmt::format("{}: {} damaged or missing, and left out. Counts are too low.", facts.path,
-                     counted(facts.damaged_chunks, "chunk is", "chunks are"))});
+                     base::counted(facts.damaged_chunks, "chunk is", "chunks are"))});
   } else if (!facts.complete) {
-    trace::add_notice(
+    model::add_notice(
         summary_.warnings,
         {"incomplete", fmt::format("{} is incomplete: it is still being written, was cut short, or "
                                    "kernlap was killed. This is what it holds so far.",
@@ -189,12 +191,13 @@ void SummaryBuilder::add_facts(const trace::Catalog& catalog, const Activity& ac
   }
 }
 
-void SummaryBuilder::add_devices(const trace::Catalog& catalog, const Totals& totals,
+void SummaryBuilder::add_devices(const model::Catalog& catalog, const RunTotals& totals,
                                  const RunFacts& facts) {
-  for (trace::Id id = 1; id < catalog.devices.end_id(); ++id) {
+  for (model::Id id = 1; id < catalog.devices.end_id(); ++id) {
     const std::uint32_t number = *device_numbers_.of(catalog, id);
     if (number == summary_.devices.size()) {
-      summary_.devices.push_back({.device = catalog.devices[id]});
+      summary_.devices.push_back({.device = catalog.devices[id],
+                                  .backend = catalog.backends[catalog.devices[id].backend]});
     }
     DeviceRow& row = summary_.devices.at(number);
     if (id < totals.activity.devices.size() && totals.activity.devices[id].step_ns != 0) {
@@ -203,7 +206,7 @@ void SummaryBuilder::add_devices(const trace::Catalog& catalog, const Totals& to
       row.usage.merge(usage);
       add_to(row.busy_ns.emplace(row.busy_ns.value_or(0)), usage.total_ns());
     }
-    const auto fit = std::ranges::find(facts.progress.clocks, id, &trace::ClockFit::device);
+    const auto fit = std::ranges::find(facts.progress.clocks, id, &model::ClockFit::device);
     if (fit != facts.progress.clocks.end() &&
         (!row.clock || fit->uncertainty_ns > row.clock->uncertainty_ns)) {
       row.clock = *fit;
@@ -211,15 +214,16 @@ void SummaryBuilder::add_devices(const trace::Catalog& catalog, const Totals& to
   }
 }
 
-void SummaryBuilder::add_row(const trace::Catalog& catalog, Tally& tally) {
-  const trace::Site site = tally.site;
-  const trace::Program& program = catalog.programs[site.program];
+void SummaryBuilder::add_row(const model::Catalog& catalog, EventTotals& tally) {
+  const model::Site site = tally.site;
+  const model::Program& program = catalog.programs[site.program];
   Row row{.name = site.name != 0 ? catalog.names[site.name] : "(unknown)",
+          .backend = catalog.backends[site.backend],
           .device_id =
               device_numbers_.of(catalog, site.device < catalog.devices.end_id() ? site.device : 0),
           .program = site.program != 0 ? std::optional(program) : std::nullopt,
           .group = group_label(catalog, site, summary_.grouping)};
-  if (site.name == 0 && (site.flags & Tally::overflow) != 0) {
+  if (site.name == 0 && (site.flags & EventTotals::overflow) != 0) {
     row.name = "(other names)";
   }
   std::optional<Slowdown> slowdown;
@@ -253,8 +257,8 @@ void SummaryBuilder::add_row(const trace::Catalog& catalog, Tally& tally) {
   }
 }
 
-void SummaryBuilder::note_overflow(const Tally& tally, const std::string& path) {
-  if ((tally.site.flags & Tally::overflow) == 0) {
+void SummaryBuilder::note_overflow(const EventTotals& tally, const std::string& path) {
+  if ((tally.site.flags & EventTotals::overflow) == 0) {
     return;
   }
   const std::string message =
@@ -262,17 +266,17 @@ void SummaryBuilder::note_overflow(const Tally& tally, const std::string& path) 
           ? fmt::format(
                 "--by size gives at most {} rows for a trace. Further sizes share one row for "
                 "each name, so the totals stay right. Choose kernels with --include.",
-                format_count(Tallier::max_size_rows))
+                base::format_count(TotalsAccumulator::max_size_rows))
           : fmt::format(
                 "{} had more rows than --summary-only stores. The shortest share the row "
                 "\"(other names)\", so the totals stay right; the shortest zones have no time.",
                 path);
-  trace::add_notice(summary_.warnings, {"rows_merged", message});
+  model::add_notice(summary_.warnings, {"rows_merged", message});
 }
 
 void SummaryBuilder::add_imbalances() {
   for (Row& row : summary_.kernels) {
-    RunTotals& totals = kernel_totals_.at(imbalance_key(row, summary_.grouping));
+    SumsOfOneRun& totals = kernel_totals_.at(imbalance_key(row, summary_.grouping));
     if (!totals.imbalance) {
       totals.imbalance = imbalance_of(totals.by_run, summary_.runs.size());
     }
@@ -280,9 +284,9 @@ void SummaryBuilder::add_imbalances() {
   }
 }
 
-void SummaryBuilder::add_zones(const trace::Catalog& catalog, const Totals& totals) {
+void SummaryBuilder::add_zones(const model::Catalog& catalog, const RunTotals& totals) {
   std::vector<std::size_t> nodes(catalog.zones.end_id());
-  for (trace::Id id = 1; id < catalog.zones.end_id(); ++id) {
+  for (model::Id id = 1; id < catalog.zones.end_id(); ++id) {
     const std::size_t parent = nodes[catalog.zones[id].parent];
     const std::string& name = catalog.names[catalog.zones[id].name];
     nodes[id] = zones_[parent].children.try_emplace(name, zones_.size()).first->second;
@@ -294,12 +298,12 @@ void SummaryBuilder::add_zones(const trace::Catalog& catalog, const Totals& tota
       add_to(zones_[nodes[id]].row.device_ns, totals.zones[id].device_ns);
     }
   }
-  for (const Tally& tally : totals.tallies) {
+  for (const EventTotals& tally : totals.tallies) {
     if (tally.site.kind == Kind::range && tally.site.zone != 0) {
       ZoneNode& node = zones_[nodes[tally.site.zone]];
       node.row.tally.merge(tally);
       add_to(node.nested_ns,
-             (tally.site.flags & trace::Site::unnested) == 0 ? tally.duration.total_ns : 0);
+             (tally.site.flags & model::Site::unnested) == 0 ? tally.duration.total_ns : 0);
     }
   }
 }
@@ -366,7 +370,7 @@ void SummaryBuilder::list_zones() {
   walk(walk, 0, std::nullopt, 0);
 }
 
-Summary SummaryBuilder::finish() {
+TraceSummary SummaryBuilder::finish() {
   const auto runs = std::max<std::int64_t>(1, std::ssize(summary_.runs));
   std::vector<std::size_t> order;
   order.reserve(places_.size());
@@ -405,15 +409,16 @@ Summary SummaryBuilder::finish() {
   return std::move(summary_);
 }
 
-Summary summarize(const std::vector<std::string>& paths, const Filter& filter, Grouping grouping,
-                  const std::function<void(double)>& on_progress) {
+TraceSummary summarize(const std::vector<std::string>& paths, const model::Selection& filter,
+                       Grouping grouping, const std::function<void(double)>& on_progress) {
   SummaryBuilder builder(grouping);
   read_traces(find_traces(paths), filter, builder, on_progress);
   return builder.finish();
 }
 
-Summary summarize(const trace::Catalog& catalog, Totals totals, const trace::Progress& progress,
-                  Grouping grouping, const std::string& path) {
+TraceSummary summarize(const model::Catalog& catalog, RunTotals totals,
+                       const model::Progress& progress, Grouping grouping,
+                       const std::string& path) {
   const std::int64_t start_ns = catalog.runs[1].start_ns;
   RunFacts facts{.path = path,
                  .axis_start_ns = start_ns,

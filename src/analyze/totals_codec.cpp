@@ -3,9 +3,9 @@
 #include <map>
 #include <tuple>
 
-#include "trace/message.hpp"
+#include "klap/message.hpp"
 
-namespace kernlap::trace::message {
+namespace kernlap::klap::message {
 
 template <>
 struct Fields<analyze::Distribution> {
@@ -15,11 +15,11 @@ struct Fields<analyze::Distribution> {
   }
 };
 template <>
-struct Fields<analyze::StageTally> {
+struct Fields<analyze::StageTotals> {
   static void list(auto& it, auto field) { in_order(field, it.count, it.total_ns, it.last_ns); }
 };
 template <>
-struct Fields<analyze::SizeTally> {
+struct Fields<analyze::SizeTotals> {
   static void list(auto& it, auto field) { in_order(field, it.site, it.count, it.total_ns); }
 };
 template <>
@@ -29,7 +29,7 @@ struct Fields<analyze::TrendSlice> {
   }
 };
 template <>
-struct Fields<analyze::Tally> {
+struct Fields<analyze::EventTotals> {
   static void list(auto& it, auto field) {
     in_order(field, it.site, it.duration, it.unfinished, it.failed, it.refused, it.suspect,
              it.blocking, it.bytes, it.timed_bytes, it.tiny, it.tiny_ns, it.pageable_ns,
@@ -52,7 +52,7 @@ struct Fields<analyze::Stretch> {
   static void list(auto& it, auto field) { in_order(field, it.begin_ns, it.end_ns); }
 };
 template <>
-struct Fields<analyze::Activity> {
+struct Fields<analyze::TimelineTotals> {
   static void list(auto& it, auto field) {
     in_order(field, it.devices, it.kernels_ns, it.commands_ns, it.commands_and_builds_ns,
              it.round_trip_ns, it.host_late_ns, it.first_ns, it.last_ns, it.is_exact,
@@ -60,7 +60,7 @@ struct Fields<analyze::Activity> {
   }
 };
 
-}  // namespace kernlap::trace::message
+}  // namespace kernlap::klap::message
 
 namespace kernlap::analyze {
 namespace {
@@ -68,31 +68,31 @@ namespace {
 enum Field : std::uint32_t { tally_field = 1, zone_field, activity_field };
 
 bool is_time(std::int64_t ns) {
-  return ns >= -trace::time_limit_ns && ns <= trace::time_limit_ns;
+  return ns >= -model::time_limit_ns && ns <= model::time_limit_ns;
 }
 
-bool is_sound(const Tally& tally, const trace::Catalog& catalog) {
-  const trace::Site& site = tally.site;
-  const auto has_sizes = [](const SizeTally& size) {
+bool is_sound(const EventTotals& tally, const model::Catalog& catalog) {
+  const model::Site& site = tally.site;
+  const auto has_sizes = [](const SizeTotals& size) {
     return size.site.dimensions <= 3 && size.total_ns >= 0 && size.count > 0;
   };
   const auto is_slice = [](const TrendSlice& slice) {
     return is_time(slice.start_ns) && slice.total_ns >= 0 && slice.count > 0;
   };
   return is_time(tally.first_start_ns) &&
-         (tally.last_value_ns == trace::missing || is_time(tally.last_value_ns)) &&
-         site.kind <= trace::Kind::unrecorded && site.backend <= trace::Backend::hip &&
-         site.direction <= trace::Direction::on_host && site.dimensions <= 3 &&
+         (tally.last_value_ns == model::missing || is_time(tally.last_value_ns)) &&
+         site.kind <= model::Kind::unrecorded && site.backend < catalog.backends.end_id() &&
+         site.direction <= model::Direction::on_host && site.dimensions <= 3 &&
          site.zone < catalog.zones.end_id() && tally.duration.is_consistent() &&
          std::ranges::all_of(tally.sizes, has_sizes) &&
          std::ranges::all_of(tally.trend, is_slice) &&
          std::ranges::all_of(
-             tally.stages, [](const StageTally& stage) { return stage.total_ns >= 0; }) &&
+             tally.stages, [](const StageTotals& stage) { return stage.total_ns >= 0; }) &&
          std::min({tally.tiny_ns, tally.pageable_ns, tally.first_ns, tally.first_lead_ns,
                    tally.lead_ns, tally.host_late_ns}) >= 0;
 }
 
-bool is_sound(const Activity& activity) {
+bool is_sound(const TimelineTotals& activity) {
   const auto is_usage = [](const Usage& usage) {
     return is_time(usage.origin_ns) && usage.step_ns >= 0 &&
            std::ranges::all_of(usage.busy_ns, [](std::int64_t ns) { return ns >= 0; });
@@ -111,7 +111,7 @@ bool is_sound(const Activity& activity) {
 
 }  // namespace
 
-std::vector<std::string> encode_totals(const Totals& totals, TotalsBudget budget) {
+std::vector<std::string> encode_totals(const RunTotals& totals, TotalsBudget budget) {
   std::vector<std::string> parts(1);
   std::size_t bytes = 0;
   const auto put = [&](Field field, const auto& value) {
@@ -120,34 +120,34 @@ std::vector<std::string> encode_totals(const Totals& totals, TotalsBudget budget
     }
     const std::size_t size_before = parts.back().size();
     protozero::pbf_writer writer(parts.back());
-    trace::message::put(writer, field, value);
+    klap::message::put(writer, field, value);
     bytes += parts.back().size() - size_before;
   };
   put(activity_field, totals.activity);
   for (const ZoneLoad& zone : totals.zones) {
     put(zone_field, zone);
   }
-  std::vector<const Tally*> longest_first;
+  std::vector<const EventTotals*> longest_first;
   longest_first.reserve(totals.tallies.size());
-  for (const Tally& tally : totals.tallies) {
+  for (const EventTotals& tally : totals.tallies) {
     longest_first.push_back(&tally);
   }
   std::ranges::stable_sort(longest_first, std::greater(),
-                           [](const Tally* tally) { return tally->duration.total_ns; });
-  std::map<std::tuple<trace::Kind, trace::Direction, trace::Id>, Tally> overflow;
+                           [](const EventTotals* tally) { return tally->duration.total_ns; });
+  std::map<std::tuple<model::Kind, model::Direction, model::Id>, EventTotals> overflow;
   std::size_t rows = 0;
-  for (const Tally* tally : longest_first) {
+  for (const EventTotals* tally : longest_first) {
     if (tally->is_hidden() || (rows < budget.rows && bytes < budget.bytes)) {
       put(tally_field, *tally);
       ++rows;
       continue;
     }
-    const trace::Site& site = tally->site;
-    Tally& rest = overflow[{site.kind, site.direction, site.device}];
+    const model::Site& site = tally->site;
+    EventTotals& rest = overflow[{site.kind, site.direction, site.device}];
     rest.site = {.kind = site.kind,
                  .backend = site.backend,
                  .direction = site.direction,
-                 .flags = Tally::overflow,
+                 .flags = EventTotals::overflow,
                  .device = site.device};
     rest.merge(*tally);
   }
@@ -157,22 +157,22 @@ std::vector<std::string> encode_totals(const Totals& totals, TotalsBudget budget
   return parts;
 }
 
-Totals decode_totals(const std::vector<std::string>& parts, const trace::Catalog& catalog) {
-  Totals totals;
+RunTotals decode_totals(const std::vector<std::string>& parts, const model::Catalog& catalog) {
+  RunTotals totals;
   bool sound = true;
   for (const std::string& part : parts) {
-    trace::message::as_malformed([&] {
+    klap::message::as_malformed([&] {
       for (protozero::pbf_reader reader(part); sound && reader.next();) {
         if (reader.tag() == tally_field) {
-          trace::message::get(reader, totals.tallies.emplace_back());
+          klap::message::get(reader, totals.tallies.emplace_back());
           constexpr std::size_t max_tallies = std::size_t{1} << 18;
           sound = totals.tallies.size() <= max_tallies && is_sound(totals.tallies.back(), catalog);
         } else if (reader.tag() == zone_field) {
-          trace::message::get(reader, totals.zones.emplace_back());
+          klap::message::get(reader, totals.zones.emplace_back());
           sound =
               totals.zones.size() <= catalog.zones.end_id() && totals.zones.back().device_ns >= 0;
         } else if (reader.tag() == activity_field) {
-          trace::message::get(reader, totals.activity);
+          klap::message::get(reader, totals.activity);
           sound = is_sound(totals.activity);
         } else {
           reader.skip();
@@ -181,7 +181,7 @@ Totals decode_totals(const std::vector<std::string>& parts, const trace::Catalog
     });
   }
   if (!sound) {
-    throw trace::Malformed("the totals contradict themselves");
+    throw klap::Malformed("the totals contradict themselves");
   }
   return totals;
 }

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analyze/tally.hpp"
-#include "trace/catalog.hpp"
+#include "analyze/totals/event_totals.hpp"
+#include "model/catalog.hpp"
 
 namespace kernlap::analyze {
 
@@ -17,9 +17,10 @@ struct TotalsBudget {
 };
 
 /// In parts of about a mebibyte; at least one. Past the budget, the shortest rows are merged into
-/// one for each kind and device (Tally::overflow), so that the file opens and its sums stay right.
-std::vector<std::string> encode_totals(const Totals& totals, TotalsBudget budget = {});
-/// Throws trace::Malformed.
-Totals decode_totals(const std::vector<std::string>& parts, const trace::Catalog& catalog);
+/// one for each kind and device (EventTotals::overflow), so that the file opens and its sums stay
+/// right.
+std::vector<std::string> encode_totals(const RunTotals& totals, TotalsBudget budget = {});
+/// Throws model::Malformed.
+RunTotals decode_totals(const std::vector<std::string>& parts, const model::Catalog& catalog);
 
 }  // namespace kernlap::analyze

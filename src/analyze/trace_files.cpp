@@ -8,19 +8,19 @@
 #include <set>
 #include <tuple>
 
+#include "base/text/paths.hpp"
 #include "kernlap/error.hpp"
-#include "trace/paths.hpp"
-#include "trace/reader.hpp"
+#include "klap/reader.hpp"
 
 namespace kernlap::analyze {
 namespace {
 
 Recording read_head(const std::string& path) {
   std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(trace::path_of(path), error);
+  const std::uintmax_t bytes = std::filesystem::file_size(base::path_of(path), error);
   Recording recording{.path = path, .bytes = error ? 0 : bytes};
   if (recording.bytes != 0) {
-    if (trace::Reader reader(path); reader.read_run()) {
+    if (klap::TraceReader reader(path); reader.read_run()) {
       recording.run = reader.catalog().runs[1];
     }
   }
@@ -29,7 +29,7 @@ Recording read_head(const std::string& path) {
 
 /// No two recordings start in the same nanosecond on one host. Where a trace does not say when it
 /// started, only a file of the same size is taken for its copy.
-auto identity_of(const trace::Run& run, std::uint64_t bytes) {
+auto identity_of(const model::Run& run, std::uint64_t bytes) {
   return std::tuple(run.start_ns, run.start_unix_ns, run.rank, run.host, run.boot_id, run.command,
                     run.start_ns == 0 ? bytes : 0);
 }
@@ -42,20 +42,20 @@ std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
   std::set<fs::path> seen;
   std::error_code error;
   const auto add = [&](const std::string& file) {
-    const fs::path real = fs::canonical(trace::path_of(file), error);
+    const fs::path real = fs::canonical(base::path_of(file), error);
     if (error || seen.insert(real).second) {
       files.push_back(file);
     }
   };
   for (const std::string& path : paths) {
-    if (!fs::is_directory(trace::path_of(path), error)) {
+    if (!fs::is_directory(base::path_of(path), error)) {
       add(path);
       continue;
     }
     std::vector<std::string> inside;
     std::error_code folder_error;
     for (const fs::directory_entry& entry :
-         fs::directory_iterator(trace::path_of(path), folder_error)) {
+         fs::directory_iterator(base::path_of(path), folder_error)) {
       const bool is_special = entry.is_other(error) || entry.is_directory(error);
       if (entry.path().extension() == ".klap" && !is_special &&
           !entry.path().filename().string().starts_with('.')) {

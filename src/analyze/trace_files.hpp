@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "trace/catalog.hpp"
+#include "model/catalog.hpp"
 
 namespace kernlap::analyze {
 
@@ -18,7 +18,7 @@ std::vector<std::string> find_traces(const std::vector<std::string>& paths);
 struct Recording {
   std::string path;
   std::uint64_t bytes = 0;          ///< 0 for a pipe
-  std::optional<trace::Run> run;    ///< unknown for a pipe, which can be read only once
+  std::optional<model::Run> run;    ///< unknown for a pipe, which can be read only once
   std::vector<std::string> copies;  ///< other files that hold the same recording, or its beginning
 };
 

@@ -6,24 +6,24 @@
 
 #include "analyze/batch_filter.hpp"
 #include "analyze/totals_codec.hpp"
-#include "trace/malformed.hpp"
-#include "trace/reader.hpp"
+#include "klap/malformed.hpp"
+#include "klap/reader.hpp"
 
 namespace kernlap::analyze {
 namespace {
 
-using trace::missing;
+using model::missing;
 
 std::int64_t shifted(std::int64_t ns, std::int64_t shift_ns) {
   return ns == missing ? ns
-                       : std::clamp(ns + shift_ns, -trace::time_limit_ns, trace::time_limit_ns);
+                       : std::clamp(ns + shift_ns, -model::time_limit_ns, model::time_limit_ns);
 }
 
 /// The common time axis: the monotonic clock of the first file's host.
 class Axis {
  public:
   /// What to add to a run's times.
-  std::int64_t add(const trace::Run& run) {
+  std::int64_t add(const model::Run& run) {
     const std::int64_t booted_ns = shifted(run.start_unix_ns, -run.start_ns);
     const std::int64_t known = booted_.try_emplace(run.boot_id + run.host, booted_ns).first->second;
     first_booted_ns_ = first_booted_ns_.value_or(known);
@@ -36,31 +36,31 @@ class Axis {
  private:
   std::map<std::string, std::int64_t> booted_;
   std::optional<std::int64_t> first_booted_ns_;
-  std::int64_t start_ns_ = trace::time_limit_ns;
+  std::int64_t start_ns_ = model::time_limit_ns;
 };
 
-void shift(trace::Batch& batch, std::int64_t shift_ns) {
-  for (trace::Command& command : batch.commands) {
+void shift(model::Batch& batch, std::int64_t shift_ns) {
+  for (model::Command& command : batch.commands) {
     for (std::int64_t* time : {&command.call_begin_ns, &command.call_end_ns, &command.queued_ns,
                                &command.submit_ns, &command.start_ns, &command.end_ns}) {
       *time = shifted(*time, shift_ns);
     }
   }
-  for (trace::Span& span : batch.spans) {
+  for (model::Span& span : batch.spans) {
     span.begin_ns = shifted(span.begin_ns, shift_ns);
     span.end_ns = shifted(span.end_ns, shift_ns);
   }
 }
 
-void shift(Totals& totals, std::int64_t shift_ns) {
-  Activity& activity = totals.activity;
+void shift(RunTotals& totals, std::int64_t shift_ns) {
+  TimelineTotals& activity = totals.activity;
   std::vector<std::int64_t*> times{&activity.first_ns, &activity.last_ns};
   for (std::optional<Stretch>* stretch : {&activity.first_unrecorded, &activity.last_unrecorded}) {
     if (*stretch) {
       times.insert(times.end(), {&(*stretch)->begin_ns, &(*stretch)->end_ns});
     }
   }
-  for (Tally& tally : totals.tallies) {
+  for (EventTotals& tally : totals.tallies) {
     times.insert(times.end(), {&tally.first_start_ns, &tally.last_value_ns});
   }
   for (std::int64_t* time : times) {
@@ -76,9 +76,9 @@ void describe_window(std::int64_t run_start_ns, std::int64_t run_end_ns, RunFact
   facts.outside_window_ns = run_end_ns - run_start_ns - shown_ns;
 }
 
-void describe_end(const trace::Reader& reader, const Filter& filter, BatchFilter& cut,
+void describe_end(const klap::TraceReader& reader, const model::Selection& filter, BatchFilter& cut,
                   RunFacts& facts) {
-  trace::Progress& progress = facts.progress;
+  model::Progress& progress = facts.progress;
   progress = reader.progress();
   facts.complete = reader.complete();
   facts.damaged_chunks = reader.damaged_chunks();
@@ -94,7 +94,7 @@ void describe_end(const trace::Reader& reader, const Filter& filter, BatchFilter
     facts.has_unmarked_gaps = progress.partial && !cut.saw_marks() && !progress.unrecorded_since_ns;
     progress.partial = true;
   }
-  std::erase_if(progress.in_flight, [&](const trace::InFlight& commands) {
+  std::erase_if(progress.in_flight, [&](const model::InFlight& commands) {
     return filter.to_ns || !cut.shows(reader.catalog(), commands.site);
   });
   if (reader.totals().empty()) {
@@ -106,20 +106,20 @@ void describe_end(const trace::Reader& reader, const Filter& filter, BatchFilter
   }
   try {
     facts.totals = decode_totals(reader.totals(), reader.catalog());
-  } catch (const trace::Malformed& error) {
+  } catch (const klap::Malformed& error) {
     throw Error(fmt::format("{}: {}", facts.path, error.what()));
   }
   shift(*facts.totals, facts.shift_ns);
 }
 
 /// False if the filter leaves the whole run out.
-bool read_recording(trace::Reader& reader, const Recording& recording, const Filter& filter,
-                    Axis& axis, RunVisitor& visitor,
+bool read_recording(klap::TraceReader& reader, const Recording& recording,
+                    const model::Selection& filter, Axis& axis, RunVisitor& visitor,
                     const std::function<void(std::uint64_t)>& on_bytes) {
-  trace::Batch batch;
+  model::Batch batch;
   bool has_batch = reader.next(batch);
-  const trace::Catalog& catalog = reader.catalog();
-  const trace::Run& run = catalog.runs[1];
+  const model::Catalog& catalog = reader.catalog();
+  const model::Run& run = catalog.runs[1];
   if (!filter.ranks.empty() && std::ranges::count(filter.ranks, run.rank) == 0) {
     return false;
   }
@@ -134,7 +134,7 @@ bool read_recording(trace::Reader& reader, const Recording& recording, const Fil
   const std::optional<std::int64_t> from_ns = on_axis(filter.from_ns);
   facts.start_ns = std::max(run_start_ns, from_ns.value_or(run_start_ns));
   facts.to_ns = on_axis(filter.to_ns);
-  BatchFilter cut(filter.selection, from_ns, facts.to_ns, visitor.accounts_for_all_time());
+  BatchFilter cut(filter, from_ns, facts.to_ns, visitor.accounts_for_all_time());
   visitor.begin_run(catalog, facts);
   for (; has_batch; has_batch = reader.next(batch)) {
     if (facts.shift_ns != 0) {
@@ -151,8 +151,8 @@ bool read_recording(trace::Reader& reader, const Recording& recording, const Fil
 
 }  // namespace
 
-void read_traces(const std::vector<std::string>& files, const Filter& filter, RunVisitor& visitor,
-                 const std::function<void(double)>& on_progress) {
+void read_traces(const std::vector<std::string>& files, const model::Selection& filter,
+                 RunVisitor& visitor, const std::function<void(double)>& on_progress) {
   const std::vector<Recording> recordings = distinct_recordings(files);
   Axis axis;
   std::uint64_t total_bytes = 0;
@@ -171,7 +171,7 @@ void read_traces(const std::vector<std::string>& files, const Filter& filter, Ru
   };
   bool any = false;
   for (const Recording& recording : recordings) {
-    trace::Reader reader(recording.path);
+    klap::TraceReader reader(recording.path);
     any = read_recording(reader, recording, filter, axis, visitor, on_bytes) || any;
     done_bytes += recording.bytes;
   }
@@ -181,15 +181,15 @@ void read_traces(const std::vector<std::string>& files, const Filter& filter, Ru
 }
 
 void read_open_trace(std::FILE* file, const std::string& path, RunVisitor& visitor) {
-  trace::Reader reader(file, path);
+  klap::TraceReader reader(file, path);
   Axis axis;
   read_recording(reader, {.path = path}, {}, axis, visitor, [](std::uint64_t /*bytes*/) {});
 }
 
-std::optional<std::uint32_t> DeviceNumbers::of(const trace::Catalog& catalog, trace::Id device) {
-  const auto key_of = [&](trace::Id id) {
-    const trace::Device& entry = catalog.devices[id];
-    return std::tuple(entry.backend, entry.name, entry.key);
+std::optional<std::uint32_t> DeviceNumbers::of(const model::Catalog& catalog, model::Id device) {
+  const auto key_of = [&](model::Id id) {
+    const model::Device& entry = catalog.devices[id];
+    return std::tuple(catalog.backends[entry.backend].name, entry.name, entry.key);
   };
   if (device == 0) {
     return std::nullopt;
@@ -197,7 +197,7 @@ std::optional<std::uint32_t> DeviceNumbers::of(const trace::Catalog& catalog, tr
   if (const auto found = numbers_.find(key_of(device)); found != numbers_.end()) {
     return found->second;
   }
-  for (trace::Id id = 1; id <= device; ++id) {
+  for (model::Id id = 1; id <= device; ++id) {
     numbers_.try_emplace(key_of(id), numbers_.size());
   }
   return numbers_[key_of(device)];

@@ -10,22 +10,12 @@
 #include <tuple>
 #include <vector>
 
-#include "analyze/tally.hpp"
+#include "analyze/totals/event_totals.hpp"
 #include "analyze/trace_files.hpp"
-#include "trace/progress.hpp"
-#include "trace/selection.hpp"
+#include "model/progress.hpp"
+#include "model/selection.hpp"
 
 namespace kernlap::analyze {
-
-struct Filter {
-  trace::Selection selection;
-  /// From the start of the earliest run. An event counts where it begins.
-  std::optional<std::int64_t> from_ns;
-  std::optional<std::int64_t> to_ns;
-  std::vector<std::int64_t> ranks;
-
-  [[nodiscard]] bool cuts_events() const { return !selection.takes_all() || from_ns || to_ns; }
-};
 
 /// What is known of one trace. Times are on the common axis.
 struct RunFacts {
@@ -34,10 +24,10 @@ struct RunFacts {
   std::int64_t start_ns = 0;       ///< when this one did, or the filter begins
   std::optional<std::int64_t> end_ns;
   std::int64_t shift_ns = 0;  ///< what was added to its times
-  trace::Progress progress;
+  model::Progress progress;
   bool complete = true;
   std::uint64_t damaged_chunks = 0;
-  std::optional<Totals> totals;       ///< of a summary-only trace
+  std::optional<RunTotals> totals;    ///< of a summary-only trace
   std::optional<std::int64_t> to_ns;  ///< where the filter's window ends
   std::int64_t outside_window_ns =
       0;  ///< of the run, what lies before `start_ns` or after `end_ns`
@@ -56,15 +46,15 @@ class RunVisitor {
   [[nodiscard]] virtual bool accounts_for_all_time() const { return false; }
 
   /// Only the path, the starts, the window and the shift are known yet.
-  virtual void begin_run(const trace::Catalog& catalog, const RunFacts& facts) = 0;
-  virtual void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) = 0;
-  virtual void end_run(const trace::Catalog& catalog, RunFacts& facts) = 0;
+  virtual void begin_run(const model::Catalog& catalog, const RunFacts& facts) = 0;
+  virtual void on_batch(const model::Catalog& catalog, const model::Batch& batch) = 0;
+  virtual void end_run(const model::Catalog& catalog, RunFacts& facts) = 0;
 };
 
 /// Hosts are aligned by their wall clocks, and a trace and its copy count once. `on_progress` gets
 /// the share that is done. Throws Error.
-void read_traces(const std::vector<std::string>& files, const Filter& filter, RunVisitor& visitor,
-                 const std::function<void(double)>& on_progress = {});
+void read_traces(const std::vector<std::string>& files, const model::Selection& filter,
+                 RunVisitor& visitor, const std::function<void(double)>& on_progress = {});
 
 /// Reads a trace from a stream that is already open, such as a pipe, and closes it. Throws Error.
 void read_open_trace(std::FILE* file, const std::string& path, RunVisitor& visitor);
@@ -74,10 +64,10 @@ void read_open_trace(std::FILE* file, const std::string& path, RunVisitor& visit
 class DeviceNumbers {
  public:
   /// Numbers the catalog's devices in order, so that every reader of a file agrees.
-  std::optional<std::uint32_t> of(const trace::Catalog& catalog, trace::Id device);
+  std::optional<std::uint32_t> of(const model::Catalog& catalog, model::Id device);
 
  private:
-  std::map<std::tuple<trace::Backend, std::string, std::string>, std::uint32_t> numbers_;
+  std::map<std::tuple<std::string, std::string, std::string>, std::uint32_t> numbers_;
 };
 
 }  // namespace kernlap::analyze

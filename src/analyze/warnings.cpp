@@ -5,12 +5,12 @@
 #include <set>
 
 #include "analyze/summary.hpp"
-#include "analyze/units.hpp"
+#include "base/text/units.hpp"
 
 namespace kernlap::analyze {
 namespace {
 
-std::uint64_t sum_over_commands(const Summary& summary, std::uint64_t Tally::* counter) {
+std::uint64_t sum_over_commands(const TraceSummary& summary, std::uint64_t EventTotals::* counter) {
   std::uint64_t sum = 0;
   for (const std::vector<Row>* rows : {&summary.kernels, &summary.transfers}) {
     for (const Row& row : *rows) {
@@ -21,7 +21,7 @@ std::uint64_t sum_over_commands(const Summary& summary, std::uint64_t Tally::* c
 }
 
 /// Whether a warning of this code says why kernels could not be recorded.
-bool explains_missing_kernels(const trace::Notice& warning) {
+bool explains_missing_kernels(const model::Notice& warning) {
   constexpr std::array<std::string_view, 8> codes{"no_cupti",
                                                   "no_cuda_driver",
                                                   "no_cuda_agent",
@@ -35,10 +35,10 @@ bool explains_missing_kernels(const trace::Notice& warning) {
          (warning.code.starts_with("cupti_") && warning.code != "cupti_untested");
 }
 
-std::string why_no_kernels(const Summary& summary) {
+std::string why_no_kernels(const TraceSummary& summary) {
   if (summary.hidden_launches != 0) {
     return fmt::format("No kernel is shown: a filter hides {}.",
-                       counted(summary.hidden_launches, "launch", "launches"));
+                       base::counted(summary.hidden_launches, "launch", "launches"));
   }
   if (const auto cause = std::ranges::find_if(summary.warnings, explains_missing_kernels);
       cause != summary.warnings.end()) {
@@ -64,21 +64,21 @@ std::string why_no_kernels(const Summary& summary) {
 
 }  // namespace
 
-bool may_have_missed_launches(const Summary& summary) {
+bool may_have_missed_launches(const TraceSummary& summary) {
   constexpr std::array<std::string_view, 7> codes{
       "unseen_work", "ring_damaged",        "damaged", "incomplete", "children_running",
       "other_tool",  "cuda_records_dropped"};
-  return std::ranges::any_of(summary.warnings, [&](const trace::Notice& warning) {
+  return std::ranges::any_of(summary.warnings, [&](const model::Notice& warning) {
     return explains_missing_kernels(warning) || std::ranges::count(codes, warning.code) != 0;
   });
 }
 
-void add_warnings(Summary& summary) {
+void add_warnings(TraceSummary& summary) {
   const auto warn = [&](const char* code, std::string message) {
     summary.warnings.push_back({code, std::move(message)});
   };
   const bool could_see_kernels =
-      std::ranges::count(summary.warnings, "kernels_need_linux", &trace::Notice::code) == 0;
+      std::ranges::count(summary.warnings, "kernels_need_linux", &model::Notice::code) == 0;
   if (summary.launches.seen() == 0 && summary.complete && could_see_kernels) {
     warn("no_kernels", why_no_kernels(summary));
   }
@@ -87,25 +87,26 @@ void add_warnings(Summary& summary) {
          fmt::format("{} and {} were dropped, and are in no row. The size cap was reached, "
                      "the collector could not keep up, the process could not get memory for a "
                      "ring, or its folder was out of reach.",
-                     counted(summary.launches.dropped, "launch", "launches"),
-                     counted(summary.dropped_others, "other event", "other events")));
+                     base::counted(summary.launches.dropped, "launch", "launches"),
+                     base::counted(summary.dropped_others, "other event", "other events")));
   }
-  if (const std::uint64_t count = sum_over_commands(summary, &Tally::suspect)) {
+  if (const std::uint64_t count = sum_over_commands(summary, &EventTotals::suspect)) {
     warn("suspect", fmt::format("{} no time: the driver's stamps were missing or cannot be true.",
-                                counted(count, "command has", "commands have")));
+                                base::counted(count, "command has", "commands have")));
   }
-  if (const std::uint64_t count = sum_over_commands(summary, &Tally::unfinished)) {
+  if (const std::uint64_t count = sum_over_commands(summary, &EventTotals::unfinished)) {
     warn("unfinished",
          fmt::format("{} no time, not having ended when the program or the trace did.",
-                     counted(count, "command has", "commands have")));
+                     base::counted(count, "command has", "commands have")));
   }
-  const std::uint64_t refused = sum_over_commands(summary, &Tally::refused);
-  if (const std::uint64_t failed = sum_over_commands(summary, &Tally::failed);
+  const std::uint64_t refused = sum_over_commands(summary, &EventTotals::refused);
+  if (const std::uint64_t failed = sum_over_commands(summary, &EventTotals::failed);
       failed + refused != 0) {
     warn("failed",
          fmt::format("The driver refused {}, and {} ended in an error. Check the program's "
                      "error codes.",
-                     counted(refused, "call", "calls"), counted(failed, "command", "commands")));
+                     base::counted(refused, "call", "calls"),
+                     base::counted(failed, "command", "commands")));
   }
   std::set<std::string> clocks;
   for (const RunRow& run : summary.runs) {

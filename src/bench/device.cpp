@@ -4,19 +4,19 @@
 #include <array>
 #include <vector>
 
+#include "base/process.hpp"
 #include "kernlap/cuda.hpp"
 #include "kernlap/hip.hpp"
 #include "kernlap/opencl.hpp"
-#include "platform/process.hpp"
-#include "timing/cuda_driver.hpp"
-#include "timing/hip_runtime.hpp"
-#include "timing/opencl_loader.hpp"
+#include "library/cuda_driver.hpp"
+#include "library/hip_runtime.hpp"
+#include "library/opencl_loader.hpp"
 
 namespace kernlap::bench {
 namespace {
 
-using timing::check_opencl;
-using timing::opencl_info;
+using library::check_opencl;
+using library::opencl_info;
 
 /// For a device that does not tell its largest cache.
 constexpr std::size_t usual_flush_bytes = 128 << 20;
@@ -24,7 +24,7 @@ constexpr std::size_t usual_flush_bytes = 128 << 20;
 class CpuDevice final : public Device {
  public:
   CpuDevice() {
-    name = platform::processor_name();
+    name = base::processor_name();
     driver = "none";
     resolution_ns = 100;  // with the cost of reading the clock
   }
@@ -49,8 +49,8 @@ class OpenclDevice final : public Device {
     opencl_queue = queue;
     opencl_device = opencl_info<cl_device_id>(api_.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
     opencl_context = opencl_info<cl_context>(api_.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
-    name = timing::opencl_device_text(opencl_device, CL_DEVICE_NAME);
-    driver = timing::opencl_device_text(opencl_device, CL_DRIVER_VERSION);
+    name = library::opencl_device_text(opencl_device, CL_DEVICE_NAME);
+    driver = library::opencl_device_text(opencl_device, CL_DRIVER_VERSION);
     is_cpu = (opencl_info<cl_device_type>(api_.clGetDeviceInfo, opencl_device, CL_DEVICE_TYPE) &
               CL_DEVICE_TYPE_CPU) != 0;
     resolution_ns = static_cast<std::int64_t>(opencl_info<size_t>(
@@ -66,9 +66,9 @@ class OpenclDevice final : public Device {
     // GPUs report their first-level caches here.
     const std::size_t bytes = is_cpu && cache_bytes != 0 ? 2 * cache_bytes : usual_flush_bytes;
     if (!junk_) {
-      junk_ = timing::opencl_make("allocating memory to flush the cache", api_.clCreateBuffer,
-                                  api_.clReleaseMemObject, opencl_context,
-                                  cl_mem_flags{CL_MEM_READ_WRITE}, bytes, nullptr);
+      junk_ = library::opencl_make("allocating memory to flush the cache", api_.clCreateBuffer,
+                                   api_.clReleaseMemObject, opencl_context,
+                                   cl_mem_flags{CL_MEM_READ_WRITE}, bytes, nullptr);
     }
     const cl_uint pattern = 0x01020304;
     check_opencl(api_.clEnqueueFillBuffer(opencl_queue, junk_.get(), &pattern, sizeof pattern, 0,
@@ -79,7 +79,7 @@ class OpenclDevice final : public Device {
   std::shared_ptr<_cl_context> own_context;
 
  private:
-  const cl_icd_dispatch& api_ = timing::opencl();
+  const cl_icd_dispatch& api_ = library::opencl();
   std::shared_ptr<_cl_command_queue> queue_;
   std::shared_ptr<_cl_mem> junk_;
 };
@@ -121,19 +121,19 @@ class StreamDevice final : public Device {
 };
 
 std::unique_ptr<Device> open_opencl(int index) {
-  const timing::OpenclQueue own(timing::opencl_devices().at(index));
+  const library::OpenclQueue own(library::opencl_devices().at(index));
   auto opened = std::make_unique<OpenclDevice>(own.queue.get());
   opened->own_context = own.context;
   return opened;
 }
 
 std::unique_ptr<Device> open_cuda(int index) {
-  const timing::CudaDriver& api = timing::cuda_driver();
+  const library::CudaDriver& api = library::cuda_driver();
   constexpr int l2_cache_size = 38;
   int cache_bytes = 0;
   api.device_attribute(&cache_bytes, l2_cache_size, index);
   return std::make_unique<
-      StreamDevice<timing::CudaDriver, timing::CudaBinding, unsigned long long, cuda::mark>>(
+      StreamDevice<library::CudaDriver, library::CudaBinding, unsigned long long, cuda::mark>>(
       Backend::cuda, api, index, api.primary_context(index),
       cache_bytes > 0 ? 2 * static_cast<std::size_t>(cache_bytes) : usual_flush_bytes);
 }
@@ -147,11 +147,11 @@ const char* to_string(Backend backend) {
 int device_count(Backend backend) {
   int count = 1;
   if (backend == Backend::opencl) {
-    count = static_cast<int>(timing::opencl_devices().size());
+    count = static_cast<int>(library::opencl_devices().size());
   } else if (backend == Backend::cuda) {
-    timing::cuda_driver().device_count(&count);
+    library::cuda_driver().device_count(&count);
   } else if (backend == Backend::hip) {
-    timing::hip_runtime().device_count(&count);
+    library::hip_runtime().device_count(&count);
   }
   return count > 0 ? count
                    : throw Error(std::string("there is no ") + to_string(backend) + " device");
@@ -165,8 +165,8 @@ std::unique_ptr<Device> open_device(Backend backend, int index) {
     device = open_cuda(index);
   } else if (backend == Backend::hip) {
     device =
-        std::make_unique<StreamDevice<timing::HipRuntime, timing::HipBinding, void*, hip::mark>>(
-            backend, timing::hip_runtime(), index, index, 4 * usual_flush_bytes);
+        std::make_unique<StreamDevice<library::HipRuntime, library::HipBinding, void*, hip::mark>>(
+            backend, library::hip_runtime(), index, index, 4 * usual_flush_bytes);
   } else {
     device = std::make_unique<CpuDevice>();
   }

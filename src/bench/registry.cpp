@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/options/command_line.hpp"
+#include "base/options/values.hpp"
+#include "base/process.hpp"
+#include "base/text/escaping.hpp"
+#include "base/text/pattern.hpp"
 #include "bench/runner.hpp"
-#include "options/command_line.hpp"
-#include "options/values.hpp"
-#include "platform/process.hpp"
-#include "report/text.hpp"
-#include "trace/pattern.hpp"
 
 namespace kernlap::bench {
 namespace {
@@ -43,9 +43,9 @@ void override_axis(std::vector<detail::Definition>& definitions, const std::stri
         continue;
       }
       is_known = true;
-      axis.values = cli::split_lists({setting.substr(equals + 1)});
+      axis.values = base::split_lists({setting.substr(equals + 1)});
       for (std::string& value : axis.values) {
-        value = axis.is_integer ? std::to_string(cli::parse_integer("--axis " + axis.name, value))
+        value = axis.is_integer ? std::to_string(base::parse_integer("--axis " + axis.name, value))
                                 : value;
       }
     }
@@ -70,16 +70,16 @@ int run_registered(const ProgramOptions& options) {
   const auto is_chosen = [&](const std::string& name) {
     return options.filters.empty() ||
            std::ranges::any_of(options.filters, [&](const std::string& pattern) {
-             return trace::matches(pattern, name) || trace::matches(pattern + "/*", name);
+             return base::matches(pattern, name) || base::matches(pattern + "/*", name);
            });
   };
   if (!options.lists) {
     return run_benchmarks(definitions, options.runner, is_chosen);
   }
   for (const detail::Definition& definition : definitions) {
-    for (const analyze::Pairs& point : combinations(definition.axes)) {
+    for (const compare::Pairs& point : combinations(definition.axes)) {
       if (const std::string name = trial_name(definition.name, point); is_chosen(name)) {
-        std::puts(report::printable(name).c_str());
+        std::puts(base::printable(name).c_str());
       }
     }
   }
@@ -141,8 +141,8 @@ Benchmark add(std::string name, std::string_view names, std::vector<Function> fu
 int run(int argc, char** argv) {
   capture_kernels();
   ProgramOptions options;
-  cli::Command command{
-      .name = platform::process_name(),
+  base::Subcommand command{
+      .name = base::process_name(),
       .help = "Benchmarks, measured with kernlap",
       .options = {{"--list", &options.lists, "", "Print the names, and run nothing"},
                   {"--filter", &options.filters, "PATTERN",
@@ -151,7 +151,7 @@ int run(int argc, char** argv) {
                    "Other values for an axis, as in n=1K,2^20"}},
       .execute = [&] { return run_registered(options); }};
   options.runner.add_to(command);
-  return cli::run_program(command, {argv + std::min(argc, 1), argv + argc});
+  return base::run_program(command, {argv + std::min(argc, 1), argv + argc});
 }
 
 }  // namespace kernlap::bench

@@ -5,18 +5,18 @@
 #include <algorithm>
 #include <thread>
 
-#include "options/progress_line.hpp"
-#include "options/values.hpp"
-#include "platform/process.hpp"
+#include "base/options/progress_line.hpp"
+#include "base/options/values.hpp"
+#include "base/process.hpp"
+#include "base/text/output.hpp"
 #include "report/bench_formats.hpp"
-#include "report/output.hpp"
 #include "report/page.hpp"
 
 namespace kernlap::bench {
 namespace {
 
-using analyze::BenchReport;
-using analyze::BenchResult;
+using compare::BenchReport;
+using compare::BenchResult;
 
 std::vector<BenchResult> run_trial(const detail::Definition& definition, Device& device,
                                    const SamplingRules& rules, const BenchResult& blank) {
@@ -46,8 +46,8 @@ std::vector<BenchResult> run_trial(const detail::Definition& definition, Device&
 std::vector<int> chosen_devices(Backend backend, int count, const std::vector<std::string>& asked) {
   std::vector<int> indices;
   for (const std::string& word :
-       backend != Backend::cpu ? cli::split_lists(asked) : std::vector<std::string>()) {
-    const std::int64_t index = cli::parse_count("--device", word);
+       backend != Backend::cpu ? base::split_lists(asked) : std::vector<std::string>()) {
+    const std::int64_t index = base::parse_count("--device", word);
     if (index >= count) {
       throw Error(
           fmt::format("--device: there is no {} device {}; `kernlap doctor` lists the {} here",
@@ -69,8 +69,8 @@ struct Planned {
 
 void plan(const detail::Definition& definition, const RunnerOptions& options,
           const std::function<bool(const std::string&)>& is_chosen, std::vector<Planned>& trials) {
-  std::vector<analyze::Pairs> points = combinations(definition.axes);
-  std::erase_if(points, [&](const analyze::Pairs& point) {
+  std::vector<compare::Pairs> points = combinations(definition.axes);
+  std::erase_if(points, [&](const compare::Pairs& point) {
     return !is_chosen(trial_name(definition.name, point));
   });
   std::string unavailable;
@@ -83,7 +83,7 @@ void plan(const detail::Definition& definition, const RunnerOptions& options,
   const std::vector<int> devices =
       count != 0 ? chosen_devices(definition.backend, count, options.devices) : std::vector{0};
   for (const int device : devices) {
-    for (analyze::Pairs point : points) {
+    for (compare::Pairs point : points) {
       if (devices.size() > 1) {
         point.emplace_back("device", std::to_string(device));
       }
@@ -115,11 +115,11 @@ std::vector<BenchResult> run_planned(Planned& trial, const SamplingRules& rules)
   }
 }
 
-analyze::Pairs describe_machine() {
+compare::Pairs describe_machine() {
   return {{"date", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
-          {"host_name", platform::host_name()},
-          {"executable", platform::executable_path()},
-          {"processor", platform::processor_name()},
+          {"host_name", base::host_name()},
+          {"executable", base::executable_path()},
+          {"processor", base::processor_name()},
           {"processor_threads", std::to_string(std::thread::hardware_concurrency())},
           {"kernlap_version", KERNLAP_VERSION},
           {"library_build_type", KERNLAP_BUILD_TYPE},
@@ -143,7 +143,7 @@ std::string render_results(const BenchReport& report, const std::string& format,
 
 }  // namespace
 
-void RunnerOptions::add_to(cli::Command& command) {
+void RunnerOptions::add_to(base::Subcommand& command) {
   command.options.insert(
       command.options.end(),
       {{"--device", &devices, "N", "Only these devices, as `kernlap doctor` numbers them"},
@@ -159,10 +159,10 @@ void RunnerOptions::add_to(cli::Command& command) {
        {"-o,--output", &output, "FILE", "Where to write; the table is then shown too"}});
 }
 
-std::vector<analyze::Pairs> combinations(const std::vector<Axis>& axes) {
-  std::vector<analyze::Pairs> points(1);
+std::vector<compare::Pairs> combinations(const std::vector<Axis>& axes) {
+  std::vector<compare::Pairs> points(1);
   for (const Axis& axis : axes) {
-    for (const analyze::Pairs& point : std::exchange(points, {})) {
+    for (const compare::Pairs& point : std::exchange(points, {})) {
       for (const std::string& value : axis.values) {
         points.emplace_back(point).emplace_back(axis.name, value);
       }
@@ -171,7 +171,7 @@ std::vector<analyze::Pairs> combinations(const std::vector<Axis>& axes) {
   return points;
 }
 
-std::string trial_name(const std::string& family, const analyze::Pairs& values) {
+std::string trial_name(const std::string& family, const compare::Pairs& values) {
   std::string name = family;
   for (const auto& [axis, value] : values) {
     name += fmt::format("/{}:{}", axis, value);
@@ -184,11 +184,11 @@ int run_benchmarks(const std::vector<detail::Definition>& definitions, const Run
                    const std::function<std::string(const BenchReport&)>& conclusion) {
   SamplingRules rules{.is_cold = options.is_cold};
   rules.precision =
-      options.precision ? cli::parse_share("--precision", *options.precision) : rules.precision;
+      options.precision ? base::parse_share("--precision", *options.precision) : rules.precision;
   rules.time_limit_ns =
-      cli::parse_duration_ns("--time-limit", options.time_limit).value_or(rules.time_limit_ns);
+      base::parse_duration_ns("--time-limit", options.time_limit).value_or(rules.time_limit_ns);
   const std::string format =
-      cli::choose_format(options.format, options.output, cli::report_extensions(), "table");
+      base::choose_format(options.format, options.output, base::report_extensions(), "table");
   std::vector<Planned> trials;
   for (const detail::Definition& definition : definitions) {
     plan(definition, options, is_chosen, trials);
@@ -196,10 +196,10 @@ int run_benchmarks(const std::vector<detail::Definition>& definitions, const Run
   if (trials.empty()) {
     throw Error("no benchmark fits; --list shows their names");
   }
-  report::require_writable(options.output);
+  base::require_writable(options.output);
 
   BenchReport report{describe_machine()};
-  cli::ProgressLine progress("Measuring");
+  base::ProgressLine progress("Measuring");
   for (Planned& trial : trials) {
     progress.update(static_cast<double>(&trial - trials.data()) /
                     static_cast<double>(trials.size()));
@@ -207,7 +207,7 @@ int run_benchmarks(const std::vector<detail::Definition>& definitions, const Run
   }
   progress.wipe();
   const std::string last_line = conclusion ? conclusion(report) : "";
-  report::Output output(options.output);
+  base::Output output(options.output);
   if (output.stream() != stdout) {
     std::fputs(render_results(report, "table", last_line, stdout).c_str(), stdout);
   }

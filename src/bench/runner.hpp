@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "analyze/bench_result.hpp"
+#include "base/options/subcommand.hpp"
 #include "bench/sampler.hpp"
-#include "options/command.hpp"
+#include "compare/bench_result.hpp"
 
 namespace kernlap::bench {
 
@@ -29,9 +29,9 @@ struct detail::Definition {
 struct detail::Trial {
   Device& device;
   SamplingRules rules;
-  analyze::BenchResult blank;
+  compare::BenchResult blank;
   std::function<bool()> is_right;
-  std::vector<analyze::BenchResult> results;
+  std::vector<compare::BenchResult> results;
 };
 
 /// What every benchmark program takes.
@@ -43,17 +43,17 @@ struct RunnerOptions {
   std::string output;
   bool is_cold = false;
 
-  void add_to(cli::Command& command);
+  void add_to(base::Subcommand& command);
 };
 
 /// Each combination of the axes' values; the last axis changes fastest.
-std::vector<analyze::Pairs> combinations(const std::vector<Axis>& axes);
-std::string trial_name(const std::string& family, const analyze::Pairs& values);
+std::vector<compare::Pairs> combinations(const std::vector<Axis>& axes);
+std::string trial_name(const std::string& family, const compare::Pairs& values);
 
 /// Runs the trials whose name `is_chosen`, and writes the report. `conclusion` may add a last line
 /// to a table. Returns 1 if a trial failed, else 0. Throws Error for bad options.
 int run_benchmarks(const std::vector<detail::Definition>& definitions, const RunnerOptions& options,
                    const std::function<bool(const std::string&)>& is_chosen,
-                   const std::function<std::string(const analyze::BenchReport&)>& conclusion = {});
+                   const std::function<std::string(const compare::BenchReport&)>& conclusion = {});
 
 }  // namespace kernlap::bench

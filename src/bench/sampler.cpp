@@ -6,17 +6,17 @@
 #include <cmath>
 #include <map>
 
-#include "analyze/statistics.hpp"
-#include "platform/clock.hpp"
-#include "trace/names.hpp"
+#include "base/clock.hpp"
+#include "base/text/names.hpp"
+#include "compare/statistics.hpp"
 
 namespace kernlap::bench {
 namespace {
 
-using analyze::median_of;
+using compare::median_of;
 
 /// Each for one call.
-struct Sample {
+struct Measurement {
   double ns = 0;
   double host_ns = 0;
   std::map<std::string, double> kernels_ns;
@@ -33,7 +33,7 @@ class Sampler {
     }
   }
 
-  Sample take(std::uint64_t calls) {
+  Measurement take(std::uint64_t calls) {
     if (is_cold_) {
       device_.flush_cache();
     }
@@ -46,7 +46,7 @@ class Sampler {
     // The first call may launch kernels that later ones do not, so the second decides too.
     const bool is_settled = taken_ >= 2;
     const Marker begin = kernels_ && is_settled ? Marker() : device_.mark();
-    const std::int64_t began_ns = platform::monotonic_ns();
+    const std::int64_t began_ns = base::monotonic_ns();
     for (std::uint64_t count = 0; count < calls; ++count) {
       call_();
     }
@@ -55,12 +55,12 @@ class Sampler {
     const auto each = [&](std::int64_t ns) {
       return static_cast<double>(ns) / static_cast<double>(calls);
     };
-    Sample sample{.host_ns = each(platform::monotonic_ns() - began_ns)};
+    Measurement sample{.host_ns = each(base::monotonic_ns() - began_ns)};
     for (const KernelLaunch& launch : launches()) {
       const std::optional<Duration> time = launch.duration();
       if (!time) {
         throw Error(fmt::format("a launch of {} is {}, and has no time",
-                                trace::bare_name(launch.name), launch.status));
+                                base::bare_name(launch.name), launch.status));
       }
       sample.ns += each(time->count());
       sample.kernels_ns[launch.name] += each(time->count());
@@ -103,14 +103,14 @@ std::uint64_t warm_up(Sampler& sampler, const Device& device, const SamplingRule
                       std::int64_t until_ns) {
   std::uint64_t calls = 1;
   double before_ns = HUGE_VAL;
-  while (platform::monotonic_ns() < until_ns) {
+  while (base::monotonic_ns() < until_ns) {
     std::vector<double> times;
     std::vector<double> host_times;
     do {
-      const Sample sample = sampler.take(calls);
+      const Measurement sample = sampler.take(calls);
       times.push_back(sample.ns);
       host_times.push_back(sample.host_ns);
-    } while (times.size() < 5 && platform::monotonic_ns() < until_ns);
+    } while (times.size() < 5 && base::monotonic_ns() < until_ns);
     // Long enough to keep the device busy and to dwarf its clock's steps, but no longer than 10 ms.
     const double wanted_ns = std::max(1e5, 200.0 * static_cast<double>(device.resolution_ns));
     const double ideal = std::min({wanted_ns / std::max(median_of(times), 0.1),
@@ -129,17 +129,17 @@ std::uint64_t warm_up(Sampler& sampler, const Device& device, const SamplingRule
 }
 
 bool is_precise(const std::vector<double>& samples, double precision) {
-  const std::optional<analyze::Interval> interval = analyze::median_interval(samples);
+  const std::optional<compare::ConfidenceInterval> interval = compare::median_interval(samples);
   const double median = median_of(samples);
   return interval &&
          std::max(interval->high - median, median - interval->low) <= precision * median;
 }
 
-void add_notes(analyze::BenchResult& result, const Device& device, bool uses_markers) {
+void add_notes(compare::BenchResult& result, const Device& device, bool uses_markers) {
   const std::vector<double>& samples = result.samples_ns;
   const auto third = std::ssize(samples) / 3;
-  const auto early = analyze::median_interval({samples.begin(), samples.begin() + third});
-  const auto late = analyze::median_interval({samples.end() - third, samples.end()});
+  const auto early = compare::median_interval({samples.begin(), samples.begin() + third});
+  const auto late = compare::median_interval({samples.end() - third, samples.end()});
   if (early && late && early->low > 0 &&
       (late->low > 1.03 * early->high || early->low > 1.03 * late->high)) {
     const double change = ((late->low + late->high) / (early->low + early->high)) - 1;
@@ -161,17 +161,17 @@ void add_notes(analyze::BenchResult& result, const Device& device, bool uses_mar
 
 }  // namespace
 
-std::vector<analyze::BenchResult> sample(Device& device, const SamplingRules& rules,
-                                         const analyze::BenchResult& blank,
+std::vector<compare::BenchResult> sample(Device& device, const SamplingRules& rules,
+                                         const compare::BenchResult& blank,
                                          const std::function<void()>& call,
                                          const std::function<void()>& after_first) {
   Sampler sampler(device, rules.is_cold, call);
-  analyze::BenchResult whole = blank;
+  compare::BenchResult whole = blank;
   const double first_call_ns = sampler.take(1).host_ns;
   if (after_first) {
     after_first();
   }
-  const std::int64_t began_ns = platform::monotonic_ns();
+  const std::int64_t began_ns = base::monotonic_ns();
   whole.is_cold = rules.is_cold;
   whole.batch = warm_up(sampler, device, rules, began_ns + (rules.time_limit_ns / 4));
 
@@ -179,7 +179,7 @@ std::vector<analyze::BenchResult> sample(Device& device, const SamplingRules& ru
   std::map<std::string, std::vector<double>> kernel_samples;
   // Looking after every sample would stop on luck, and make the interval too narrow.
   for (std::size_t next_look = 30; whole.stopped_by.empty();) {
-    const Sample taken = sampler.take(whole.batch);
+    const Measurement taken = sampler.take(whole.batch);
     whole.samples_ns.push_back(taken.ns);
     host_samples.push_back(taken.host_ns);
     for (const auto& [name, ns] : taken.kernels_ns) {
@@ -188,7 +188,7 @@ std::vector<analyze::BenchResult> sample(Device& device, const SamplingRules& ru
     if (whole.samples_ns.size() == next_look) {
       next_look *= 2;
       whole.stopped_by = is_precise(whole.samples_ns, rules.precision) ? "precision" : "";
-    } else if (platform::monotonic_ns() - began_ns >= rules.time_limit_ns) {
+    } else if (base::monotonic_ns() - began_ns >= rules.time_limit_ns) {
       whole.stopped_by = "time limit";
     }
   }

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "analyze/bench_result.hpp"
 #include "bench/device.hpp"
+#include "compare/bench_result.hpp"
 
 namespace kernlap::bench {
 
@@ -17,8 +17,8 @@ struct SamplingRules {
 
 /// Measures `call`, and completes `blank` with the figures: once for the whole call, and then for
 /// each kernel if it launches several. `after_first` runs when the first call has ended.
-std::vector<analyze::BenchResult> sample(Device& device, const SamplingRules& rules,
-                                         const analyze::BenchResult& blank,
+std::vector<compare::BenchResult> sample(Device& device, const SamplingRules& rules,
+                                         const compare::BenchResult& blank,
                                          const std::function<void()>& call,
                                          const std::function<void()>& after_first = {});
 

@@ -16,8 +16,8 @@ Handle* from_opencl(Handle* handle) {
 }  // namespace
 
 const std::string& State::text(std::string_view axis) const {
-  const analyze::Pairs& axes = trial_.blank.axes;
-  const auto found = std::ranges::find(axes, axis, &analyze::Pairs::value_type::first);
+  const compare::Pairs& axes = trial_.blank.axes;
+  const auto found = std::ranges::find(axes, axis, &compare::Pairs::value_type::first);
   return found != axes.end() ? found->second
                              : throw Error("it has no axis named \"" + std::string(axis) + '"');
 }

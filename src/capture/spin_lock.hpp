@@ -5,7 +5,7 @@
 #include <chrono>
 #include <thread>
 
-#include "platform/undisturbed.hpp"
+#include "base/undisturbed.hpp"
 
 // These exist only in a program that was built with ThreadSanitizer. It cannot see the agent's
 // atomic operations, so it would take what the lock guards for a race in the program.
@@ -56,7 +56,7 @@ class SpinLock {
  private:
   [[gnu::noinline]] static void back_off(int attempt) {
     if (attempt > 200) {  // its holder may have a lower priority, so yielding is not enough
-      const platform::UndisturbedScope undisturbed;
+      const base::UndisturbedScope undisturbed;
       std::this_thread::sleep_for(std::chrono::microseconds(20));
     } else if (attempt > 20) {
       std::this_thread::yield();

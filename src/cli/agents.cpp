@@ -3,10 +3,10 @@
 #include <array>
 #include <filesystem>
 
+#include "base/file.hpp"
+#include "base/folder.hpp"
+#include "base/process.hpp"
 #include "kernlap/error.hpp"
-#include "platform/file.hpp"
-#include "platform/folder.hpp"
-#include "platform/process.hpp"
 #include "record/layout.hpp"
 
 namespace kernlap::cli {
@@ -26,44 +26,44 @@ std::string listable(const std::string& path, const std::string& session) {
   if (path.find_first_of(" :$") == std::string::npos) {
     return path;
   }
-  platform::make_link(fs::path(path).parent_path().string(), session + "/lib");
+  base::make_link(fs::path(path).parent_path().string(), session + "/lib");
   return session + "/lib/" + fs::path(path).filename().string();
 }
 
 }  // namespace
 
 std::string find_agent(const std::string& name) {
-  const fs::path folder = fs::path(platform::executable_path()).parent_path();
+  const fs::path folder = fs::path(base::executable_path()).parent_path();
   for (const char* relative : {KERNLAP_BIN_TO_LIB, "../lib"}) {
     const fs::path path = (folder / relative / ("libkernlap_" + name + ".so")).lexically_normal();
-    if (platform::exists(path.string())) {
+    if (base::exists(path.string())) {
       return path.string();
     }
   }
   return {};
 }
 
-platform::Variables agent_variables(const std::string& session, bool preload) {
+base::Variables agent_variables(const std::string& session, bool preload) {
   const auto agent = [&](const std::string& name) {
     const std::string path = find_agent(name);
     if (path.empty()) {
       throw Error("libkernlap_" + name + ".so is not in the lib folder beside " +
-                  platform::executable_path() + "; reinstall kernlap");
+                  base::executable_path() + "; reinstall kernlap");
     }
     return listable(path, session);
   };
   const auto in_front = [](const std::string& path, const char* variable) {
-    const std::string own = platform::variable(variable);
+    const std::string own = base::variable(variable);
     return own.starts_with(path) ? own : joined(path, own);
   };
   // The first layer is the one nearest the driver, so the user's own see what the program does.
   const std::string layers = in_front(agent("opencl"), "OPENCL_LAYERS");
-  platform::Variables variables{{record::session_variable, session},
-                                {"OPENCL_LAYERS", layers},
-                                {"KERNLAP_OPENCL_LAYERS", layers}};
+  base::Variables variables{{record::session_variable, session},
+                            {"OPENCL_LAYERS", layers},
+                            {"KERNLAP_OPENCL_LAYERS", layers}};
   // Each of these takes one tool. Where the user has named another, it stays, and run warns.
   for (const auto& [name, variable] : injections) {
-    const std::string own = platform::variable(variable);
+    const std::string own = base::variable(variable);
     if (!find_agent(name).empty() &&
         (own.empty() || own.find("libkernlap_") != std::string::npos)) {
       variables.emplace_back(variable, agent(name));
@@ -77,27 +77,27 @@ platform::Variables agent_variables(const std::string& session, bool preload) {
   return variables;
 }
 
-std::vector<trace::Notice> agent_warnings(const std::string& session) {
-  std::vector<trace::Notice> warnings;
+std::vector<model::Notice> agent_warnings(const std::string& session) {
+  std::vector<model::Notice> warnings;
   for (const auto& [name, variable] : injections) {
-    if (const std::string own = platform::variable(variable);
+    if (const std::string own = base::variable(variable);
         !own.empty() && own.find("libkernlap_") == std::string::npos) {
       warnings.push_back(
           {"other_tool", (variable + (" names another tool, " + own))
                              .append(", so what it gets is not recorded. Unset it.")});
     }
   }
-  if (platform::exists(session + "/hip")) {
+  if (base::exists(session + "/hip")) {
     warnings.push_back({"hip_not_captured",
                         "The program uses HIP. Its kernels are not recorded: only its kernlap "
                         "zones, timers and markers are."});
   }
-  if (platform::exists(session + "/cuda") && find_agent("cuda").empty()) {
+  if (base::exists(session + "/cuda") && find_agent("cuda").empty()) {
     warnings.push_back({"no_cuda_agent",
                         "The program uses CUDA, but this kernlap was built with KERNLAP_CUDA=OFF, "
                         "so its kernels are not recorded."});
   }
-  if (platform::exists(session + "/cudart") && !platform::exists(session + "/cuda")) {
+  if (base::exists(session + "/cudart") && !base::exists(session + "/cuda")) {
     warnings.push_back(
         {"no_cuda_driver",
          "The program has the CUDA runtime, but never loaded a CUDA driver. Is one installed?"});

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "platform/child.hpp"
-#include "trace/progress.hpp"
+#include "base/child.hpp"
+#include "model/progress.hpp"
 
 namespace kernlap::cli {
 
@@ -13,9 +13,9 @@ std::string find_agent(const std::string& name);
 
 /// What to set for the program, keeping the user's own layers and preloads. Throws Error if the
 /// installation lacks an agent.
-platform::Variables agent_variables(const std::string& session, bool preload);
+base::Variables agent_variables(const std::string& session, bool preload);
 
 /// After the run: what the agents could not record, and why.
-std::vector<trace::Notice> agent_warnings(const std::string& session);
+std::vector<model::Notice> agent_warnings(const std::string& session);
 
 }  // namespace kernlap::cli

@@ -4,12 +4,12 @@
 #include <filesystem>
 #include <map>
 
-#include "analyze/statistics.hpp"
-#include "analyze/units.hpp"
+#include "base/options/values.hpp"
+#include "base/text/units.hpp"
 #include "bench/runner.hpp"
 #include "cli/commands.hpp"
 #include "cli/source_benchmark.hpp"
-#include "options/values.hpp"
+#include "compare/statistics.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -20,22 +20,22 @@ struct BenchOptions {
 };
 
 /// For each global size, as different sizes do different work.
-std::string name_the_fastest(const analyze::BenchReport& report) {
-  std::map<std::string, std::multimap<double, const analyze::BenchResult*>> by_size;
-  for (const analyze::BenchResult& result : report.results) {
+std::string name_the_fastest(const compare::BenchReport& report) {
+  std::map<std::string, std::multimap<double, const compare::BenchResult*>> by_size;
+  for (const compare::BenchResult& result : report.results) {
     if (!result.samples_ns.empty()) {
-      by_size[std::ranges::find(result.axes, "global", &analyze::Pairs::value_type::first)->second]
-          .emplace(analyze::median_of(result.samples_ns), &result);
+      by_size[std::ranges::find(result.axes, "global", &compare::Pairs::value_type::first)->second]
+          .emplace(compare::median_of(result.samples_ns), &result);
     }
   }
   std::vector<std::string> lines;
   for (const auto& [size, ranking] : by_size) {
     const auto& [ns, best] = *ranking.begin();
-    lines.push_back(best->name + ", " + analyze::format_time(ns));
+    lines.push_back(best->name + ", " + base::format_time(ns));
     if (ranking.size() > 1) {
-      const analyze::BenchResult& second = *std::next(ranking.begin())->second;
-      const auto ours = analyze::median_interval(best->samples_ns);
-      const auto theirs = analyze::median_interval(second.samples_ns);
+      const compare::BenchResult& second = *std::next(ranking.begin())->second;
+      const auto ours = compare::median_interval(best->samples_ns);
+      const auto theirs = compare::median_interval(second.samples_ns);
       lines.back() += ours && theirs && ours->high < theirs->low
                           ? ""
                           : " (within noise of " + second.name + ')';
@@ -50,9 +50,10 @@ int benchmark_file(const BenchOptions& options) {
     throw Error(options.runner.output + ": the output would replace the source");
   }
   capture_kernels();
-  const std::int64_t first = options.runner.devices.empty()
-                                 ? 0
-                                 : parse_count("--device", split_lists(options.runner.devices)[0]);
+  const std::int64_t first =
+      options.runner.devices.empty()
+          ? 0
+          : base::parse_count("--device", base::split_lists(options.runner.devices)[0]);
   const bench::detail::Definition definition = define_source_benchmark(options.source, first);
   return bench::run_benchmarks(
       {definition}, options.runner, [](const std::string& /*name*/) { return true; },
@@ -61,9 +62,9 @@ int benchmark_file(const BenchOptions& options) {
 
 }  // namespace
 
-Command bench_command() {
+base::Subcommand bench_command() {
   const auto options = std::make_shared<BenchOptions>();
-  Command command{
+  base::Subcommand command{
       .name = "bench",
       .help = "Benchmark a kernel of an OpenCL source file, over work sizes and -D values",
       .examples =

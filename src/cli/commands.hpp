@@ -2,21 +2,21 @@
 
 #include <vector>
 
-#include "options/command.hpp"
+#include "base/options/subcommand.hpp"
 
 namespace kernlap::cli {
 
-Command run_command();
-Command report_command();
-Command export_command();
-Command open_command();
-Command top_command();
-Command pause_command();
-Command resume_command();
-Command bench_command();
-Command compare_command();
-Command doctor_command();
+base::Subcommand run_command();
+base::Subcommand report_command();
+base::Subcommand export_command();
+base::Subcommand open_command();
+base::Subcommand top_command();
+base::Subcommand pause_command();
+base::Subcommand resume_command();
+base::Subcommand bench_command();
+base::Subcommand compare_command();
+base::Subcommand doctor_command();
 /// Describes all commands. The list outlives it.
-Command manual_command(const std::vector<Command>& all);
+base::Subcommand manual_command(const std::vector<base::Subcommand>& all);
 
 }  // namespace kernlap::cli

@@ -5,20 +5,20 @@
 #include <filesystem>
 #include <memory>
 
-#include "analyze/comparison.hpp"
+#include "base/options/values.hpp"
+#include "base/text/output.hpp"
+#include "base/text/paths.hpp"
 #include "cli/commands.hpp"
 #include "cli/compare_programs.hpp"
+#include "compare/comparison.hpp"
 #include "kernlap/error.hpp"
-#include "options/values.hpp"
 #include "report/bench_formats.hpp"
-#include "report/output.hpp"
 #include "report/page.hpp"
-#include "trace/paths.hpp"
 
 namespace kernlap::cli {
 namespace {
 
-using Runs = std::vector<analyze::RunTimings>;
+using Runs = std::vector<compare::RunTimings>;
 
 struct CompareOptions {
   std::vector<std::string> paths;
@@ -36,7 +36,7 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
   std::vector<std::string> distinct;
   std::error_code error;
   for (const std::string& path : paths) {
-    const fs::path named = trace::path_of(path);
+    const fs::path named = base::path_of(path);
     std::set<fs::path> files{named};
     if (fs::is_directory(named, error)) {
       files = {fs::directory_iterator(named, error), fs::directory_iterator()};
@@ -51,7 +51,7 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
       throw Error(path + ": the folder holds no .klap or .json file");
     }
     for (const fs::path& file : files) {
-      if (fs::equivalent(file, trace::path_of(output), error)) {
+      if (fs::equivalent(file, base::path_of(output), error)) {
         throw Error(output + ": the output would replace a file that is being compared");
       }
       // The same run twice would look like two that agree perfectly.
@@ -61,13 +61,13 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
       }
     }
   }
-  return analyze::read_runs(distinct);
+  return compare::read_runs(distinct);
 }
 
-analyze::Comparison make_comparison(const CompareOptions& options) {
-  analyze::ComparisonRules rules;
+compare::Comparison make_comparison(const CompareOptions& options) {
+  compare::ComparisonRules rules;
   rules.threshold =
-      options.threshold ? parse_share("--threshold", *options.threshold) : rules.threshold;
+      options.threshold ? base::parse_share("--threshold", *options.threshold) : rules.threshold;
   const auto& [base, changed] = options.sides;
   const std::size_t inputs =
       options.paths.size() + base.size() + changed.size() + options.commands.size();
@@ -76,22 +76,22 @@ analyze::Comparison make_comparison(const CompareOptions& options) {
   }
   if (inputs == 2 && options.paths.size() == 2) {
     const Runs before = read_side({options.paths[0]}, options.output);
-    return analyze::compare(before, read_side({options.paths[1]}, options.output), rules);
+    return compare::compare(before, read_side({options.paths[1]}, options.output), rules);
   }
   if (base.empty() || changed.empty() || inputs != base.size() + changed.size()) {
     throw Error("give BASE and NEW; or --base and --new, each with its files; or --run twice");
   }
   const Runs before = read_side(base, options.output);
-  return analyze::compare(before, read_side(changed, options.output), rules);
+  return compare::compare(before, read_side(changed, options.output), rules);
 }
 
 int compare_sides(const CompareOptions& options) {
   const std::string format =
-      choose_format(options.format, options.output,
-                    {{".json", "json"}, {".md", "markdown"}, {".html", "html"}}, "table");
-  report::require_writable(options.output);
-  const analyze::Comparison comparison = make_comparison(options);
-  report::Output output(options.output);
+      base::choose_format(options.format, options.output,
+                          {{".json", "json"}, {".md", "markdown"}, {".html", "html"}}, "table");
+  base::require_writable(options.output);
+  const compare::Comparison comparison = make_comparison(options);
+  base::Output output(options.output);
   const report::TextStyle style = report::style_for(output.stream());
   if (format == "json" || format == "html") {
     const std::string json = report::comparison_json(comparison);
@@ -102,12 +102,12 @@ int compare_sides(const CompareOptions& options) {
                                    : report::to_markdown(document));
   }
   output.commit();
-  return comparison.count(analyze::Verdict::slower) != 0 ? 1 : 0;
+  return comparison.count(compare::Verdict::slower) != 0 ? 1 : 0;
 }
 
 }  // namespace
 
-Command compare_command() {
+base::Subcommand compare_command() {
   const auto options = std::make_shared<CompareOptions>();
   return {.name = "compare",
           .help =

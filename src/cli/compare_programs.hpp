@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "analyze/comparison.hpp"
+#include "compare/comparison.hpp"
 
 namespace kernlap::cli {
 
 /// Profiles two shell commands in turn, the old one first in the list. `rounds` is as the user
 /// typed it.
-analyze::Comparison compare_programs(const std::vector<std::string>& commands,
+compare::Comparison compare_programs(const std::vector<std::string>& commands,
                                      const std::optional<std::string>& rounds,
-                                     analyze::ComparisonRules rules);
+                                     compare::ComparisonRules rules);
 
 }  // namespace kernlap::cli

@@ -3,20 +3,20 @@
 #include <array>
 #include <memory>
 
-#include "analyze/units.hpp"
-#include "capture/cuda/cupti_search.hpp"
+#include "backends/cuda/cupti_search.hpp"
+#include "base/counters.hpp"
+#include "base/folder.hpp"
+#include "base/library.hpp"
+#include "base/process.hpp"
+#include "base/text/units.hpp"
 #include "cli/agents.hpp"
 #include "cli/commands.hpp"
 #include "collect/session.hpp"
 #include "kernlap/error.hpp"
-#include "platform/counters.hpp"
-#include "platform/folder.hpp"
-#include "platform/library.hpp"
-#include "platform/process.hpp"
+#include "library/cuda_driver.hpp"
+#include "library/hip_runtime.hpp"
+#include "library/opencl_loader.hpp"
 #include "report/document.hpp"
-#include "timing/cuda_driver.hpp"
-#include "timing/hip_runtime.hpp"
-#include "timing/opencl_loader.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -41,44 +41,43 @@ class Diagnosis {
 };
 
 void check_machine(Diagnosis& diagnosis) {
-  diagnosis.good(platform::best_tick_source() == platform::TickSource::cycles
+  diagnosis.good(base::best_tick_source() == base::TickSource::cycles
                      ? "host times come from the cycle counter, which the kernel trusts"
                      : "host times come from the monotonic clock; the cycle counter is not in use");
-  const platform::HardwareCounter counter(platform::HardwareCounter::Event::cycles);
+  const base::HardwareCounter counter(base::HardwareCounter::Quantity::cycles);
   counter.read() ? diagnosis.good("hardware counters can be read")
                  : diagnosis.bad("hardware counters: " + counter.cause());
   const collect::Session session;
   const std::string root = session.path().substr(0, session.path().rfind('/'));
   diagnosis.good(fmt::format("rings go to {}, which has {} free", root,
-                             analyze::format_bytes(platform::free_bytes(root))));
+                             base::format_bytes(base::free_bytes(root))));
 }
 
 /// Times a small transfer, and says what the device's stamps are worth.
 void check_opencl_clock(Diagnosis& diagnosis, cl_device_id device, const std::string& title) {
-  const cl_icd_dispatch& api = timing::opencl();
-  const auto [context, queue] = timing::OpenclQueue(device);
+  const cl_icd_dispatch& api = library::opencl();
+  const auto [context, queue] = library::OpenclQueue(device);
   const std::array<char, 4096> data{};
   const auto buffer =
-      timing::opencl_make("clCreateBuffer", api.clCreateBuffer, api.clReleaseMemObject,
-                          context.get(), 0U, data.size(), nullptr);
+      library::opencl_make("clCreateBuffer", api.clCreateBuffer, api.clReleaseMemObject,
+                           context.get(), 0U, data.size(), nullptr);
   cl_event made = nullptr;
-  timing::check_opencl(api.clEnqueueWriteBuffer(queue.get(), buffer.get(), CL_TRUE, 0, data.size(),
-                                                data.data(), 0, nullptr, &made),
-                       "clEnqueueWriteBuffer");
+  library::check_opencl(api.clEnqueueWriteBuffer(queue.get(), buffer.get(), CL_TRUE, 0, data.size(),
+                                                 data.data(), 0, nullptr, &made),
+                        "clEnqueueWriteBuffer");
   const std::shared_ptr<_cl_event> event(made, api.clReleaseEvent);
   api.clFinish(queue.get());
   const auto end_ns =
-      timing::opencl_info<cl_ulong>(api.clGetEventProfilingInfo, made, CL_PROFILING_COMMAND_END);
+      library::opencl_info<cl_ulong>(api.clGetEventProfilingInfo, made, CL_PROFILING_COMMAND_END);
   if (end_ns <= 16 || end_ns == ~cl_ulong{0}) {
     diagnosis.bad(title + " keeps no time; its launches are only counted");
     return;
   }
-  const double ahead_ns =
-      static_cast<double>(end_ns) - static_cast<double>(platform::monotonic_ns());
-  const auto resolution_ns = timing::opencl_info<size_t>(api.clGetDeviceInfo, device,
-                                                         CL_DEVICE_PROFILING_TIMER_RESOLUTION);
+  const double ahead_ns = static_cast<double>(end_ns) - static_cast<double>(base::monotonic_ns());
+  const auto resolution_ns = library::opencl_info<size_t>(api.clGetDeviceInfo, device,
+                                                          CL_DEVICE_PROFILING_TIMER_RESOLUTION);
   diagnosis.good(fmt::format("{} stamps in steps of {}ns, on a clock {} {} the host's", title,
-                             resolution_ns, analyze::format_time(std::abs(ahead_ns)),
+                             resolution_ns, base::format_time(std::abs(ahead_ns)),
                              ahead_ns < 0 ? "behind" : "ahead of"));
 }
 
@@ -87,15 +86,15 @@ void check_opencl_setup(Diagnosis& diagnosis) {
   if (layer.empty() || find_agent("preload").empty()) {
     throw Error("kernlap's OpenCL agents are missing; reinstall it");
   }
-  platform::set_variable("OPENCL_LAYERS", layer);
-  const std::vector<cl_device_id> devices = timing::opencl_devices();
+  base::set_variable("OPENCL_LAYERS", layer);
+  const std::vector<cl_device_id> devices = library::opencl_devices();
   if (devices.empty()) {
     throw Error(
         "the loader finds no device; install a driver, such as pocl-opencl-icd, or check "
         "OCL_ICD_VENDORS");
   }
   bool (*is_active)() = nullptr;
-  diagnosis.good(platform::Library::loaded(layer).find("kernlap_opencl_is_active", is_active) &&
+  diagnosis.good(base::Library::loaded(layer).find("kernlap_opencl_is_active", is_active) &&
                          is_active()
                      ? "the loader supports layers"
                      : "the loader has no layers: `kernlap run` works through its preload, but the "
@@ -103,8 +102,8 @@ void check_opencl_setup(Diagnosis& diagnosis) {
   for (std::size_t index = 0; index < devices.size(); ++index) {
     const std::string title =
         fmt::format("device {}, {} (driver {}),", index,
-                    timing::opencl_device_text(devices[index], CL_DEVICE_NAME),
-                    timing::opencl_device_text(devices[index], CL_DRIVER_VERSION));
+                    library::opencl_device_text(devices[index], CL_DEVICE_NAME),
+                    library::opencl_device_text(devices[index], CL_DRIVER_VERSION));
     diagnosis.attempt([&] { check_opencl_clock(diagnosis, devices[index], title); },
                       title + " fails: ");
   }
@@ -142,12 +141,12 @@ void check_cuda(Diagnosis& diagnosis) {
   find_agent("nvtx").empty()
       ? diagnosis.bad("NVTX is not captured, as this kernlap was built without its headers")
       : diagnosis.good("NVTX ranges become zones");
-  list_devices(diagnosis, timing::cuda_driver());
+  list_devices(diagnosis, library::cuda_driver());
 }
 
 void check_hip(Diagnosis& diagnosis) {
   diagnosis.bad("kernels are not captured; zones, timers and markers are");
-  list_devices(diagnosis, timing::hip_runtime());
+  list_devices(diagnosis, library::hip_runtime());
 }
 
 int diagnose() {
@@ -165,7 +164,7 @@ int diagnose() {
 
 }  // namespace
 
-Command doctor_command() {
+base::Subcommand doctor_command() {
   return {.name = "doctor",
           .help = "Show the devices and clocks, and which back ends work here",
           .examples = "  kernlap doctor",

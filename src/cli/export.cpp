@@ -6,52 +6,52 @@
 #include <map>
 #include <memory>
 
-#include "analyze/units.hpp"
+#include "base/file.hpp"
+#include "base/options/progress_line.hpp"
+#include "base/options/values.hpp"
+#include "base/text/escaping.hpp"
+#include "base/text/paths.hpp"
+#include "base/text/units.hpp"
 #include "cli/commands.hpp"
+#include "export/exporter.hpp"
 #include "kernlap/error.hpp"
-#include "options/progress_line.hpp"
-#include "options/values.hpp"
-#include "platform/file.hpp"
-#include "report/exporter.hpp"
-#include "report/text.hpp"
-#include "trace/paths.hpp"
 
 namespace kernlap::cli {
 namespace {
 
 struct ExportFormat {
-  std::unique_ptr<report::Exporter> (*create)(report::Output&);
+  std::unique_ptr<exports::Exporter> (*create)(base::Output&);
   std::uint64_t viewer_limit;  ///< events that a browser's 2 GiB can open; 0 for no viewer
 };
 
 const std::map<std::string, ExportFormat> export_formats{
-    {"perfetto", {report::perfetto_exporter, 5'000'000}},
-    {"chrome", {report::chrome_exporter, 1'000'000}},
-    {"csv", {report::csv_exporter, 0}},
-    {"sqlite", {report::sqlite_exporter, 0}},
-    {"folded", {report::folded_exporter, 0}}};
+    {"perfetto", {exports::perfetto_exporter, 5'000'000}},
+    {"chrome", {exports::chrome_exporter, 1'000'000}},
+    {"csv", {exports::csv_exporter, 0}},
+    {"sqlite", {exports::sqlite_exporter, 0}},
+    {"folded", {exports::folded_exporter, 0}}};
 
 void print_warning(const std::string& message) {
-  std::fputs(("kernlap: warning: " + report::printable(message) + '\n').c_str(), stderr);
+  std::fputs(("kernlap: warning: " + base::printable(message) + '\n').c_str(), stderr);
 }
 
 /// Passes runs on, if there is an exporter, and counts their events.
 class Inspector final : public analyze::RunVisitor {
  public:
-  explicit Inspector(report::Exporter* exporter) : exporter_(exporter) {}
+  explicit Inspector(exports::Exporter* exporter) : exporter_(exporter) {}
 
-  void begin_run(const trace::Catalog& catalog, const analyze::RunFacts& facts) override {
+  void begin_run(const model::Catalog& catalog, const analyze::RunFacts& facts) override {
     if (exporter_ != nullptr) {
       exporter_->begin_run(catalog, facts);
     }
   }
-  void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
+  void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
     events += batch.size();
     if (exporter_ != nullptr) {
       exporter_->on_batch(catalog, batch);
     }
   }
-  void end_run(const trace::Catalog& catalog, analyze::RunFacts& facts) override {
+  void end_run(const model::Catalog& catalog, analyze::RunFacts& facts) override {
     if (facts.totals) {
       throw Error(facts.path + ": a trace made with --summary-only has no events to export");
     }
@@ -73,25 +73,25 @@ class Inspector final : public analyze::RunVisitor {
   std::vector<std::string> warnings;
 
  private:
-  report::Exporter* exporter_;
+  exports::Exporter* exporter_;
 };
 
-void warn_if_too_large(const std::vector<std::string>& files, const analyze::Filter& filter,
+void warn_if_too_large(const std::vector<std::string>& files, const model::Selection& filter,
                        std::uint64_t limit) {
   for (const std::string& file : files) {
-    if (std::error_code error; !std::filesystem::is_regular_file(trace::path_of(file), error)) {
+    if (std::error_code error; !std::filesystem::is_regular_file(base::path_of(file), error)) {
       return;  // a pipe can be read only once
     }
   }
   Inspector counter(nullptr);
-  ProgressLine progress("Counting");
+  base::ProgressLine progress("Counting");
   analyze::read_traces(files, filter, counter, [&](double share) { progress.update(share); });
   progress.wipe();
   if (counter.events > limit) {
     print_warning(
         fmt::format("this timeline has {} events, and its viewer may not open more than about {}; "
                     "cut it with --from and --to",
-                    analyze::format_count(counter.events), analyze::format_count(limit)));
+                    base::format_count(counter.events), base::format_count(limit)));
   }
 }
 
@@ -104,18 +104,18 @@ struct ExportOptions {
 }  // namespace
 
 void export_traces(const InputOptions& input, const std::string& format, const std::string& path) {
-  const analyze::Filter filter = input.filter();
+  const model::Selection filter = input.filter();
   const std::vector<std::string> files = analyze::find_traces(input.paths);
   input.protect_from(path);
-  report::Output output(path);
-  platform::remove_on_signal(output.draft_path());
+  base::Output output(path);
+  base::remove_on_signal(output.draft_path());
   const ExportFormat& chosen = export_formats.at(format);
   if (chosen.viewer_limit != 0) {
     warn_if_too_large(files, filter, chosen.viewer_limit);
   }
-  const std::unique_ptr<report::Exporter> exporter = chosen.create(output);
+  const std::unique_ptr<exports::Exporter> exporter = chosen.create(output);
   Inspector inspector(exporter.get());
-  ProgressLine progress("Exporting");
+  base::ProgressLine progress("Exporting");
   analyze::read_traces(files, filter, inspector, [&](double share) { progress.update(share); });
   exporter->finish();
   output.commit();
@@ -123,40 +123,41 @@ void export_traces(const InputOptions& input, const std::string& format, const s
   std::ranges::for_each(inspector.warnings, print_warning);
 }
 
-Command export_command() {
+base::Subcommand export_command() {
   const auto options = std::make_shared<ExportOptions>();
   const auto execute = [options] {
-    const std::string format = choose_format(options->format, options->output,
-                                             {{".pftrace", "perfetto"},
-                                              {".json", "chrome"},
-                                              {".csv", "csv"},
-                                              {".sqlite", "sqlite"},
-                                              {".db", "sqlite"},
-                                              {".folded", "folded"}},
-                                             "");
+    const std::string format = base::choose_format(options->format, options->output,
+                                                   {{".pftrace", "perfetto"},
+                                                    {".json", "chrome"},
+                                                    {".csv", "csv"},
+                                                    {".sqlite", "sqlite"},
+                                                    {".db", "sqlite"},
+                                                    {".folded", "folded"}},
+                                                   "");
     if (format.empty()) {
       throw Error("give --format: perfetto, chrome, csv, sqlite or folded");
     }
     export_traces(options->input, format, options->output);
     return 0;
   };
-  Command command{.name = "export",
-                  .help = "Write every event, for a timeline viewer or another tool",
-                  .examples =
-                      "  kernlap export app.klap --format perfetto -o app.pftrace\n"
-                      "  kernlap export app.klap --format csv --from 1s --to 2s -o second.csv",
-                  .options = {{"--format",
-                               &options->format,
-                               "FORMAT",
-                               "Needed unless the extension of -o names one",
-                               {"perfetto", "chrome", "csv", "sqlite", "folded"}},
-                              {"-o,--output",
-                               &options->output,
-                               "FILE",
-                               "Where to write; - is the standard output",
-                               {},
-                               true}},
-                  .execute = execute};
+  base::Subcommand command{
+      .name = "export",
+      .help = "Write every event, for a timeline viewer or another tool",
+      .examples =
+          "  kernlap export app.klap --format perfetto -o app.pftrace\n"
+          "  kernlap export app.klap --format csv --from 1s --to 2s -o second.csv",
+      .options = {{"--format",
+                   &options->format,
+                   "FORMAT",
+                   "Needed unless the extension of -o names one",
+                   {"perfetto", "chrome", "csv", "sqlite", "folded"}},
+                  {"-o,--output",
+                   &options->output,
+                   "FILE",
+                   "Where to write; - is the standard output",
+                   {},
+                   true}},
+      .execute = execute};
   options->input.add_to(command);
   return command;
 }

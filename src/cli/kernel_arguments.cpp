@@ -10,8 +10,8 @@
 #include <optional>
 #include <random>
 
+#include "base/options/values.hpp"
 #include "kernlap/error.hpp"
-#include "options/values.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -49,12 +49,12 @@ struct Parameter {
 };
 
 std::vector<Parameter> parameters_of(cl_kernel kernel) {
-  const cl_icd_dispatch& api = timing::opencl();
+  const cl_icd_dispatch& api = library::opencl();
   std::vector<Parameter> parameters(
-      timing::opencl_info<cl_uint>(api.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
+      library::opencl_info<cl_uint>(api.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
   for (cl_uint index = 0; index < parameters.size(); ++index) {
     const auto text = [&](cl_uint what) {
-      return timing::opencl_text(
+      return library::opencl_text(
           [&](auto... rest) { return api.clGetKernelArgInfo(kernel, index, what, rest...); });
     };
     Parameter& parameter =
@@ -117,7 +117,7 @@ long double scalar_value(const Parameter& parameter, const ScalarType& type,
     return real;
   }
   return text == "global" ? static_cast<long double>(global_items)
-                          : static_cast<long double>(parse_integer(parameter.name, text));
+                          : static_cast<long double>(base::parse_integer(parameter.name, text));
 }
 
 struct ArgumentSetter {
@@ -148,20 +148,21 @@ struct ArgumentSetter {
         throw Error(fmt::format("{} cannot hold {}", parameter.name, *parameter.given));
       }
     }
-    timing::check_opencl(timing::opencl().clSetKernelArg(kernel, index, bytes.size(), bytes.data()),
-                         ("setting " + parameter.name).c_str());
+    library::check_opencl(
+        library::opencl().clSetKernelArg(kernel, index, bytes.size(), bytes.data()),
+        ("setting " + parameter.name).c_str());
   }
 
   void set_pointer(cl_uint index, const Parameter& parameter, const ScalarType& type,
                    std::uint64_t lanes) {
-    const cl_icd_dispatch& api = timing::opencl();
+    const cl_icd_dispatch& api = library::opencl();
     const bool is_local = parameter.space == CL_KERNEL_ARG_ADDRESS_LOCAL;
     const std::string given = parameter.given.value_or("global");
     const std::size_t colon = given.find(':');
     const std::string length = given.substr(0, colon);
     const std::uint64_t count =
         lanes * (length.empty() || length == "global" ? (is_local ? local_items : global_items)
-                                                      : parse_size(parameter.name, length));
+                                                      : base::parse_size(parameter.name, length));
     if (count == 0 || count > std::uint64_t{1} << 36) {
       throw Error(fmt::format("give a length for {0}, as in --arg {0}=256", parameter.name));
     }
@@ -172,12 +173,12 @@ struct ArgumentSetter {
           buffer_content(type, count,
                          colon != std::string::npos ? given.substr(colon + 1)
                                                     : (type.is_real ? "random" : "zero"));
-      made.push_back(timing::opencl_make(
+      made.push_back(library::opencl_make(
           "allocating " + parameter.name, api.clCreateBuffer, api.clReleaseMemObject, context,
           cl_mem_flags{CL_MEM_COPY_HOST_PTR}, content.size(), content.data()));
       buffer = made.back().get();
     }
-    timing::check_opencl(
+    library::check_opencl(
         api.clSetKernelArg(kernel, index, is_local ? count * type.bytes : sizeof buffer,
                            is_local ? nullptr : &buffer),
         ("setting " + parameter.name).c_str());

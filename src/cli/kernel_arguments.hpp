@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "timing/opencl_loader.hpp"
+#include "library/opencl_loader.hpp"
 
 namespace kernlap::cli {
 

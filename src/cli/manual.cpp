@@ -3,13 +3,13 @@
 
 #include <memory>
 
+#include "base/options/values.hpp"
 #include "cli/commands.hpp"
-#include "options/values.hpp"
 
 namespace kernlap::cli {
 namespace {
 
-using Commands = std::vector<Command>;
+using Commands = std::vector<base::Subcommand>;
 
 std::string first_line(const std::string& text) {
   return text.substr(0, text.find('\n'));
@@ -35,17 +35,18 @@ std::string shell_text(const std::string& text) {
   return with_replaced(text, "'", [](char /*quote*/) { return std::string("'\\''"); });
 }
 
-std::vector<std::string> flags_of(const Option& option) {
-  return option.names.starts_with('-') ? split_lists({option.names}) : std::vector<std::string>();
+std::vector<std::string> flags_of(const base::Option& option) {
+  return option.names.starts_with('-') ? base::split_lists({option.names})
+                                       : std::vector<std::string>();
 }
 
 std::string man_page(const Commands& commands) {
   std::string out = ".TH KERNLAP 1 \"\" \"kernlap " KERNLAP_VERSION
                     "\"\n.SH NAME\nkernlap \\- a timing profiler for compute kernels\n"
                     ".SH SYNOPSIS\n.B kernlap\n.I COMMAND\n.RI [ OPTIONS ]\n";
-  for (const Command& command : commands) {
+  for (const base::Subcommand& command : commands) {
     out += fmt::format(".SH \"kernlap {}\"\n{}\n", command.name, roff(command.help));
-    for (const Option& option : command.options) {
+    for (const base::Option& option : command.options) {
       out += fmt::format(
           ".TP\n\\fB{}\\fR \\fI{}\\fR\n{}{}\n",
           roff(fmt::format("{}", fmt::join(flags_of(option), ", "))), option.value_name,
@@ -64,10 +65,10 @@ std::string man_page(const Commands& commands) {
 std::string bash_completion(const Commands& commands) {
   std::string cases;
   std::vector<std::string> names;
-  for (const Command& command : commands) {
+  for (const base::Subcommand& command : commands) {
     names.push_back(command.name);
     std::vector<std::string> flags{"--help"};
-    for (const Option& option : command.options) {
+    for (const base::Option& option : command.options) {
       for (const std::string& flag : flags_of(option)) {
         flags.push_back(flag);
         cases += option.choices.empty()
@@ -90,10 +91,10 @@ std::string bash_completion(const Commands& commands) {
 std::string zsh_completion(const Commands& commands) {
   std::string list;
   std::string cases;
-  for (const Command& command : commands) {
+  for (const base::Subcommand& command : commands) {
     list += fmt::format(" '{}:{}'", command.name, shell_text(first_line(command.help)));
     cases += fmt::format("  {}) _arguments -S", command.name);
-    for (const Option& option : command.options) {
+    for (const base::Option& option : command.options) {
       const std::string help = shell_text(
           with_replaced(option.help, "[]", [](char it) { return std::string{'\\', it}; }));
       const std::string values =
@@ -115,10 +116,10 @@ std::string zsh_completion(const Commands& commands) {
 
 std::string fish_completion(const Commands& commands) {
   std::string out;
-  for (const Command& command : commands) {
+  for (const base::Subcommand& command : commands) {
     out += fmt::format("complete -c kernlap -n __fish_use_subcommand -f -a {} -d '{}'\n",
                        command.name, shell_text(first_line(command.help)));
-    for (const Option& option : command.options) {
+    for (const base::Option& option : command.options) {
       const std::string values = option.choices.empty()
                                      ? " -r"
                                      : fmt::format(" -x -a '{}'", fmt::join(option.choices, " "));
@@ -135,7 +136,7 @@ std::string fish_completion(const Commands& commands) {
 
 }  // namespace
 
-Command manual_command(const Commands& all) {
+base::Subcommand manual_command(const Commands& all) {
   const auto what = std::make_shared<std::string>();
   const auto print = [what, &all] {
     const auto write =

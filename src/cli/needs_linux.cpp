@@ -12,7 +12,7 @@ constexpr const char* record_inside = "record from inside the program with kernl
   throw Error("`kernlap " + what + "` needs Linux; here, " + instead);
 }
 
-Command linux_only(const std::string& name, const char* instead, int error_status = 2) {
+base::Subcommand linux_only(const std::string& name, const char* instead, int error_status = 2) {
   return {.name = name,
           .help = "Needs Linux",
           .execute = [=]() -> int { refuse(name, instead); },
@@ -22,33 +22,33 @@ Command linux_only(const std::string& name, const char* instead, int error_statu
 
 }  // namespace
 
-Command run_command() {
+base::Subcommand run_command() {
   return linux_only("run", record_inside, 125);
 }
 
-Command open_command() {
+base::Subcommand open_command() {
   return linux_only("open", "export the timeline, and open that file in Perfetto");
 }
 
-Command pause_command() {
+base::Subcommand pause_command() {
   return linux_only("pause", "call kernlap::pause()");
 }
 
-Command resume_command() {
+base::Subcommand resume_command() {
   return linux_only("resume", "call kernlap::resume()");
 }
 
-Command bench_command() {
+base::Subcommand bench_command() {
   return linux_only("bench", "time the kernel with kernlap::opencl::Timer");
 }
 
-Command doctor_command() {
+base::Subcommand doctor_command() {
   return linux_only("doctor", "a timer that cannot work says why when it is made");
 }
 
-analyze::Comparison compare_programs(const std::vector<std::string>& /*commands*/,
+compare::Comparison compare_programs(const std::vector<std::string>& /*commands*/,
                                      const std::optional<std::string>& /*rounds*/,
-                                     analyze::ComparisonRules /*rules*/) {
+                                     compare::ComparisonRules /*rules*/) {
   refuse("compare --run", "compare result files");
 }
 

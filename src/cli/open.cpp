@@ -5,15 +5,15 @@
 #include <memory>
 #include <random>
 
+#include "base/child.hpp"
+#include "base/file.hpp"
+#include "base/loopback.hpp"
+#include "base/options/values.hpp"
+#include "base/process.hpp"
 #include "cli/commands.hpp"
 #include "cli/export.hpp"
 #include "cli/temporary_folder.hpp"
 #include "kernlap/error.hpp"
-#include "options/values.hpp"
-#include "platform/child.hpp"
-#include "platform/file.hpp"
-#include "platform/loopback.hpp"
-#include "platform/process.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -32,22 +32,22 @@ std::string secret_name() {
 }
 
 /// The file has no name any more, so nothing is left behind, however the program ends.
-platform::File export_timeline(const InputOptions& input) {
+base::File export_timeline(const InputOptions& input) {
   const TemporaryFolder folder;
   export_traces(input, "perfetto", folder / "timeline");
-  return {folder / "timeline", platform::File::Mode::read};
+  return {folder / "timeline", base::File::Mode::read};
 }
 
 int open_timeline(const OpenOptions& options) {
-  const platform::LoopbackServer server(
-      static_cast<int>(std::min<std::int64_t>(parse_count("--port", options.port), 65536)));
+  const base::LoopbackServer server(
+      static_cast<int>(std::min<std::int64_t>(base::parse_count("--port", options.port), 65536)));
   if (server.port() == 0) {
     throw Error(
         fmt::format("cannot listen on port {}: {}; end what uses it, or export the timeline and "
                     "open the file in the viewer",
-                    options.port, platform::last_error()));
+                    options.port, base::last_error()));
   }
-  const platform::File timeline = export_timeline(options.input);
+  const base::File timeline = export_timeline(options.input);
 
   const std::string name = secret_name();
   const std::string viewer = options.viewer.substr(0, options.viewer.find_last_not_of('/') + 1);
@@ -60,8 +60,8 @@ int open_timeline(const OpenOptions& options) {
       "up.\n",
       stderr);
   if (!options.no_browser) {
-    platform::run_quietly({"/bin/sh", "-c", R"("${BROWSER:-xdg-open}" "$1" &)", "sh", address},
-                          "/dev/null");
+    base::run_quietly({"/bin/sh", "-c", R"("${BROWSER:-xdg-open}" "$1" &)", "sh", address},
+                      "/dev/null");
   }
   server.serve_once(name, viewer.substr(0, viewer.find('/', viewer.find("//") + 2)), timeline);
   return 0;
@@ -69,9 +69,9 @@ int open_timeline(const OpenOptions& options) {
 
 }  // namespace
 
-Command open_command() {
+base::Subcommand open_command() {
   const auto options = std::make_shared<OpenOptions>();
-  Command command{
+  base::Subcommand command{
       .name = "open",
       .help = "Show the timeline in Perfetto, in your browser",
       .examples = "  kernlap open app.klap\n  kernlap open traces/ --from 2s --to 3s",

@@ -4,14 +4,14 @@
 
 #include <filesystem>
 
+#include "base/process.hpp"
 #include "kernlap/error.hpp"
-#include "platform/process.hpp"
 
 namespace kernlap::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using platform::File;
+using base::File;
 
 /// "a.klap" and ".1" give "a.1.klap".
 std::string with_tag(const std::string& path, const std::string& tag) {
@@ -20,17 +20,17 @@ std::string with_tag(const std::string& path, const std::string& tag) {
 }
 
 /// Alone in its job, a process needs no rank in its name: so is the script of a batch job.
-bool shares_job(const trace::Run& run) {
+bool shares_job(const model::Run& run) {
   for (const char* size :
        {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"}) {
-    if (const std::string value = platform::variable(size); !value.empty()) {
+    if (const std::string value = base::variable(size); !value.empty()) {
       return run.rank > 0 || (run.rank && value != "1");
     }
   }
   return run.rank.has_value();
 }
 
-std::string expand(const std::string& pattern, const trace::Run& run) {
+std::string expand(const std::string& pattern, const model::Run& run) {
   std::string path;
   bool tells_ranks_apart = false;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
@@ -40,9 +40,9 @@ std::string expand(const std::string& pattern, const trace::Run& run) {
       continue;
     }
     ++at;
-    path += key == 'r' ? std::to_string(run.rank.value_or(0))
-                       : (key == 'p' ? std::to_string(platform::process_id())
-                                     : (key == 'h' ? run.host : "%"));
+    path += key == 'r'
+                ? std::to_string(run.rank.value_or(0))
+                : (key == 'p' ? std::to_string(base::process_id()) : (key == 'h' ? run.host : "%"));
     tells_ranks_apart =
         tells_ranks_apart || key == 'r' || (key == 'p' && pattern.find("%h") != std::string::npos);
   }
@@ -59,13 +59,13 @@ std::string expand(const std::string& pattern, const trace::Run& run) {
 
 }  // namespace
 
-TraceOutput open_trace_output(const std::optional<std::string>& pattern, const trace::Run& run) {
+TraceOutput open_trace_output(const std::optional<std::string>& pattern, const model::Run& run) {
   if (pattern) {
     const std::string path = expand(*pattern, run);
-    const bool is_new = !platform::exists(path);
+    const bool is_new = !base::exists(path);
     File file(path, File::Mode::overwrite);
     if (!file) {
-      refuse(path, platform::last_error());
+      refuse(path, base::last_error());
     }
     if (std::error_code error; fs::is_regular_file(path, error) && !file.try_lock()) {
       refuse(path, "another kernlap is writing it");
@@ -82,7 +82,7 @@ TraceOutput open_trace_output(const std::optional<std::string>& pattern, const t
       static_cast<void>(file.try_lock());
       return {path, std::move(file), true};
     }
-    if (const std::string cause = platform::last_error(); !platform::exists(path)) {
+    if (const std::string cause = base::last_error(); !base::exists(path)) {
       refuse(path, cause + "; name another file with -o");
     }
   }

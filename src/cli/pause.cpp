@@ -3,28 +3,28 @@
 
 #include <memory>
 
+#include "base/options/values.hpp"
+#include "base/process.hpp"
+#include "base/text/escaping.hpp"
 #include "cli/commands.hpp"
 #include "collect/session.hpp"
 #include "kernlap/error.hpp"
-#include "options/values.hpp"
-#include "platform/process.hpp"
-#include "report/text.hpp"
 
 namespace kernlap::cli {
 namespace {
 
-record::Control& control_in(const platform::Mapping& mapping) {
+record::Control& control_in(const base::Mapping& mapping) {
   return *reinterpret_cast<record::Control*>(mapping.bytes().data());
 }
 
 int switch_recording(const std::optional<std::string>& pid_text, bool paused) {
-  const std::int64_t pid = pid_text ? parse_count("PID", *pid_text) : 0;
-  const std::string own = platform::variable(record::session_variable);
-  std::vector<platform::Mapping> found;
+  const std::int64_t pid = pid_text ? base::parse_count("PID", *pid_text) : 0;
+  const std::string own = base::variable(record::session_variable);
+  std::vector<base::Mapping> found;
   std::string pids;
   for (const std::string& session :
        pid == 0 && !own.empty() ? std::vector{own} : collect::live_sessions()) {
-    platform::Mapping mapping = record::map_control(session);
+    base::Mapping mapping = record::map_control(session);
     if (mapping && (pid == 0 || pid == control_in(mapping).collector_pid ||
                     pid == control_in(mapping).program_pid)) {
       pids += fmt::format(" {}", control_in(mapping).program_pid.load());
@@ -46,12 +46,12 @@ int switch_recording(const std::optional<std::string>& pid_text, bool paused) {
     const std::int64_t program = control_in(found[0]).program_pid;
     fmt::print(stderr, "kernlap: {} the recording of process {} ({})\n",
                paused ? "paused" : "resumed", program,
-               report::printable(platform::read_line(fmt::format("/proc/{}/comm", program))));
+               base::printable(base::read_line(fmt::format("/proc/{}/comm", program))));
   }
   return 0;
 }
 
-Command switch_command(const std::string& name, const char* help, bool paused) {
+base::Subcommand switch_command(const std::string& name, const char* help, bool paused) {
   const auto pid = std::make_shared<std::optional<std::string>>();
   return {.name = name,
           .help = help,
@@ -63,11 +63,11 @@ Command switch_command(const std::string& name, const char* help, bool paused) {
 
 }  // namespace
 
-Command pause_command() {
+base::Subcommand pause_command() {
   return switch_command("pause", "Pause the recording of a running program", true);
 }
 
-Command resume_command() {
+base::Subcommand resume_command() {
   return switch_command("resume", "Resume a paused recording", false);
 }
 

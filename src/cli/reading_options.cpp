@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
+#include "base/options/values.hpp"
+#include "base/text/paths.hpp"
 #include "kernlap/error.hpp"
-#include "options/values.hpp"
 #include "report/summary_document.hpp"
-#include "trace/paths.hpp"
 
 namespace kernlap::cli {
 
-void SelectionOptions::add_to(Command& command) {
+void SelectionOptions::add_to(base::Subcommand& command) {
   command.options.push_back({"--include", &selection.kernels.include, "PATTERN",
                              "Only kernels that fit; * and ? are wildcards"});
   command.options.push_back(
@@ -18,7 +18,7 @@ void SelectionOptions::add_to(Command& command) {
                              "Only what is inside a zone whose name or path fits"});
 }
 
-void InputOptions::add_to(Command& command) {
+void InputOptions::add_to(base::Subcommand& command) {
   command.options.push_back({"files", &paths, "FILE", "Traces, or folders of them", {}, true});
   names.add_to(command);
   command.options.push_back(
@@ -28,17 +28,18 @@ void InputOptions::add_to(Command& command) {
   command.options.push_back({"--rank", &ranks, "RANK", "Only these ranks"});
 }
 
-analyze::Filter InputOptions::filter() const {
-  analyze::Filter filter{names.selection, parse_duration_ns("--from", from),
-                         parse_duration_ns("--to", to)};
+model::Selection InputOptions::filter() const {
+  model::Selection filter = names.selection;
+  filter.from_ns = base::parse_duration_ns("--from", from);
+  filter.to_ns = base::parse_duration_ns("--to", to);
   if (filter.to_ns && filter.from_ns >= filter.to_ns) {
     throw Error("--to must be later than --from");
   }
-  for (const std::string& pid : split_lists(pids)) {
-    filter.selection.pids.push_back(parse_count("--pid", pid));
+  for (const std::string& pid : base::split_lists(pids)) {
+    filter.pids.push_back(base::parse_count("--pid", pid));
   }
-  for (const std::string& rank : split_lists(ranks)) {
-    filter.ranks.push_back(parse_count("--rank", rank));
+  for (const std::string& rank : base::split_lists(ranks)) {
+    filter.ranks.push_back(base::parse_count("--rank", rank));
   }
   return filter;
 }
@@ -46,13 +47,13 @@ analyze::Filter InputOptions::filter() const {
 void InputOptions::protect_from(const std::string& output) const {
   for (const std::string& path : analyze::find_traces(paths)) {
     if (std::error_code error;
-        std::filesystem::equivalent(trace::path_of(path), trace::path_of(output), error)) {
+        std::filesystem::equivalent(base::path_of(path), base::path_of(output), error)) {
       throw Error(output + ": the output would replace the trace that is being read");
     }
   }
 }
 
-void TableOptions::add_to(Command& command) {
+void TableOptions::add_to(base::Subcommand& command) {
   command.options.push_back({"--sort", &sort, "KEY", "The order of kernels", report::sort_keys()});
   command.options.push_back(
       {"--top", &top, "N", "The most rows of a table: 20 unless given, 0 for all"});
@@ -68,10 +69,10 @@ analyze::Grouping TableOptions::grouping() const {
 }
 
 std::optional<std::size_t> TableOptions::row_limit() const {
-  return top ? std::optional<std::size_t>(parse_count("--top", *top)) : std::nullopt;
+  return top ? std::optional<std::size_t>(base::parse_count("--top", *top)) : std::nullopt;
 }
 
-report::Document TableOptions::document(analyze::Summary& summary, std::size_t width) const {
+report::Document TableOptions::document(analyze::TraceSummary& summary, std::size_t width) const {
   report::sort_rows(summary.kernels, sort);
   report::sort_rows(summary.transfers, sort);
   return report::summary_document(summary, row_limit().value_or(20), width);

@@ -8,16 +8,16 @@
 
 #include "analyze/summary.hpp"
 #include "analyze/trace_set.hpp"
-#include "options/command.hpp"
+#include "base/options/subcommand.hpp"
 #include "report/document.hpp"
 
 namespace kernlap::cli {
 
 /// By name and zone, while recording or reading.
 struct SelectionOptions {
-  trace::Selection selection;
+  model::Selection selection;
 
-  void add_to(Command& command);
+  void add_to(base::Subcommand& command);
 };
 
 /// The traces to read, and which part of them.
@@ -29,8 +29,8 @@ struct InputOptions {
   std::vector<std::string> pids;
   std::vector<std::string> ranks;
 
-  void add_to(Command& command);
-  [[nodiscard]] analyze::Filter filter() const;
+  void add_to(base::Subcommand& command);
+  [[nodiscard]] model::Selection filter() const;
   /// Throws if writing `output` would replace one of the traces.
   void protect_from(const std::string& output) const;
 };
@@ -40,11 +40,11 @@ struct TableOptions {
   std::optional<std::string> top;
   std::string by;
 
-  void add_to(Command& command);
+  void add_to(base::Subcommand& command);
   [[nodiscard]] analyze::Grouping grouping() const;
   [[nodiscard]] std::optional<std::size_t> row_limit() const;
   /// Sorts the summary's rows, and lays it out.
-  report::Document document(analyze::Summary& summary, std::size_t width) const;
+  report::Document document(analyze::TraceSummary& summary, std::size_t width) const;
 };
 
 }  // namespace kernlap::cli

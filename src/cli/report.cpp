@@ -3,14 +3,14 @@
 #include <memory>
 
 #include "analyze/summary_builder.hpp"
-#include "analyze/units.hpp"
+#include "base/file.hpp"
+#include "base/options/progress_line.hpp"
+#include "base/options/values.hpp"
+#include "base/text/output.hpp"
+#include "base/text/units.hpp"
 #include "cli/commands.hpp"
 #include "cli/reading_options.hpp"
 #include "kernlap/error.hpp"
-#include "options/progress_line.hpp"
-#include "options/values.hpp"
-#include "platform/file.hpp"
-#include "report/output.hpp"
 #include "report/page.hpp"
 #include "report/stage_tables.hpp"
 #include "report/summary_document.hpp"
@@ -28,7 +28,7 @@ struct ReportOptions {
 };
 
 std::string render(const ReportOptions& options, const std::string& format,
-                   analyze::Summary& summary, std::FILE* stream) {
+                   analyze::TraceSummary& summary, std::FILE* stream) {
   if (format == "table" || format == "markdown") {
     const report::TextStyle style =
         format == "table" ? report::style_for(stream) : report::TextStyle{120};
@@ -48,7 +48,7 @@ std::string render(const ReportOptions& options, const std::string& format,
     summary.kernels.resize(limit);
     const std::string message =
         fmt::format("--top left out {} of kernels. The launch counts and the times include them.",
-                    analyze::counted(summary.kernels_left_out, "row", "rows"));
+                    base::counted(summary.kernels_left_out, "row", "rows"));
     summary.warnings.push_back({"rows_left_out", message});
     if (format == "csv") {  // which has no place for a warning
       fmt::print(stderr, "kernlap: warning: {}\n", message);
@@ -59,18 +59,18 @@ std::string render(const ReportOptions& options, const std::string& format,
 
 int report_traces(const ReportOptions& options) {
   const std::string format =
-      choose_format(options.format, options.output, report_extensions(), "table");
+      base::choose_format(options.format, options.output, base::report_extensions(), "table");
   if (options.stages && format == "csv") {
     throw Error(
         "--stages gives tables, so use --format table or markdown; JSON always holds the stages");
   }
-  const analyze::Filter filter = options.input.filter();
+  const model::Selection filter = options.input.filter();
   static_cast<void>(options.table.row_limit());
   options.input.protect_from(options.output);
-  report::Output output(options.output);
-  platform::remove_on_signal(output.draft_path());
-  ProgressLine progress("Reading");
-  analyze::Summary summary =
+  base::Output output(options.output);
+  base::remove_on_signal(output.draft_path());
+  base::ProgressLine progress("Reading");
+  analyze::TraceSummary summary =
       analyze::summarize(options.input.paths, filter, options.table.grouping(),
                          [&](double share) { progress.update(share); });
   progress.wipe();
@@ -81,9 +81,9 @@ int report_traces(const ReportOptions& options) {
 
 }  // namespace
 
-Command report_command() {
+base::Subcommand report_command() {
   const auto options = std::make_shared<ReportOptions>();
-  Command command{
+  base::Subcommand command{
       .name = "report",
       .help = "Summarise traces: where the time went, and what to fix",
       .examples =

@@ -5,6 +5,10 @@
 #include <thread>
 
 #include "analyze/summary_builder.hpp"
+#include "base/options/values.hpp"
+#include "base/process.hpp"
+#include "base/text/escaping.hpp"
+#include "base/text/output.hpp"
 #include "cli/agents.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_name.hpp"
@@ -14,10 +18,6 @@
 #include "collect/session.hpp"
 #include "collect/trace_file.hpp"
 #include "kernlap/error.hpp"
-#include "options/values.hpp"
-#include "platform/process.hpp"
-#include "report/output.hpp"
-#include "report/text.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -41,7 +41,17 @@ struct RunOptions {
 };
 
 void say(const std::string& message) {
-  std::fputs(("kernlap: " + report::printable(message) + '\n').c_str(), stderr);
+  std::fputs(("kernlap: " + base::printable(message) + '\n').c_str(), stderr);
+}
+
+model::Selection part_to_record(const RunOptions& options) {
+  model::Selection selection = options.names.selection;
+  selection.from_ns = base::parse_duration_ns("--delay", options.delay);
+  if (options.duration) {
+    selection.to_ns =
+        selection.from_ns.value_or(0) + base::parse_duration_ns("--duration", *options.duration);
+  }
+  return selection;
 }
 
 std::optional<std::uint64_t> size_cap(const RunOptions& options) {
@@ -51,15 +61,15 @@ std::optional<std::uint64_t> size_cap(const RunOptions& options) {
   if (!options.max_size) {
     return std::nullopt;
   }
-  const std::uint64_t bytes = parse_size("--max-size", *options.max_size);
+  const std::uint64_t bytes = base::parse_size("--max-size", *options.max_size);
   if (bytes < 4096) {
     throw Error("--max-size: a trace needs at least 4K");
   }
   return bytes;
 }
 
-void write_env_file(const std::string& path, const platform::Variables& variables) {
-  report::Output output(path);
+void write_env_file(const std::string& path, const base::Variables& variables) {
+  base::Output output(path);
   for (const auto& [name, value] : variables) {
     output.write(fmt::format("{}={}\n", name, value));
   }
@@ -113,13 +123,13 @@ class CollectorThread {
 /// Returns those that still run.
 std::vector<std::string> wait_for_children(const RunOptions& options) {
   using namespace std::chrono_literals;
-  std::vector<std::string> left = platform::Child::wait_for_orphans(1s);
+  std::vector<std::string> left = base::Child::wait_for_orphans(1s);
   if (options.wait_all && !left.empty()) {
     if (!options.quiet) {
       say(fmt::format("waiting for {}; Ctrl-C ends the wait",
                       left.size() == 1 ? left[0] : fmt::format("{} processes", left.size())));
     }
-    left = platform::Child::wait_for_orphans(std::nullopt);
+    left = base::Child::wait_for_orphans(std::nullopt);
   }
   return left;
 }
@@ -136,20 +146,20 @@ std::string describe_children(const std::vector<std::string>& children) {
 }
 
 void print_summary(const RunOptions& options, const collect::Collector& collector,
-                   analyze::Tallier& tallier, const std::string& path) {
-  const trace::Catalog& catalog = collector.catalog();
-  const trace::Progress& progress = tallier.progress();
+                   analyze::TotalsAccumulator& tallier, const std::string& path) {
+  const model::Catalog& catalog = collector.catalog();
+  const model::Progress& progress = tallier.progress();
   const std::optional<std::int64_t> rank = catalog.runs[1].rank;
   if (options.quiet || rank > 0) {
-    for (const trace::Notice& notice : progress.notices) {
+    for (const model::Notice& notice : progress.notices) {
       if (notice.code == "write_failed") {
         say(path + ": " + notice.message);
       }
     }
     return;
   }
-  analyze::Summary summary = analyze::summarize(catalog, tallier.take_totals(catalog, {}), progress,
-                                                options.table.grouping(), path);
+  analyze::TraceSummary summary = analyze::summarize(catalog, tallier.take_totals(catalog, {}),
+                                                     progress, options.table.grouping(), path);
   const report::TextStyle style = report::style_for(stderr);
   report::Document document = options.table.document(summary, style.width);
   document.emplace_back(report::Paragraph{
@@ -159,16 +169,15 @@ void print_summary(const RunOptions& options, const collect::Collector& collecto
 }
 
 /// Starts the program as `child`, and returns its status.
-int record_program(const RunOptions& options, std::optional<platform::Child>& child) {
+int record_program(const RunOptions& options, std::optional<base::Child>& child) {
   if (options.program.empty()) {
     throw Error("name the program to run, as in: kernlap run -- ./app");
   }
-  const collect::Scope scope{options.names.selection, parse_duration_ns("--delay", options.delay),
-                             parse_duration_ns("--duration", options.duration)};
+  const model::Selection selection = part_to_record(options);
   const std::optional<std::uint64_t> max_bytes = size_cap(options);
   static_cast<void>(options.table.row_limit());
   collect::Session session;
-  platform::Variables variables = agent_variables(session.path(), !options.no_preload);
+  base::Variables variables = agent_variables(session.path(), !options.no_preload);
   if (options.cuda_profiler_api) {
     variables.emplace_back("KERNLAP_CUDA_PROFILER_API", "1");
   }
@@ -179,36 +188,36 @@ int record_program(const RunOptions& options, std::optional<platform::Child>& ch
     write_env_file(options.env_file, variables);
   }
   session.control().set_paused(options.paused || options.cuda_profiler_api);
-  const trace::Run run = collect::describe_run(options.program);
+  const model::Run run = collect::describe_run(options.program);
   TraceOutput output = open_trace_output(options.output, run);
 
-  analyze::Tallier tallier(options.table.grouping());
+  analyze::TotalsAccumulator tallier(options.table.grouping());
   SummaryFile totals(output.path, tallier);
   collect::TraceFile events(std::move(output.file), max_bytes, tallier);
-  collect::Collector collector(session, run, scope,
-                               options.summary_only ? static_cast<trace::Sink&>(totals) : events);
+  collect::Collector collector(session, run, selection,
+                               options.summary_only ? static_cast<model::Sink&>(totals) : events);
 
   child.emplace(options.program, variables);
   if (const auto& failure = child->failure()) {
     if (output.is_new) {
-      platform::remove_file(output.path);
+      base::remove_file(output.path);
     }
     say(fmt::format("cannot run {}: {}", options.program[0], failure->cause));
     return failure->status;
   }
   session.control().program_pid = child->pid();
-  platform::raise_open_file_limit();
+  base::raise_open_file_limit();
   // A summary is written again and again by its path, which may name an inherited descriptor.
   if (!options.summary_only || !output.path.starts_with("/dev/")) {
-    platform::close_inherited_descriptors();
+    base::close_inherited_descriptors();
   }
   events.empty_the_file();
 
   CollectorThread thread(collector, session.control());
   const int status = child->wait();
-  std::int64_t end_ns = platform::monotonic_ns();
+  std::int64_t end_ns = base::monotonic_ns();
   const std::vector<std::string> children = wait_for_children(options);
-  end_ns = options.wait_all ? platform::monotonic_ns() : end_ns;
+  end_ns = options.wait_all ? base::monotonic_ns() : end_ns;
   try {
     if (const std::string& error = thread.stop(); !error.empty()) {
       throw Error(error);
@@ -216,7 +225,7 @@ int record_program(const RunOptions& options, std::optional<platform::Child>& ch
     if (!children.empty()) {
       collector.warn("children_running", describe_children(children));
     }
-    for (const trace::Notice& warning : agent_warnings(session.path())) {
+    for (const model::Notice& warning : agent_warnings(session.path())) {
       collector.warn(warning.code, warning.message);
     }
     collector.finish(status, end_ns);
@@ -229,7 +238,7 @@ int record_program(const RunOptions& options, std::optional<platform::Child>& ch
 }
 
 int profile(const RunOptions& options) {
-  std::optional<platform::Child> child;
+  std::optional<base::Child> child;
   const int status = record_program(options, child);
   // Only now, when the trace is closed and the session's folder is gone.
   if (child) {
@@ -240,9 +249,9 @@ int profile(const RunOptions& options) {
 
 }  // namespace
 
-Command run_command() {
+base::Subcommand run_command() {
   const auto options = std::make_shared<RunOptions>();
-  Command command{
+  base::Subcommand command{
       .name = "run",
       .help =
           "Run a program, and time every kernel that it launches\n"

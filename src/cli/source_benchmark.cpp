@@ -8,13 +8,13 @@
 #include <numeric>
 #include <sstream>
 
+#include "base/options/values.hpp"
 #include "cli/kernel_arguments.hpp"
-#include "options/values.hpp"
 
 namespace kernlap::cli {
 namespace {
 
-using timing::check_opencl;
+using library::check_opencl;
 
 std::string read_source(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -36,8 +36,8 @@ std::vector<size_t> parse_work_size(const char* option, std::string text) {
   std::vector<size_t> sizes;
   std::ranges::replace(text, 'x', ',');
   for (const std::string& part :
-       text == "auto" ? std::vector<std::string>() : split_lists({text})) {
-    sizes.push_back(parse_integer(option, part));
+       text == "auto" ? std::vector<std::string>() : base::split_lists({text})) {
+    sizes.push_back(base::parse_integer(option, part));
   }
   if (sizes.size() > 3 ||
       std::ranges::any_of(sizes, [](size_t size) { return size == 0 || size > size_t{1} << 40; })) {
@@ -62,12 +62,12 @@ class SourceBenchmark {
       const std::size_t equals = define.find('=');
       axes.push_back(
           {define.substr(0, equals),
-           split_lists({equals != std::string::npos ? define.substr(equals + 1) : "1"})});
+           base::split_lists({equals != std::string::npos ? define.substr(equals + 1) : "1"})});
     }
-    axes.push_back({"global", split_lists(options.global)});
+    axes.push_back({"global", base::split_lists(options.global)});
     axes.push_back({"local", options.local.empty() ? std::vector<std::string>{"auto"}
-                                                   : split_lists(options.local)});
-    for (const analyze::Pairs& point : bench::combinations({axes.end() - 2, axes.end()})) {
+                                                   : base::split_lists(options.local)});
+    for (const compare::Pairs& point : bench::combinations({axes.end() - 2, axes.end()})) {
       const std::size_t dimensions = parse_work_size("--local", point[1].second).size();
       if (const auto global = parse_work_size("--global", point[0].second);
           global.empty() || (dimensions != 0 && dimensions != global.size())) {
@@ -89,8 +89,8 @@ class SourceBenchmark {
     }
     const auto program = build(context, device, flags);
     const std::string name = kernel_name(program.get());
-    const auto kernel = timing::opencl_make("clCreateKernel", api_.clCreateKernel,
-                                            api_.clReleaseKernel, program.get(), name.c_str());
+    const auto kernel = library::opencl_make("clCreateKernel", api_.clCreateKernel,
+                                             api_.clReleaseKernel, program.get(), name.c_str());
     cl_kernel made = kernel.get();
     const std::vector<size_t> global = parse_work_size("--global", value(*(axes.end() - 2)));
     const std::vector<size_t> local = parse_work_size("--local", value(axes.back()));
@@ -108,11 +108,11 @@ class SourceBenchmark {
   [[nodiscard]] std::shared_ptr<_cl_program> build(cl_context context, cl_device_id device,
                                                    const std::string& flags) const {
     const char* text = source_.c_str();
-    auto program = timing::opencl_make("clCreateProgramWithSource", api_.clCreateProgramWithSource,
-                                       api_.clReleaseProgram, context, 1U, &text, nullptr);
+    auto program = library::opencl_make("clCreateProgramWithSource", api_.clCreateProgramWithSource,
+                                        api_.clReleaseProgram, context, 1U, &text, nullptr);
     cl_program made = program.get();
     if (api_.clBuildProgram(made, 1, &device, flags.c_str(), nullptr, nullptr) != CL_SUCCESS) {
-      std::istringstream log(timing::opencl_text([&](auto... rest) {
+      std::istringstream log(library::opencl_text([&](auto... rest) {
         return api_.clGetProgramBuildInfo(made, device, CL_PROGRAM_BUILD_LOG, rest...);
       }));
       std::string message = options_.file + " does not build:";
@@ -125,11 +125,11 @@ class SourceBenchmark {
   }
 
   [[nodiscard]] std::string kernel_name(cl_program program) const {
-    std::string listed = timing::opencl_text([&](auto... rest) {
+    std::string listed = library::opencl_text([&](auto... rest) {
       return api_.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, rest...);
     });
     std::ranges::replace(listed, ';', ',');
-    const std::vector<std::string> names = split_lists({listed});
+    const std::vector<std::string> names = base::split_lists({listed});
     if (options_.kernel.empty()
             ? names.size() > 1 || listed.empty()
             : !listed.empty() && std::ranges::count(names, options_.kernel) == 0) {
@@ -149,10 +149,10 @@ class SourceBenchmark {
     const auto items = static_cast<double>(items_in(global));
     state.set_items(items);
     if (options_.bytes) {
-      state.set_bytes(items * static_cast<double>(parse_count("--bytes", *options_.bytes)));
+      state.set_bytes(items * static_cast<double>(base::parse_count("--bytes", *options_.bytes)));
     }
     if (options_.flops) {
-      state.set_flops(items * static_cast<double>(parse_count("--flops", *options_.flops)));
+      state.set_flops(items * static_cast<double>(base::parse_count("--flops", *options_.flops)));
     }
     cl_int code = CL_SUCCESS;
     try {
@@ -167,7 +167,7 @@ class SourceBenchmark {
 
   const SourceOptions& options_;
   std::string source_;
-  const cl_icd_dispatch& api_ = timing::opencl();
+  const cl_icd_dispatch& api_ = library::opencl();
 };
 
 }  // namespace

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <string>
 
+#include "base/file.hpp"
+#include "base/folder.hpp"
 #include "kernlap/error.hpp"
-#include "platform/file.hpp"
-#include "platform/folder.hpp"
 
 namespace kernlap::cli {
 
@@ -13,15 +13,15 @@ namespace kernlap::cli {
 class TemporaryFolder {
  public:
   TemporaryFolder()
-      : path_(platform::make_private_folder(
+      : path_(base::make_private_folder(
             (std::filesystem::temp_directory_path() / "kernlap-work-").string())) {
     if (path_.empty()) {
-      throw Error("cannot make a temporary folder: " + platform::last_error());
+      throw Error("cannot make a temporary folder: " + base::last_error());
     }
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() { platform::remove_folder(path_); }
+  ~TemporaryFolder() { base::remove_folder(path_); }
 
   std::string operator/(const std::string& name) const { return path_ + '/' + name; }
 

@@ -5,14 +5,14 @@
 
 #include "analyze/summary_builder.hpp"
 #include "analyze/totals_codec.hpp"
+#include "base/clock.hpp"
+#include "base/file.hpp"
+#include "base/options/values.hpp"
+#include "base/process.hpp"
+#include "base/terminal.hpp"
 #include "cli/commands.hpp"
 #include "cli/reading_options.hpp"
-#include "options/values.hpp"
-#include "platform/clock.hpp"
-#include "platform/file.hpp"
-#include "platform/process.hpp"
-#include "platform/terminal.hpp"
-#include "trace/reader.hpp"
+#include "klap/reader.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -35,9 +35,9 @@ class Follower {
   }
 
   /// Returns whether more may come.
-  bool add_to(analyze::SummaryBuilder& builder, trace::Batch& scratch) {
+  bool add_to(analyze::SummaryBuilder& builder, model::Batch& scratch) {
     const bool goes_on = !facts_.progress.ended && catch_up(scratch);
-    const trace::Catalog& catalog = reader_->catalog();
+    const model::Catalog& catalog = reader_->catalog();
     analyze::RunFacts facts = facts_;
     facts.axis_start_ns = facts.start_ns = catalog.runs[1].start_ns;
     facts.end_ns = std::max(facts.progress.now_ns, facts.start_ns);
@@ -52,10 +52,10 @@ class Follower {
 
  private:
   /// Reads what is new, and returns whether more may come.
-  bool catch_up(trace::Batch& batch) {
+  bool catch_up(model::Batch& batch) {
     const std::string& path = facts_.path;
     // Asked first: whatever a collector that has ended wrote is then read below.
-    const bool is_written = platform::File(path, platform::File::Mode::read).is_locked_elsewhere();
+    const bool is_written = base::File(path, base::File::Mode::read).is_locked_elsewhere();
     if (!reader_ || !reader_->totals().empty()) {  // such a file is replaced, not extended
       reader_.emplace(path);
     }
@@ -63,10 +63,10 @@ class Follower {
       tallier_->on_batch(reader_->catalog(), batch);
     }
     reader_->suspend();
-    const trace::Catalog& catalog = reader_->catalog();
-    const trace::Progress& progress = reader_->progress();
+    const model::Catalog& catalog = reader_->catalog();
+    const model::Progress& progress = reader_->progress();
     if (facts_.progress.now_ns != progress.now_ns) {
-      changed_at_ns_ = platform::monotonic_ns();
+      changed_at_ns_ = base::monotonic_ns();
     }
     facts_.progress = progress;
     tallier_->on_progress(catalog, progress);
@@ -79,23 +79,21 @@ class Follower {
     // A file that is replaced holds no lock, and locks may not reach across hosts.
     constexpr std::int64_t silence_ns = 7'000'000'000;
     const bool may_be_written =
-        !reader_->totals().empty() || catalog.runs[1].boot_id != platform::boot_id();
+        !reader_->totals().empty() || catalog.runs[1].boot_id != base::boot_id();
     return !progress.ended &&
-           (is_written ||
-            (may_be_written && platform::monotonic_ns() - changed_at_ns_ < silence_ns));
+           (is_written || (may_be_written && base::monotonic_ns() - changed_at_ns_ < silence_ns));
   }
 
   analyze::RunFacts facts_;  ///< it has totals where the tallier is not needed for them
-  std::optional<trace::Reader> reader_;
-  std::optional<analyze::Tallier> tallier_;
+  std::optional<klap::TraceReader> reader_;
+  std::optional<analyze::TotalsAccumulator> tallier_;
   std::int64_t changed_at_ns_ = 0;
 };
 
 void show(std::string text, bool is_last) {
-  if (platform::is_terminal(stdout)) {
+  if (base::is_terminal(stdout)) {
     std::size_t end = 0;
-    for (std::size_t row = 1; row < platform::terminal_size(stdout).rows && end < text.size();
-         ++row) {
+    for (std::size_t row = 1; row < base::terminal_size(stdout).rows && end < text.size(); ++row) {
       end = text.find('\n', end) + 1;
     }
     text = "\x1b[H\x1b[J" + (is_last ? text : text.substr(0, end));
@@ -108,22 +106,22 @@ void show(std::string text, bool is_last) {
 
 int follow(const TopOptions& options) {
   const std::chrono::nanoseconds interval(
-      std::max<std::int64_t>(parse_duration_ns("--interval", options.interval), 10'000'000));
-  const std::int64_t count = options.count ? parse_count("--count", *options.count) : 0;
+      std::max<std::int64_t>(base::parse_duration_ns("--interval", options.interval), 10'000'000));
+  const std::int64_t count = options.count ? base::parse_count("--count", *options.count) : 0;
   std::vector<std::unique_ptr<Follower>> followers;
   for (analyze::Recording& recording :
        analyze::distinct_recordings(analyze::find_traces(options.paths))) {
     followers.push_back(std::make_unique<Follower>(std::move(recording), options.table.grouping()));
   }
-  trace::Batch batch;
+  model::Batch batch;
   for (std::int64_t shown = 1;; ++shown) {
     analyze::SummaryBuilder builder(options.table.grouping());
     bool goes_on = false;
     for (const auto& follower : followers) {
       goes_on = follower->add_to(builder, batch) || goes_on;
     }
-    analyze::Summary summary = builder.finish();
-    std::erase_if(summary.warnings, [&](const trace::Notice& warning) {
+    analyze::TraceSummary summary = builder.finish();
+    std::erase_if(summary.warnings, [&](const model::Notice& warning) {
       return goes_on && (warning.code == "unfinished" || warning.code == "no_kernels");
     });
     const report::TextStyle style = report::style_for(stdout);
@@ -140,9 +138,9 @@ int follow(const TopOptions& options) {
 
 }  // namespace
 
-Command top_command() {
+base::Subcommand top_command() {
   const auto options = std::make_shared<TopOptions>();
-  Command command{
+  base::Subcommand command{
       .name = "top",
       .help = "Watch the table of a running program, until it ends",
       .examples = "  kernlap top app.klap --sort count",

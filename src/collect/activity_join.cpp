@@ -9,14 +9,14 @@ namespace kernlap::collect {
 namespace {
 
 /// Whether a call with these flags of an Issue returned only once this command had ended.
-bool call_waited_for(const trace::Site& command, std::uint16_t issue_flags) {
+bool call_waited_for(const model::Site& command, std::uint16_t issue_flags) {
   // A call that takes any two addresses cannot know its direction, and within a device it does not
   // block.
-  if (command.kind != trace::Kind::transfer || command.direction == trace::Direction::on_device) {
+  if (command.kind != model::Kind::transfer || command.direction == model::Direction::on_device) {
     return false;
   }
-  const bool goes_to_pageable_memory = command.direction == trace::Direction::to_host &&
-                                       (command.flags & trace::Site::pageable) != 0;
+  const bool goes_to_pageable_memory = command.direction == model::Direction::to_host &&
+                                       (command.flags & model::Site::pageable) != 0;
   return (issue_flags & record::Issue::blocking) != 0 ||
          ((issue_flags & record::Issue::blocks_if_pageable) != 0 && goes_to_pageable_memory);
 }
@@ -48,15 +48,15 @@ void ActivityJoin::store(const Call& call) {
   slot = call;
 }
 
-void ActivityJoin::issue(const record::Issue& issue, const trace::Site& site) {
+void ActivityJoin::issue(const record::Issue& issue, const model::Site& site) {
   const std::uint16_t flags = issue.header.detail;
   const bool is_wanted = gate_.is_open_at(issue.end);
   assembler_.clock_readings += 2;
   if ((flags & record::Issue::refused) != 0) {
-    trace::Site refused = site;
-    refused.flags |= trace::Site::refused;
+    model::Site refused = site;
+    refused.flags |= model::Site::refused;
     if (const SitePool::Index index = assembler_.site(refused); is_wanted && index != unwanted) {
-      assembler_.add_untimed(index, trace::Status::failed, issue.begin, issue.end);
+      assembler_.add_untimed(index, model::Status::failed, issue.begin, issue.end);
     }
     return;
   }
@@ -88,13 +88,13 @@ void ActivityJoin::issue(const record::Issue& issue, const trace::Site& site) {
 
 SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::size_t size_count,
                                       const Call& call) {
-  const std::uint32_t flags = call.was_joined ? trace::Site::shares_call : 0;
+  const std::uint32_t flags = call.was_joined ? model::Site::shares_call : 0;
   const auto pair = [](std::uint64_t high, std::uint64_t low) { return high << 32 | low; };
   // Plain numbers, not an array: wide loads of an array would wait for its narrower stores.
   const std::uint64_t what = pair(activity.header.id, activity.queue);
   const std::uint64_t who = pair(call.call, call.thread);
   static_assert(record::Issue::blocking == 8 && record::Issue::blocks_if_pageable == 16 &&
-                    trace::Site::shares_call == 64,
+                    model::Site::shares_call == 64,
                 "the flags and a count of at most 6 share one word");
   const std::uint64_t where = pair(call.zone, flags | call.blocks | size_count);
   const auto& sizes = activity.sizes;
@@ -106,11 +106,11 @@ SitePool::Index ActivityJoin::site_of(const record::Activity& activity, std::siz
     differs |= sizes[index] ^ known.sizes[index];
   }
   if (differs != 0 || known.generation != assembler_.sites.generation()) [[unlikely]] {
-    trace::Site site = command_site(definitions_, activity.header.id, activity.queue,
+    model::Site site = command_site(definitions_, activity.header.id, activity.queue,
                                     std::span(activity.sizes).first(size_count));
     site.flags |= flags;
     if (call_waited_for(site, call.blocks)) {
-      site.flags |= trace::Site::blocking;
+      site.flags |= model::Site::blocking;
     }
     site.call = call.call;
     site.thread = call.thread;
@@ -125,7 +125,7 @@ void ActivityJoin::join(const record::Activity& activity, std::size_t size_count
   if (call.is_wanted) [[likely]] {
     site = site_of(activity, size_count, call);
   } else if (const auto end_ns = static_cast<std::int64_t>(activity.stamps.end_ns);
-             end_ns > 0 && call.end != trace::missing &&
+             end_ns > 0 && call.end != model::missing &&
              gate_.opens_between(call.end, assembler_.ticks.to_tick(end_ns))) {
     // Its call was not recorded, but it keeps the device busy in a stretch that is.
     site = assembler_.hidden_site(command_site(definitions_, activity.header.id, activity.queue,
@@ -144,7 +144,7 @@ void ActivityJoin::join(const record::Activity& activity, std::size_t size_count
 void ActivityJoin::activity(const record::Activity& activity, std::size_t size_count) {
   Call* call = find(activity.correlation);
   if (call == nullptr) [[unlikely]] {
-    early_.push_back({activity, size_count, platform::monotonic_ns()});
+    early_.push_back({activity, size_count, base::monotonic_ns()});
     return;
   }
   join(activity, size_count, *call);
@@ -173,7 +173,7 @@ void ActivityJoin::end_pass() {
   // A call is recorded when it returns, which may be after its kernel has ended.
   constexpr std::int64_t patience_ns = 500'000'000;
   if (!early_.empty()) {
-    settle_early(platform::monotonic_ns() - patience_ns);
+    settle_early(base::monotonic_ns() - patience_ns);
   }
 }
 
@@ -184,13 +184,13 @@ void ActivityJoin::give_up(Call& call) {
   if (definitions_.has_dropped_activities()) {
     ++assembler_.progress.dropped_kernels;
   } else {
-    assembler_.add_untimed(call.held, trace::Status::unfinished, call.begin, call.end);
+    assembler_.add_untimed(call.held, model::Status::unfinished, call.begin, call.end);
   }
   assembler_.sites.release(std::exchange(call.held, unwanted));
 }
 
 void ActivityJoin::finish() {
-  settle_early(trace::time_limit_ns);
+  settle_early(model::time_limit_ns);
   for (auto& [correlation, call] : older_) {
     give_up(call);
   }

@@ -7,7 +7,7 @@
 
 #include "collect/assembler.hpp"
 #include "collect/definition_table.hpp"
-#include "collect/gate.hpp"
+#include "collect/recording_window.hpp"
 #include "record/records.hpp"
 
 namespace kernlap::collect {
@@ -16,11 +16,11 @@ namespace kernlap::collect {
 /// graph's one call has many activities, and a kernel that never ended has none.
 class ActivityJoin {
  public:
-  ActivityJoin(Assembler& assembler, const Gate& gate, DefinitionTable& definitions)
+  ActivityJoin(Assembler& assembler, const RecordingWindow& gate, DefinitionTable& definitions)
       : assembler_(assembler), gate_(gate), definitions_(definitions) {}
 
   /// `site` has what the call itself tells: its name, thread and zone.
-  void issue(const record::Issue& issue, const trace::Site& site);
+  void issue(const record::Issue& issue, const model::Site& site);
   void activity(const record::Activity& activity, std::size_t size_count);
 
   /// After every ring was read: tries again the activities that came before their call.
@@ -29,12 +29,12 @@ class ActivityJoin {
 
  private:
   struct Call {
-    std::int64_t begin = trace::missing;
-    std::int64_t end = trace::missing;
+    std::int64_t begin = model::missing;
+    std::int64_t end = model::missing;
     std::uint32_t correlation = 0;
-    trace::Id call = 0;
-    trace::Id thread = 0;
-    trace::Id zone = 0;
+    model::Id call = 0;
+    model::Id thread = 0;
+    model::Id zone = 0;
     SitePool::Index held = unwanted;  ///< while a kernel is certain to come
     bool is_wanted = false;
     bool was_joined = true;
@@ -62,7 +62,7 @@ class ActivityJoin {
   void give_up(Call& call);
 
   Assembler& assembler_;
-  const Gate& gate_;
+  const RecordingWindow& gate_;
   DefinitionTable& definitions_;
   std::vector<Call> recent_;             ///< by correlation, wrapped
   std::map<std::uint32_t, Call> older_;  ///< those pushed out that may still be needed

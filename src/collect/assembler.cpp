@@ -10,9 +10,9 @@ namespace {
 
 /// For stamps that the vendor has put on the host's clock: moves a command between its call and
 /// now.
-void keep_causal(trace::Command& command, std::int64_t run_start_ns, std::int64_t now_ns) {
+void keep_causal(model::Command& command, std::int64_t run_start_ns, std::int64_t now_ns) {
   const std::int64_t earliest_ns =
-      command.call_begin_ns != trace::missing ? command.call_begin_ns : run_start_ns;
+      command.call_begin_ns != model::missing ? command.call_begin_ns : run_start_ns;
   const std::int64_t shift_ns =
       std::max(earliest_ns - command.start_ns, std::min<std::int64_t>(0, now_ns - command.end_ns));
   constexpr std::int64_t tolerance_ns = 1'000'000'000;
@@ -21,41 +21,41 @@ void keep_causal(trace::Command& command, std::int64_t run_start_ns, std::int64_
     return;
   }
   if (command.end_ns + shift_ns > now_ns + tolerance_ns) {
-    command = {command.site, trace::Status::suspect, command.call_begin_ns, command.call_end_ns};
+    command = {command.site, model::Status::suspect, command.call_begin_ns, command.call_end_ns};
     return;
   }
   for (std::int64_t* time :
        {&command.queued_ns, &command.submit_ns, &command.start_ns, &command.end_ns}) {
-    *time = *time != trace::missing ? std::max(*time + shift_ns, earliest_ns) : *time;
+    *time = *time != model::missing ? std::max(*time + shift_ns, earliest_ns) : *time;
   }
 }
 
 }  // namespace
 
-Assembler::Assembler(trace::Run run, trace::Selection selection, platform::TickSource source,
-                     trace::Sink& sink)
+Assembler::Assembler(model::Run run, model::Selection selection, base::TickSource source,
+                     model::Sink& sink)
     : catalog(std::move(run)), ticks(source), selector_(std::move(selection)), sink_(sink) {}
 
-SitePool::Index Assembler::site(const trace::Site& site) {
+SitePool::Index Assembler::site(const model::Site& site) {
   if (selector_.admits(catalog.catalog, site)) {
     return sites.intern(site);
   }
-  const bool is_work = site.kind == trace::Kind::kernel || site.kind == trace::Kind::transfer ||
-                       site.kind == trace::Kind::build;
-  if (!is_work || (site.flags & trace::Site::refused) != 0) {
+  const bool is_work = site.kind == model::Kind::kernel || site.kind == model::Kind::transfer ||
+                       site.kind == model::Kind::build;
+  if (!is_work || (site.flags & model::Site::refused) != 0) {
     return unwanted;
   }
   return hidden_site(site);
 }
 
-SitePool::Index Assembler::hidden_site(const trace::Site& site) {
+SitePool::Index Assembler::hidden_site(const model::Site& site) {
   return sites.intern({.kind = site.kind,
                        .backend = site.backend,
-                       .flags = trace::Site::hidden,
+                       .flags = model::Site::hidden,
                        .device = site.device});
 }
 
-void Assembler::add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
+void Assembler::add_untimed(SitePool::Index site, model::Status status, std::int64_t call_begin,
                             std::int64_t call_end) {
   if (sites.is_hidden(site)) {
     return;
@@ -66,55 +66,55 @@ void Assembler::add_untimed(SitePool::Index site, trace::Status status, std::int
 
 void Assembler::add_stamped(SitePool::Index site, std::int64_t call_begin, std::int64_t call_end,
                             const record::Stamps& stamps, bool may_be_unfinished) {
-  trace::Command& command = batch_.commands.emplace_back(
-      sites.index_in(batch_, site), trace::Status::suspect, call_begin, call_end);
+  model::Command& command = batch_.commands.emplace_back(
+      sites.index_in(batch_, site), model::Status::suspect, call_begin, call_end);
   constexpr std::uint64_t far_ns = std::uint64_t{1} << 58;
   if (stamps.start_ns != 0 && stamps.start_ns <= stamps.end_ns && stamps.end_ns < far_ns) {
     const auto before_start = [&](std::uint64_t stamp) {
       return stamp != 0 && stamp <= stamps.start_ns ? static_cast<std::int64_t>(stamp)
-                                                    : trace::missing;
+                                                    : model::missing;
     };
-    command.status = trace::Status::timed;
+    command.status = model::Status::timed;
     command.queued_ns = before_start(stamps.queued_ns);
     command.submit_ns = before_start(stamps.submit_ns);
     command.start_ns = static_cast<std::int64_t>(stamps.start_ns);
     command.end_ns = static_cast<std::int64_t>(stamps.end_ns);
   } else if (may_be_unfinished && stamps.end_ns == 0) {
-    command.status = trace::Status::unfinished;
+    command.status = model::Status::unfinished;
   }
   count_event();
 }
 
 void Assembler::warn(const std::string& code, const std::string& message) {
-  trace::add_notice(progress.notices, {code, message.substr(0, 2000)});
+  model::add_notice(progress.notices, {code, message.substr(0, 2000)});
 }
 
 void Assembler::convert_ticks() {
   TickConverter::Piece piece;
-  for (trace::Span& span : batch_.spans) {
+  for (model::Span& span : batch_.spans) {
     span.begin_ns = ticks.to_ns(span.begin_ns, piece);
-    span.end_ns = span.status == trace::Status::unfinished
-                      ? trace::missing
+    span.end_ns = span.status == model::Status::unfinished
+                      ? model::missing
                       : std::max(span.begin_ns, ticks.to_ns(span.end_ns, piece));
   }
-  const std::int64_t now_ns = platform::monotonic_ns();
-  for (trace::Command& command : batch_.commands) {
-    if (command.call_begin_ns == trace::missing) {
-      command.call_end_ns = trace::missing;
+  const std::int64_t now_ns = base::monotonic_ns();
+  for (model::Command& command : batch_.commands) {
+    if (command.call_begin_ns == model::missing) {
+      command.call_end_ns = model::missing;
     } else {
       command.call_begin_ns = ticks.to_ns(command.call_begin_ns, piece);
       command.call_end_ns =
           std::max(command.call_begin_ns, ticks.to_ns(command.call_end_ns, piece));
     }
-    if (command.status == trace::Status::timed) {
+    if (command.status == model::Status::timed) {
       keep_causal(command, catalog.catalog.runs[1].start_ns, now_ns);
     }
   }
 }
 
-void Assembler::convert_ticks(std::span<Sighting> sightings) {
+void Assembler::convert_ticks(std::span<EndedCommand> sightings) {
   TickConverter::Piece piece;
-  for (Sighting& sighting : sightings) {
+  for (EndedCommand& sighting : sightings) {
     sighting.call_begin_ns = ticks.to_ns(sighting.call_begin_ns, piece);
     sighting.call_end_ns =
         std::max(sighting.call_begin_ns, ticks.to_ns(sighting.call_end_ns, piece));
@@ -132,23 +132,23 @@ bool Assembler::should_wait(ClockedDevice& device) {
   constexpr std::size_t enough_commands = 64;
   constexpr std::int64_t longest_wait_ns = 2'000'000'000;
   constexpr std::int64_t loose_ns = 100'000;
-  const std::int64_t now_ns = platform::monotonic_ns();
+  const std::int64_t now_ns = base::monotonic_ns();
   device.waiting_since_ns = device.waiting_since_ns.value_or(now_ns);
   if (device.ended.size() >= enough_commands ||
       now_ns - *device.waiting_since_ns >= longest_wait_ns) {
     return false;
   }
   DeviceClock trial_clock = device.clock;
-  std::vector<Sighting> sightings = device.ended;
-  std::vector<trace::Command> placed;
+  std::vector<EndedCommand> sightings = device.ended;
+  std::vector<model::Command> placed;
   convert_ticks(sightings);
   return trial_clock.place(sightings, placed).uncertainty_ns > loose_ns;
 }
 
 void Assembler::place(ClockedDevice& device) {
   convert_ticks(device.ended);
-  for (Sighting& sighting : device.ended) {
-    const trace::Id queue = sites[sighting.site].queue;
+  for (EndedCommand& sighting : device.ended) {
+    const model::Id queue = sites[sighting.site].queue;
     sighting.ordered_queue = catalog.catalog.queues[queue].out_of_order ? 0 : queue;
     sites.release(sighting.site);
     sighting.site = sites.index_in(batch_, sighting.site);
@@ -162,12 +162,12 @@ void Assembler::reduce_hidden_commands() {
   if (std::ranges::none_of(batch_.sites, is_hidden)) {
     return;
   }
-  std::erase_if(batch_.commands, [&](const trace::Command& command) {
-    return command.status != trace::Status::timed && is_hidden(batch_.sites[command.site]);
+  std::erase_if(batch_.commands, [&](const model::Command& command) {
+    return command.status != model::Status::timed && is_hidden(batch_.sites[command.site]);
   });
   // A reader needs only when the work was asked for, started and ended. The file stores each time
   // as its distance from the one before, so a repeated time costs less than a missing one.
-  for (trace::Command& command : batch_.commands) {
+  for (model::Command& command : batch_.commands) {
     if (is_hidden(batch_.sites[command.site])) {
       command.call_end_ns = command.call_begin_ns;
       command.queued_ns = command.call_begin_ns;
@@ -203,7 +203,7 @@ void Assembler::send_progress() {
   sink_.on_progress(catalog.catalog, progress);
 }
 
-void Assembler::note(trace::Id device, const ClockNews& news) {
+void Assembler::note(model::Id device, const PlacementReport& news) {
   const std::string& name = catalog.catalog.devices[device].name;
   if (news.timeless != 0) {
     warn("no_device_clock",
@@ -231,7 +231,7 @@ void Assembler::note(trace::Id device, const ClockNews& news) {
   if (news.fitted == 0) {
     return;
   }
-  auto fit = std::ranges::find(progress.clocks, device, &trace::ClockFit::device);
+  auto fit = std::ranges::find(progress.clocks, device, &model::ClockFit::device);
   if (fit == progress.clocks.end()) {
     fit = progress.clocks.insert(fit, {.device = device});
   }

@@ -14,8 +14,8 @@
 #include "collect/device_clock.hpp"
 #include "collect/site_pool.hpp"
 #include "collect/tick_converter.hpp"
-#include "trace/selection.hpp"
-#include "trace/sink.hpp"
+#include "model/selection.hpp"
+#include "model/sink.hpp"
 
 namespace kernlap::collect {
 
@@ -24,10 +24,10 @@ inline constexpr SitePool::Index unwanted = std::numeric_limits<SitePool::Index>
 
 /// One device as one process sees it.
 struct ClockedDevice {
-  trace::Id device = 0;
+  model::Id device = 0;
   DeviceClock clock;
-  std::vector<Sighting> ended;  ///< in ticks; each holds its site
-  bool held_back = false;       ///< its very first command has waited for a second one
+  std::vector<EndedCommand> ended;  ///< in ticks; each holds its site
+  bool held_back = false;           ///< its very first command has waited for a second one
   std::optional<std::int64_t> waiting_since_ns;  ///< for a better fit than `ended` allows
 };
 
@@ -35,17 +35,16 @@ struct ClockedDevice {
 /// ticks, and leave as nanoseconds.
 class Assembler {
  public:
-  Assembler(trace::Run run, trace::Selection selection, platform::TickSource source,
-            trace::Sink& sink);
+  Assembler(model::Run run, model::Selection selection, base::TickSource source, model::Sink& sink);
 
   /// Interns the site. Where a filter leaves it out, a kernel, a transfer or a build gets an
   /// anonymous site with Site::hidden, because its time is not idle; the rest get `unwanted`.
-  SitePool::Index site(const trace::Site& site);
+  SitePool::Index site(const model::Site& site);
   /// The anonymous site of such work.
-  SitePool::Index hidden_site(const trace::Site& site);
+  SitePool::Index hidden_site(const model::Site& site);
 
-  /// `end` is trace::missing for a range that never ended.
-  void add_span(SitePool::Index site, trace::Status status, std::int64_t begin, std::int64_t end,
+  /// `end` is model::missing for a range that never ended.
+  void add_span(SitePool::Index site, model::Status status, std::int64_t begin, std::int64_t end,
                 double value = 0) {
     batch_.spans.emplace_back(sites.index_in(batch_, site), status, begin, end, value);
     count_event();
@@ -53,11 +52,11 @@ class Assembler {
   /// Adds timed spans while `fill(index, span)`, which gives each its ticks, returns true; at most
   /// `most`, and only as many as the batch takes. Returns their number.
   std::size_t add_spans(SitePool::Index site, std::size_t most, auto fill) {
-    trace::Span span{sites.index_in(batch_, site)};
+    model::Span span{sites.index_in(batch_, site)};
     most = std::min(most, batch_events - events_);
     std::size_t count = 0;
     for (; count < most && fill(count, span); ++count) {
-      batch_.spans.emplace_back(span.site, trace::Status::timed, span.begin_ns, span.end_ns);
+      batch_.spans.emplace_back(span.site, model::Status::timed, span.begin_ns, span.end_ns);
     }
     events_ += count;
     if (events_ == batch_events) {
@@ -65,9 +64,9 @@ class Assembler {
     }
     return count;
   }
-  /// A command without times of the device's. Its call's ticks may be trace::missing. A hidden
+  /// A command without times of the device's. Its call's ticks may be model::missing. A hidden
   /// one is left out, as it says nothing about when the device was busy.
-  void add_untimed(SitePool::Index site, trace::Status status, std::int64_t call_begin,
+  void add_untimed(SitePool::Index site, model::Status status, std::int64_t call_begin,
                    std::int64_t call_end);
   /// A command whose stamps are on the monotonic clock already.
   void add_stamped(SitePool::Index site, std::int64_t call_begin, std::int64_t call_end,
@@ -94,7 +93,7 @@ class Assembler {
   CatalogBuilder catalog;
   SitePool sites;
   TickConverter ticks;
-  trace::Progress progress;
+  model::Progress progress;
 
   /// Changed at every batch, to show writers that the collector makes headway.
   std::atomic<std::uint32_t>* heartbeat = nullptr;
@@ -113,15 +112,15 @@ class Assembler {
     }
   }
   void convert_ticks();
-  void convert_ticks(std::span<Sighting> sightings);
+  void convert_ticks(std::span<EndedCommand> sightings);
   bool should_wait(ClockedDevice& device);
   void place(ClockedDevice& device);
   void reduce_hidden_commands();
-  void note(trace::Id device, const ClockNews& news);
+  void note(model::Id device, const PlacementReport& news);
 
-  trace::Selector selector_;
-  trace::Sink& sink_;
-  trace::Batch batch_;
+  model::Selector selector_;
+  model::Sink& sink_;
+  model::Batch batch_;
   std::size_t events_ = 0;
   std::vector<std::shared_ptr<ClockedDevice>> busy_devices_;
 };

@@ -2,21 +2,21 @@
 
 #include <charconv>
 
-#include "platform/clock.hpp"
-#include "platform/process.hpp"
-#include "trace/limits.hpp"
+#include "base/clock.hpp"
+#include "base/process.hpp"
+#include "klap/limits.hpp"
 
 namespace kernlap::collect {
 namespace {
 
-constexpr std::size_t budget_bytes = trace::max_catalog_bytes / 2;
+constexpr std::size_t budget_bytes = klap::max_catalog_bytes / 2;
 constexpr std::size_t entry_bytes = 64;
 
 /// The rank that Open MPI, MPICH or Slurm gave this process. Slurm comes last, because mpirun in a
 /// batch job hands the job's own number to every rank.
 std::optional<std::int64_t> find_rank() {
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    const std::string text = platform::variable(name);
+    const std::string text = base::variable(name);
     std::int64_t rank = -1;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), rank);
     if (error == std::errc() && end == text.data() + text.size() && rank >= 0) {
@@ -32,8 +32,8 @@ bool CatalogBuilder::is_full() const {
   return bytes_ > budget_bytes;
 }
 
-trace::Id CatalogBuilder::name(std::string_view text) {
-  std::string key(text.substr(0, trace::max_name_bytes));
+model::Id CatalogBuilder::name(std::string_view text) {
+  std::string key(text.substr(0, klap::max_name_bytes));
   if (const auto found = names_.find(key); found != names_.end()) {
     return found->second;
   }
@@ -41,11 +41,11 @@ trace::Id CatalogBuilder::name(std::string_view text) {
     return 0;
   }
   bytes_ += key.size() + entry_bytes;
-  const trace::Id id = catalog.names.add(key);
+  const model::Id id = catalog.names.add(key);
   return names_[std::move(key)] = id;
 }
 
-trace::Id CatalogBuilder::zone(trace::Id parent, trace::Id name) {
+model::Id CatalogBuilder::zone(model::Id parent, model::Id name) {
   const std::uint64_t key = std::uint64_t{parent} << 32 | name;
   if (const auto found = zones_.find(key); found != zones_.end()) {
     return found->second;
@@ -57,9 +57,9 @@ trace::Id CatalogBuilder::zone(trace::Id parent, trace::Id name) {
   return zones_[key] = catalog.zones.add({parent, name});
 }
 
-trace::Id CatalogBuilder::device(const trace::Device& device) {
-  for (trace::Id id = 1; id < catalog.devices.end_id(); ++id) {
-    const trace::Device& known = catalog.devices[id];
+model::Id CatalogBuilder::device(const model::Device& device) {
+  for (model::Id id = 1; id < catalog.devices.end_id(); ++id) {
+    const model::Device& known = catalog.devices[id];
     if (known.backend == device.backend && known.key == device.key && known.name == device.name) {
       return id;
     }
@@ -67,7 +67,7 @@ trace::Id CatalogBuilder::device(const trace::Device& device) {
   return catalog.devices.add(device);
 }
 
-trace::Id CatalogBuilder::program(const trace::Program& program) {
+model::Id CatalogBuilder::program(const model::Program& program) {
   const auto [place, is_new] = programs_.try_emplace({program.source_hash, program.options});
   if (is_new) {
     place->second = catalog.programs.add(program);
@@ -75,14 +75,14 @@ trace::Id CatalogBuilder::program(const trace::Program& program) {
   return place->second;
 }
 
-trace::Run describe_run(std::vector<std::string> command) {
+model::Run describe_run(std::vector<std::string> command) {
   return {.kernlap_version = KERNLAP_VERSION,
-          .host = platform::host_name(),
-          .boot_id = platform::boot_id(),
+          .host = base::host_name(),
+          .boot_id = base::boot_id(),
           .command = std::move(command),
           .rank = find_rank(),
-          .start_ns = platform::monotonic_ns(),
-          .start_unix_ns = platform::unix_ns()};
+          .start_ns = base::monotonic_ns(),
+          .start_unix_ns = base::unix_ns()};
 }
 
 }  // namespace kernlap::collect

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
-#include "platform/thread.hpp"
+#include "base/thread.hpp"
 
 namespace kernlap::collect {
 namespace {
 
-Gate gate_for(const Scope& scope, std::int64_t start_ns) {
-  const std::int64_t from_ns = start_ns + scope.delay_ns.value_or(0);
-  return {scope.delay_ns ? from_ns : -trace::time_limit_ns,
-          scope.duration_ns ? from_ns + *scope.duration_ns : trace::time_limit_ns};
+RecordingWindow gate_for(const model::Selection& selection, std::int64_t start_ns) {
+  return {selection.from_ns ? start_ns + *selection.from_ns : -model::time_limit_ns,
+          selection.to_ns ? start_ns + *selection.to_ns : model::time_limit_ns};
 }
 
 /// How much a shared counter has grown since `seen`, which is brought up to date.
@@ -21,30 +20,31 @@ std::uint64_t growth(const std::atomic<std::uint64_t>& counter, std::uint64_t& s
 
 }  // namespace
 
-Collector::Collector(Source& source, trace::Run run, const Scope& scope, trace::Sink& sink)
+Collector::Collector(Source& source, model::Run run, const model::Selection& selection,
+                     model::Sink& sink)
     : source_(source),
       control_(source.control()),
-      gate_(gate_for(scope, run.start_ns)),
-      assembler_(std::move(run), scope.selection, control_.tick_source, sink),
+      gate_(gate_for(selection, run.start_ns)),
+      assembler_(std::move(run), selection, control_.tick_source, sink),
       unrecorded_(assembler_, catalog().runs[1].start_ns),
       dropped_kernels_(control_.dropped_kernels),
       dropped_others_(control_.dropped_others),
       stalled_before_ns_(control_.stalled_ns) {
   assembler_.heartbeat = &control_.heartbeat;
-  assembler_.progress.partial = !scope.selection.takes_all();
+  assembler_.progress.partial = !selection.takes_every_site();
 }
 
 void Collector::sleep() const {
-  platform::wait_on(control_.doorbell, 0, std::chrono::milliseconds(20));
+  base::wait_on(control_.doorbell, 0, std::chrono::milliseconds(20));
 }
 
 void Collector::update_gate() {
   gate_.update(control_, assembler_.ticks);
-  const std::vector<Gate::Change> changes = gate_.take_changes();
+  const std::vector<RecordingWindow::Change> changes = gate_.take_changes();
   if (!changes.empty()) {
     assembler_.ticks.calibrate();
   }
-  for (const Gate::Change& change : changes) {
+  for (const RecordingWindow::Change& change : changes) {
     const std::int64_t at_ns = assembler_.ticks.to_ns(change.tick);
     if (change.is_closed) {
       unrecorded_.begin_cause(at_ns);
@@ -55,7 +55,7 @@ void Collector::update_gate() {
 }
 
 void Collector::warn_of_losses(bool is_final) {
-  for (const trace::Notice& warning : source_.take_warnings(is_final)) {
+  for (const model::Notice& warning : source_.take_warnings(is_final)) {
     warn(warning.code, warning.message);
   }
   const std::uint32_t losses = control_.losses;
@@ -97,7 +97,7 @@ void Collector::pass(bool look_for_ended) {
       process->finish();
     }
     if (has_ended && process->has_lost_recording()) {
-      unrecorded_.end_cause(std::min(end_ns_, platform::monotonic_ns()));
+      unrecorded_.end_cause(std::min(end_ns_, base::monotonic_ns()));
     }
     return has_ended;
   });
@@ -107,18 +107,18 @@ void Collector::pass(bool look_for_ended) {
 
 void Collector::collect() {
   constexpr std::int64_t period_ns = 200'000'000;
-  const std::int64_t now_ns = platform::monotonic_ns();
+  const std::int64_t now_ns = base::monotonic_ns();
   const bool is_due = now_ns - last_sent_ns_ >= period_ns;
   pass(is_due);
   if (is_due) {
-    send(false, platform::monotonic_ns());
+    send(false, base::monotonic_ns());
   }
 }
 
 void Collector::synchronize() {
   pass(true);
   pass(false);  // for the halves whose other half came a moment later
-  send(true, platform::monotonic_ns());
+  send(true, base::monotonic_ns());
 }
 
 void Collector::finish(std::optional<std::int64_t> exit_status, std::int64_t end_ns) {
@@ -136,7 +136,7 @@ void Collector::finish(std::optional<std::int64_t> exit_status, std::int64_t end
 
 void Collector::send(bool all, std::int64_t now_ns) {
   assembler_.send_batch(all);
-  trace::Progress& progress = assembler_.progress;
+  model::Progress& progress = assembler_.progress;
   warn_of_losses(progress.ended);
   progress.now_ns = now_ns;
   progress.unrecorded_since_ns = unrecorded_.since_ns();

@@ -7,25 +7,18 @@
 #include <vector>
 
 #include "collect/assembler.hpp"
-#include "collect/gate.hpp"
 #include "collect/process_reader.hpp"
+#include "collect/recording_window.hpp"
 #include "collect/source.hpp"
 #include "collect/unrecorded_time.hpp"
 
 namespace kernlap::collect {
 
-/// Which part of a run to record.
-struct Scope {
-  trace::Selection selection;
-  std::optional<std::int64_t> delay_ns;
-  std::optional<std::int64_t> duration_ns;  ///< counted from the end of the delay
-};
-
 /// Drains the rings of a source into a sink. One thread at a time may use it.
 class Collector {
  public:
   /// What was dropped before this call is not counted, so make it before the program starts.
-  Collector(Source& source, trace::Run run, const Scope& scope, trace::Sink& sink);
+  Collector(Source& source, model::Run run, const model::Selection& selection, model::Sink& sink);
 
   /// Reads what the rings hold. The sink has it a quarter of a second later at most.
   void collect();
@@ -41,7 +34,7 @@ class Collector {
     assembler_.ticks.calibrate();
     return assembler_.ticks.to_ns(tick);
   }
-  [[nodiscard]] const trace::Catalog& catalog() const { return assembler_.catalog.catalog; }
+  [[nodiscard]] const model::Catalog& catalog() const { return assembler_.catalog.catalog; }
   void warn(const std::string& code, const std::string& message) { assembler_.warn(code, message); }
 
  private:
@@ -52,7 +45,7 @@ class Collector {
 
   Source& source_;
   record::Control& control_;
-  Gate gate_;
+  RecordingWindow gate_;
   Assembler assembler_;
   UnrecordedTime unrecorded_;
   std::vector<std::unique_ptr<ProcessReader>> processes_;
@@ -61,7 +54,7 @@ class Collector {
   std::uint64_t dropped_others_;
   std::int64_t stalled_before_ns_;
   std::int64_t last_sent_ns_ = 0;
-  std::int64_t end_ns_ = trace::time_limit_ns;  ///< of the run, once finish() has been called
+  std::int64_t end_ns_ = model::time_limit_ns;  ///< of the run, once finish() has been called
 };
 
 }  // namespace kernlap::collect

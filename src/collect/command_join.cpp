@@ -21,7 +21,7 @@ void CommandJoin::make_way(Queue& queue, std::uint32_t sequence) {
   }
   if (Waiting& slot = slot_of(queue, sequence); slot.present) {
     if (!queue.stragglers.try_emplace(slot.sequence, slot).second) {
-      give_up(slot, trace::Status::unfinished);
+      give_up(slot, model::Status::unfinished);
     }
     slot.present = false;
     --queue.occupied;
@@ -49,7 +49,7 @@ bool CommandJoin::try_complete(const record::Completion& completion, bool failed
     return false;
   }
   if (failed) {
-    give_up(command, trace::Status::failed);
+    give_up(command, model::Status::failed);
   } else if (!command.call_is_recorded && !gate_.opens_between(command.call_end, observed)) {
     assembler_.sites.release(command.site);
   } else if (command.site != unwanted) {
@@ -59,7 +59,7 @@ bool CommandJoin::try_complete(const record::Completion& completion, bool failed
   return true;
 }
 
-void CommandJoin::give_up(const Waiting& command, trace::Status status) {
+void CommandJoin::give_up(const Waiting& command, model::Status status) {
   if (command.site != unwanted) {
     assembler_.add_untimed(command.site, status, command.call_begin, command.call_end);
     assembler_.sites.release(command.site);
@@ -82,11 +82,11 @@ void CommandJoin::finish() {
   for (auto& [id, queue] : queues_) {
     for (const Waiting& command : queue.window) {
       if (command.present) {
-        give_up(command, trace::Status::unfinished);
+        give_up(command, model::Status::unfinished);
       }
     }
     for (const auto& [sequence, command] : queue.stragglers) {
-      give_up(command, trace::Status::unfinished);
+      give_up(command, model::Status::unfinished);
     }
   }
   last_queue_ = nullptr;

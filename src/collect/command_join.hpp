@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "collect/assembler.hpp"
-#include "collect/gate.hpp"
+#include "collect/recording_window.hpp"
 #include "record/records.hpp"
 
 namespace kernlap::collect {
@@ -32,7 +32,8 @@ class CommandJoin {
     std::unordered_map<std::uint32_t, Waiting> stragglers;
   };
 
-  CommandJoin(Assembler& assembler, const Gate& gate) : assembler_(assembler), gate_(gate) {}
+  CommandJoin(Assembler& assembler, const RecordingWindow& gate)
+      : assembler_(assembler), gate_(gate) {}
 
   /// Stays valid as long as this object.
   Queue& queue(record::Id id, const std::shared_ptr<ClockedDevice>& device);
@@ -71,10 +72,10 @@ class CommandJoin {
   }
   void make_way(Queue& queue, std::uint32_t sequence);
   bool try_complete(const record::Completion& completion, bool failed, std::int64_t observed);
-  void give_up(const Waiting& command, trace::Status status);
+  void give_up(const Waiting& command, model::Status status);
 
   Assembler& assembler_;
-  const Gate& gate_;
+  const RecordingWindow& gate_;
   std::unordered_map<record::Id, Queue> queues_;
   record::Id last_id_ = 0;
   Queue* last_queue_ = nullptr;

@@ -5,15 +5,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "trace/names.hpp"
+#include "base/text/names.hpp"
 
 namespace kernlap::collect {
 namespace {
 
-static_assert(static_cast<int>(record::Kind::wait) == static_cast<int>(trace::Kind::wait));
-static_assert(static_cast<int>(record::Backend::hip) == static_cast<int>(trace::Backend::hip));
+static_assert(static_cast<int>(record::Kind::wait) == static_cast<int>(model::Kind::wait));
 static_assert(static_cast<int>(record::Direction::on_host) ==
-              static_cast<int>(trace::Direction::on_host));
+              static_cast<int>(model::Direction::on_host));
 
 /// The trace's twin of an enumerator; its first, for a value past `last`.
 template <class To, class From>
@@ -32,9 +31,9 @@ Content parse(std::string_view bytes) {
 
 }  // namespace
 
-void set_sizes(trace::Site& site, std::span<const std::uint64_t> sizes) {
-  if (site.kind != trace::Kind::kernel) {
-    site.kind = trace::Kind::transfer;
+void set_sizes(model::Site& site, std::span<const std::uint64_t> sizes) {
+  if (site.kind != model::Kind::kernel) {
+    site.kind = model::Kind::transfer;
     site.bytes = sizes.empty() ? 0 : sizes[0];
     return;
   }
@@ -102,7 +101,7 @@ void DefinitionTable::add(record::DefinitionType type, std::string_view content)
 void DefinitionTable::add_notice(const record::Notice& notice) {
   const std::int64_t start_ns = assembler_.catalog.catalog.runs[1].start_ns;
   const std::int64_t at_ns =
-      std::clamp(notice.at_ns, start_ns, std::max(start_ns, platform::monotonic_ns()));
+      std::clamp(notice.at_ns, start_ns, std::max(start_ns, base::monotonic_ns()));
   std::string message = text(notice.message);
   constexpr std::string_view placeholder = record::Notice::time_placeholder;
   if (const std::size_t place = message.find(placeholder); place != std::string::npos) {
@@ -131,14 +130,14 @@ const std::string& DefinitionTable::text(record::Id id) const {
   return text != nullptr ? *text : none;
 }
 
-trace::Id DefinitionTable::process() {
+model::Id DefinitionTable::process() {
   if (process_ == 0) {
     process_ = assembler_.catalog.catalog.processes.add(unlisted_process_);
   }
   return process_;
 }
 
-trace::Id DefinitionTable::name(record::Id id) {
+model::Id DefinitionTable::name(record::Id id) {
   if (id >= entries_.size() || !std::holds_alternative<std::string>(entries_[id].content)) {
     return 0;
   }
@@ -148,30 +147,30 @@ trace::Id DefinitionTable::name(record::Id id) {
   return entries_[id].id;
 }
 
-trace::Site DefinitionTable::site_of(record::Id operation) {
+model::Site DefinitionTable::site_of(record::Id operation) {
   const auto defined = get<record::Operation>(operation);
-  trace::Site site{
-      .kind = twin_of<trace::Kind>(defined.kind, record::Kind::wait),
-      .backend = twin_of<trace::Backend>(defined.backend, record::Backend::hip),
-      .direction = twin_of<trace::Direction>(defined.direction, record::Direction::on_host),
+  model::Site site{
+      .kind = twin_of<model::Kind>(defined.kind, record::Kind::wait),
+      .backend = twin_of<model::BackendId>(defined.backend, record::Backend::hip),
+      .direction = twin_of<model::Direction>(defined.direction, record::Direction::on_host),
       .call = name(defined.call),
       .registers = defined.registers,
       .shared_bytes = defined.shared_bytes};
-  site.flags = ((defined.flags & record::Operation::pageable) != 0 ? trace::Site::pageable : 0) |
-               ((defined.flags & record::Operation::pinned) != 0 ? trace::Site::pinned : 0) |
-               ((defined.flags & record::Operation::replay) != 0 ? trace::Site::replay : 0);
+  site.flags = ((defined.flags & record::Operation::pageable) != 0 ? model::Site::pageable : 0) |
+               ((defined.flags & record::Operation::pinned) != 0 ? model::Site::pinned : 0) |
+               ((defined.flags & record::Operation::replay) != 0 ? model::Site::replay : 0);
   if (defined.name != 0) {
-    trace::Id& known = entries_[operation].id;
+    model::Id& known = entries_[operation].id;
     if (known == 0) {
       const std::string& symbol = text(defined.name);
-      known = assembler_.catalog.name(site.kind == trace::Kind::kernel ? trace::demangle(symbol)
+      known = assembler_.catalog.name(site.kind == model::Kind::kernel ? base::demangle(symbol)
                                                                        : symbol);
     }
     site.name = known;
   }
   if (defined.program < entries_.size() &&
       std::holds_alternative<record::Program>(entries_[defined.program].content)) {
-    trace::Id& known = entries_[defined.program].id;
+    model::Id& known = entries_[defined.program].id;
     if (known == 0) {
       const auto program = get<record::Program>(defined.program);
       known = assembler_.catalog.program({program.source_hash, text(program.options)});
@@ -190,7 +189,7 @@ const std::shared_ptr<ClockedDevice>& DefinitionTable::device(record::Id id) {
   if (const auto defined = get<record::Device>(id); defined.backend != record::Backend::none) {
     device->device = assembler_.catalog.device(
         {.run = 1,
-         .backend = twin_of<trace::Backend>(defined.backend, record::Backend::hip),
+         .backend = twin_of<model::BackendId>(defined.backend, record::Backend::hip),
          .name = text(defined.name),
          .platform = text(defined.platform),
          .driver = text(defined.driver),

@@ -18,7 +18,7 @@ namespace kernlap::collect {
 /// when an event first needs it. An id of the wrong type, or of nothing, reads as unknown.
 class DefinitionTable {
  public:
-  DefinitionTable(Assembler& assembler, trace::Process process)
+  DefinitionTable(Assembler& assembler, model::Process process)
       : assembler_(assembler), unlisted_process_(std::move(process)) {}
 
   /// Reads whole definitions from the log. False if the bytes make no sense.
@@ -28,14 +28,14 @@ class DefinitionTable {
   /// When a back end said that it stopped recording, if one did.
   [[nodiscard]] std::optional<std::int64_t> recording_lost_ns() const { return recording_lost_ns_; }
 
-  trace::Id process();
-  trace::Id name(record::Id id);
+  model::Id process();
+  model::Id name(record::Id id);
   [[nodiscard]] const std::string& text(record::Id id) const;
   /// The fields of a site that an Operation decides.
-  trace::Site site_of(record::Id operation);
+  model::Site site_of(record::Id operation);
 
   struct QueueEntry {
-    trace::Id queue = 0;
+    model::Id queue = 0;
     std::shared_ptr<ClockedDevice> device;
   };
   const QueueEntry& queue(record::Id id);
@@ -45,7 +45,7 @@ class DefinitionTable {
     std::variant<std::monostate, std::string, record::Device, record::Queue, record::Program,
                  record::Operation>
         content;
-    trace::Id id = 0;  ///< in the catalog
+    model::Id id = 0;  ///< in the catalog
   };
 
   template <class Content>
@@ -55,8 +55,8 @@ class DefinitionTable {
   const std::shared_ptr<ClockedDevice>& device(record::Id id);
 
   Assembler& assembler_;
-  trace::Process unlisted_process_;
-  trace::Id process_ = 0;
+  model::Process unlisted_process_;
+  model::Id process_ = 0;
   bool has_dropped_activities_ = false;
   std::optional<std::int64_t> recording_lost_ns_;
   std::vector<Entry> entries_ = std::vector<Entry>(1);
@@ -66,6 +66,6 @@ class DefinitionTable {
 };
 
 /// Completes a command's site from the sizes of its record.
-void set_sizes(trace::Site& site, std::span<const std::uint64_t> sizes);
+void set_sizes(model::Site& site, std::span<const std::uint64_t> sizes);
 
 }  // namespace kernlap::collect

@@ -8,7 +8,7 @@
 namespace kernlap::collect {
 namespace {
 
-// What Sighting::epoch holds for a command that belongs to none.
+// What EndedCommand::epoch holds for a command that belongs to none.
 constexpr std::uint32_t suspect = std::numeric_limits<std::uint32_t>::max();
 constexpr std::uint32_t misfit = suspect - 1;
 
@@ -32,19 +32,19 @@ bool is_stamp(std::uint64_t stamp) {
   return stamp != 0 && stamp != ~std::uint64_t{0} && stamp != ~std::uint64_t{0} >> 1;
 }
 
-std::int64_t window_ns(const Sighting& sighting) {
+std::int64_t window_ns(const EndedCommand& sighting) {
   return sighting.observed_ns - sighting.call_begin_ns;
 }
 
 /// Whether the queued stamp is of the same clock as the start, and before it.
-bool has_queued(const Sighting& sighting) {
+bool has_queued(const EndedCommand& sighting) {
   const record::Stamps& stamps = sighting.stamps;
   return is_stamp(stamps.queued_ns) && stamps.queued_ns <= stamps.start_ns &&
          difference(stamps.end_ns, stamps.queued_ns) <=
              window_ns(sighting) + allowance(window_ns(sighting));
 }
 
-bool is_possible(const Sighting& sighting) {
+bool is_possible(const EndedCommand& sighting) {
   const record::Stamps& stamps = sighting.stamps;
   if (!is_stamp(stamps.start_ns) || !is_stamp(stamps.end_ns) || stamps.end_ns < stamps.start_ns) {
     return false;
@@ -60,7 +60,7 @@ bool is_possible(const Sighting& sighting) {
 
 /// For two commands with equal stamps: whether no running clock can have given them. A coarse one
 /// does give equal stamps to commands that are enqueued together and run side by side.
-bool clock_stood_still(const Sighting& first, const Sighting& later) {
+bool clock_stood_still(const EndedCommand& first, const EndedCommand& later) {
   const record::Stamps& stamps = first.stamps;
   if (stamps.end_ns <= stamps.start_ns) {
     constexpr std::int64_t longest_step_ns = second_ns / 50;
@@ -88,11 +88,11 @@ std::int64_t DeviceClock::Epoch::to_host_ns(std::uint64_t device_ns) const {
   return origin.host_ns + time + static_cast<std::int64_t>(offset);
 }
 
-[[gnu::flatten]] ClockNews DeviceClock::place(std::span<Sighting> sightings,
-                                              std::vector<trace::Command>& out) {
-  ClockNews news;
+[[gnu::flatten]] PlacementReport DeviceClock::place(std::span<EndedCommand> sightings,
+                                                    std::vector<model::Command>& out) {
+  PlacementReport news;
   judge(sightings, news);
-  for (Sighting& sighting : sightings) {
+  for (EndedCommand& sighting : sightings) {
     if (sighting.epoch != suspect) {
       add_bounds(sighting, news);
     }
@@ -101,7 +101,7 @@ std::int64_t DeviceClock::Epoch::to_host_ns(std::uint64_t device_ns) const {
     const double uncertainty = std::min(epoch.line.fit(), 0x1p58);
     news.uncertainty_ns = std::max(news.uncertainty_ns, static_cast<std::int64_t>(uncertainty));
   }
-  for (const Sighting& sighting : sightings) {
+  for (const EndedCommand& sighting : sightings) {
     place_one(sighting, out.emplace_back(), news);
   }
   if (news.fitted > 0) {
@@ -118,10 +118,10 @@ std::int64_t DeviceClock::Epoch::to_host_ns(std::uint64_t device_ns) const {
   return news;
 }
 
-void DeviceClock::judge(std::span<Sighting> sightings, ClockNews& news) {
+void DeviceClock::judge(std::span<EndedCommand> sightings, PlacementReport& news) {
   std::size_t alike_from = 0;
   for (std::size_t index = 0; index < sightings.size(); ++index) {
-    Sighting& sighting = sightings[index];
+    EndedCommand& sighting = sightings[index];
     const record::Stamps& stamps = sighting.stamps;
     if (stamps != first_alike_.stamps || !is_stamp(stamps.end_ns)) {
       first_alike_ = sighting;
@@ -129,7 +129,7 @@ void DeviceClock::judge(std::span<Sighting> sightings, ClockNews& news) {
       frozen_ = false;
     } else if (!frozen_ && clock_stood_still(first_alike_, sighting)) {
       frozen_ = true;
-      for (Sighting& alike : sightings.subspan(alike_from, index - alike_from)) {
+      for (EndedCommand& alike : sightings.subspan(alike_from, index - alike_from)) {
         alike.epoch = suspect;
       }
     }
@@ -142,7 +142,7 @@ void DeviceClock::judge(std::span<Sighting> sightings, ClockNews& news) {
 }
 
 inline std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack_ns,
-                                             ClockNews& news) {
+                                             PlacementReport& news) {
   // Commands end out of order, so some from before a jump may come after it.
   for (std::size_t index = epochs_.size(); index-- > 0 && index + 4 >= epochs_.size();) {
     Epoch& epoch = epochs_[index];
@@ -162,7 +162,7 @@ inline std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack
   return static_cast<std::uint32_t>(epochs_.size() - 1);
 }
 
-inline void DeviceClock::add_bounds(Sighting& sighting, ClockNews& news) {
+inline void DeviceClock::add_bounds(EndedCommand& sighting, PlacementReport& news) {
   const record::Stamps& stamps = sighting.stamps;
   const std::int64_t spare = window_ns(sighting) - difference(stamps.end_ns, stamps.start_ns);
   if (spare < -allowance(window_ns(sighting))) {
@@ -204,13 +204,13 @@ inline void DeviceClock::add_bounds(Sighting& sighting, ClockNews& news) {
   }
 }
 
-inline void DeviceClock::place_one(const Sighting& sighting, trace::Command& command,
-                                   ClockNews& news) {
+inline void DeviceClock::place_one(const EndedCommand& sighting, model::Command& command,
+                                   PlacementReport& news) {
   command.site = sighting.site;
   command.call_begin_ns = sighting.call_begin_ns;
   command.call_end_ns = sighting.call_end_ns;
   if (sighting.epoch == suspect) {
-    command.status = trace::Status::suspect;
+    command.status = model::Status::suspect;
     return;
   }
   const record::Stamps& stamps = sighting.stamps;
@@ -225,16 +225,16 @@ inline void DeviceClock::place_one(const Sighting& sighting, trace::Command& com
   if (epoch != nullptr) {
     start = std::min(start, sighting.observed_ns - duration);
   }
-  start = std::clamp(start, sighting.call_begin_ns, trace::time_limit_ns - duration);
+  start = std::clamp(start, sighting.call_begin_ns, model::time_limit_ns - duration);
   news.moved += std::abs(start - fitted) > 1000 ? 1 : 0;
   last_end_ = {stamps.end_ns, start + duration};
 
-  command.status = trace::Status::timed;
+  command.status = model::Status::timed;
   command.start_ns = start;
   command.end_ns = start + duration;
   const auto place_before_start = [&](std::uint64_t stamp, std::int64_t earliest) {
     if (!is_stamp(stamp) || stamp > stamps.start_ns) {
-      return trace::missing;
+      return model::missing;
     }
     // Over a short time, drift does not show.
     const std::int64_t before = difference(stamps.start_ns, stamp);
@@ -248,7 +248,7 @@ inline void DeviceClock::place_one(const Sighting& sighting, trace::Command& com
       place_before_start(stamps.submit_ns, std::max(command.queued_ns, sighting.call_begin_ns));
 }
 
-void DeviceClock::check_query(ClockNews& news) {
+void DeviceClock::check_query(PlacementReport& news) {
   if (!query_) {
     return;
   }

@@ -9,24 +9,24 @@
 #include <vector>
 
 #include "collect/clock_line.hpp"
+#include "model/event.hpp"
 #include "record/records.hpp"
-#include "trace/event.hpp"
 
 namespace kernlap::collect {
 
 /// A command that has ended without an error.
-struct Sighting {
+struct EndedCommand {
   std::int64_t call_begin_ns;
   std::int64_t call_end_ns;
   std::int64_t observed_ns;
   record::Stamps stamps;
   std::uint32_t site;
   std::uint32_t epoch;          ///< for the DeviceClock's own use
-  trace::Id ordered_queue = 0;  ///< its queue, if that runs one command at a time
+  model::Id ordered_queue = 0;  ///< its queue, if that runs one command at a time
 };
 
 /// What was learned of a clock while placing some commands.
-struct ClockNews {
+struct PlacementReport {
   std::uint64_t fitted = 0;
   std::uint64_t timeless = 0;  ///< commands whose stamps come from no running clock
   std::uint64_t misfits = 0;   ///< commands that took longer than the host saw pass
@@ -41,7 +41,7 @@ struct ClockNews {
 class DeviceClock {
  public:
   /// Appends one command to `out` for each sighting, in order: timed, or else suspect.
-  ClockNews place(std::span<Sighting> sightings, std::vector<trace::Command>& out);
+  PlacementReport place(std::span<EndedCommand> sightings, std::vector<model::Command>& out);
 
   /// The driver's own claim about its clock. It is checked against the fit, never used.
   void note_query(std::uint64_t device_ns, std::int64_t host_ns) { query_ = {device_ns, host_ns}; }
@@ -65,15 +65,15 @@ class DeviceClock {
     [[nodiscard]] std::int64_t to_host_ns(std::uint64_t device_ns) const;
   };
 
-  void judge(std::span<Sighting> sightings, ClockNews& news);
-  std::uint32_t find_epoch(Reading reading, std::int64_t slack_ns, ClockNews& news);
-  void add_bounds(Sighting& sighting, ClockNews& news);
-  void place_one(const Sighting& sighting, trace::Command& command, ClockNews& news);
-  void check_query(ClockNews& news);
+  void judge(std::span<EndedCommand> sightings, PlacementReport& news);
+  std::uint32_t find_epoch(Reading reading, std::int64_t slack_ns, PlacementReport& news);
+  void add_bounds(EndedCommand& sighting, PlacementReport& news);
+  void place_one(const EndedCommand& sighting, model::Command& command, PlacementReport& news);
+  void check_query(PlacementReport& news);
 
   std::vector<Epoch> epochs_;
   bool has_seen_commands_ = false;
-  Sighting first_alike_{};  ///< the first of the latest commands whose stamps are all equal
+  EndedCommand first_alike_{};  ///< the first of the latest commands whose stamps are all equal
   bool frozen_ = false;
   std::optional<Reading> query_;
   Reading last_end_{};  ///< of the command placed last

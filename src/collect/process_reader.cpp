@@ -11,7 +11,7 @@ const record::Identity* identity_in(std::span<std::byte> block) {
              : nullptr;
 }
 
-trace::Process describe(const record::Identity* identity) {
+model::Process describe(const record::Identity* identity) {
   if (identity == nullptr) {
     return {};
   }
@@ -21,8 +21,8 @@ trace::Process describe(const record::Identity* identity) {
 
 }  // namespace
 
-ProcessReader::ProcessReader(std::unique_ptr<SegmentSource> source, record::Reader reader,
-                             Assembler& assembler, const Gate& gate)
+ProcessReader::ProcessReader(std::unique_ptr<SegmentSource> source, record::ReaderSlot reader,
+                             Assembler& assembler, const RecordingWindow& gate)
     : source_(std::move(source)),
       reader_(reader),
       identity_(identity_in(source_->next_block(0))),

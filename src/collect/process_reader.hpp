@@ -13,8 +13,8 @@ namespace kernlap::collect {
 /// Reads the segment of one process image. Sizes and positions in it are checked before use.
 class ProcessReader {
  public:
-  ProcessReader(std::unique_ptr<SegmentSource> source, record::Reader reader, Assembler& assembler,
-                const Gate& gate);
+  ProcessReader(std::unique_ptr<SegmentSource> source, record::ReaderSlot reader,
+                Assembler& assembler, const RecordingWindow& gate);
 
   [[nodiscard]] bool is_alive() const { return source_->is_alive(); }
 
@@ -47,7 +47,7 @@ class ProcessReader {
   bool warn_if_mapping_failed();
 
   std::unique_ptr<SegmentSource> source_;
-  record::Reader reader_;
+  record::ReaderSlot reader_;
   const record::Identity* identity_;
   const record::Block* last_block_ = nullptr;
   std::uint32_t block_count_ = 1;

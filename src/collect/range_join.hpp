@@ -18,7 +18,7 @@ class RangeJoin {
  public:
   explicit RangeJoin(Assembler& assembler) : zones(assembler), assembler_(assembler) {}
 
-  void begin(std::uint64_t number, const trace::Site& site, std::int64_t tick, bool wanted);
+  void begin(std::uint64_t number, const model::Site& site, std::int64_t tick, bool wanted);
   void end(std::uint64_t number, std::int64_t tick) { ends_.push_back({number, tick, 0}); }
 
   /// After every ring was read: pairs the ends with their beginnings.
@@ -30,7 +30,7 @@ class RangeJoin {
 
  private:
   struct Open {
-    trace::Site site;
+    model::Site site;
     std::int64_t begin;
     bool wanted;
   };
@@ -46,7 +46,7 @@ class RangeJoin {
 };
 
 /// Records a range whose end did not come, and warns of it.
-void add_endless_range(Assembler& assembler, const trace::Site& site, std::int64_t begin);
+void add_endless_range(Assembler& assembler, const model::Site& site, std::int64_t begin);
 void warn_of_stray_end(Assembler& assembler);
 
 }  // namespace kernlap::collect

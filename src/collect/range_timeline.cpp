@@ -9,7 +9,7 @@ namespace {
 
 using OpenNames = std::vector<RangeTimeline::Name>;
 
-void open_name(OpenNames& names, trace::Id name) {
+void open_name(OpenNames& names, model::Id name) {
   const auto found = std::ranges::find(names, name, &RangeTimeline::Name::id);
   if (found != names.end()) {
     ++found->open_ranges;
@@ -18,7 +18,7 @@ void open_name(OpenNames& names, trace::Id name) {
   }
 }
 
-void close_name(OpenNames& names, trace::Id name) {
+void close_name(OpenNames& names, model::Id name) {
   const auto found = std::ranges::find(names, name, &RangeTimeline::Name::id);
   if (found != names.end() && --found->open_ranges == 0) {
     names.erase(found);
@@ -32,7 +32,7 @@ RangeTimeline::Range* RangeTimeline::find_or_add(std::uint64_t number) {
   return fits ? &ranges_[number] : nullptr;
 }
 
-void RangeTimeline::begin(std::uint64_t number, trace::Id name, std::int64_t tick) {
+void RangeTimeline::begin(std::uint64_t number, model::Id name, std::int64_t tick) {
   Range* range = find_or_add(number);
   if (range == nullptr || range->begin) {
     return;
@@ -64,7 +64,7 @@ void RangeTimeline::apply_changes() {
   for (const Change& change : changes_) {
     const auto before = std::prev(stretches_.upper_bound(change.tick));
     auto stretch = stretches_.try_emplace(change.tick, before->second).first;
-    trace::Id& name = ranges_[change.number].name;
+    model::Id& name = ranges_[change.number].name;
     if (change.opens && stretch->second.size() >= max_names &&
         std::ranges::count(stretch->second, name, &Name::id) == 0) {
       name = too_many;

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "trace/event.hpp"
+#include "model/event.hpp"
 
 namespace kernlap::collect {
 
@@ -18,10 +18,10 @@ class RangeTimeline {
   /// Ranges of further names are timed, but label nothing.
   static constexpr std::size_t max_names = 16;
   /// Stands for all those further names.
-  static constexpr trace::Id too_many = std::numeric_limits<trace::Id>::max();
+  static constexpr model::Id too_many = std::numeric_limits<model::Id>::max();
 
   struct Name {
-    trace::Id id;
+    model::Id id;
     std::uint32_t open_ranges;
   };
   /// A time in which no range began or ended. The names are in the order in which they opened.
@@ -31,7 +31,7 @@ class RangeTimeline {
     const std::vector<Name>& names;  ///< valid until the next call
   };
 
-  void begin(std::uint64_t number, trace::Id name, std::int64_t tick);
+  void begin(std::uint64_t number, model::Id name, std::int64_t tick);
   void end(std::uint64_t number, std::int64_t tick);
   /// Nothing more will be said of this range.
   void forget(std::uint64_t number) { ranges_.erase(number); }
@@ -46,7 +46,7 @@ class RangeTimeline {
   struct Range {
     std::optional<std::int64_t> begin;
     std::optional<std::int64_t> end;
-    trace::Id name = 0;
+    model::Id name = 0;
   };
   struct Change {
     std::int64_t tick;

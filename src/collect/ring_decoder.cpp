@@ -4,15 +4,15 @@
 #include <bit>
 #include <cstring>
 
+#include "base/cache.hpp"
 #include "collect/command_site.hpp"
 #include "collect/load.hpp"
-#include "platform/cache.hpp"
 
 namespace kernlap::collect {
 namespace {
 
+using model::Status;
 using record::Type;
-using trace::Status;
 
 template <class Cache>
 auto& slot_for(Cache& cache, std::uint64_t key) {
@@ -26,7 +26,7 @@ std::size_t RingDecoder::decode(std::span<const std::byte> records) {
   const std::size_t all_bytes = records.size();
   while (records.size() >= sizeof(record::Header) && all_bytes - records.size() < portion_bytes) {
     const auto header = load<record::Header>(records.data());
-    platform::prefetch_for_reading(records.data());
+    base::prefetch_for_reading(records.data());
     const std::size_t bytes = header.words * record::word_bytes;
     if (bytes == 0 || bytes > records.size()) [[unlikely]] {
       return 0;
@@ -86,7 +86,7 @@ bool RingDecoder::read_record(record::Header header, std::span<const std::byte> 
   }
 }
 
-trace::Id RingDecoder::thread() {
+model::Id RingDecoder::thread() {
   if (thread_ == 0) {
     if (auto given = process_.thread_names.extract(tid_)) {
       thread_name_ = std::move(given.mapped());
@@ -106,15 +106,15 @@ void RingDecoder::end_thread() {
 }
 
 void RingDecoder::learn(KnownCommand& known, const record::Enqueue& enqueue, std::size_t size_count,
-                        trace::Id zone) {
+                        model::Id zone) {
   const DefinitionTable::QueueEntry& queue = process_.definitions.queue(enqueue.queue);
-  trace::Site site = command_site(process_.definitions, enqueue.header.id, enqueue.queue,
+  model::Site site = command_site(process_.definitions, enqueue.header.id, enqueue.queue,
                                   std::span(enqueue.sizes).first(size_count));
   site.thread = thread();
   site.zone = zone;
   site.flags |=
-      ((enqueue.header.detail & record::Enqueue::refused) != 0 ? trace::Site::refused : 0) |
-      ((enqueue.header.detail & record::Enqueue::blocking) != 0 ? trace::Site::blocking : 0);
+      ((enqueue.header.detail & record::Enqueue::refused) != 0 ? model::Site::refused : 0) |
+      ((enqueue.header.detail & record::Enqueue::blocking) != 0 ? model::Site::blocking : 0);
   known = {std::bit_cast<std::uint64_t>(enqueue.header),
            enqueue.queue,
            site.zone,
@@ -138,7 +138,7 @@ bool RingDecoder::read_enqueue(std::span<const std::byte> record) {
   };
   const std::size_t size_count = sizes.size() / record::word_bytes;
   const auto begin = load<std::int64_t>(&record[offsetof(record::Enqueue, begin)]);
-  const trace::Id zone = zone_at(begin);
+  const model::Id zone = zone_at(begin);
   zones_.note_command();
   std::uint64_t key = (head >> 32) + (std::uint64_t{queue} << 12) + (zone << 20);
   for (std::size_t index = 0; index < size_count; ++index) {
@@ -181,7 +181,7 @@ bool RingDecoder::read_completions(record::Header header, std::span<const std::b
       static_cast<double>(load<std::int64_t>(&record[offsetof(Completions, spent)]));
   std::uint32_t failures = header.id;
   for (std::size_t at = fixed_bytes; at < record.size(); at += sizeof(record::Completion)) {
-    platform::prefetch_for_reading(&record[at]);
+    base::prefetch_for_reading(&record[at]);
     process_.commands.complete(load<record::Completion>(&record[at]), (failures & 1) != 0,
                                observed);
     failures >>= 1;
@@ -189,7 +189,7 @@ bool RingDecoder::read_completions(record::Header header, std::span<const std::b
   return true;
 }
 
-void RingDecoder::add_moment(trace::Site site, record::Id name, std::int64_t tick, double value) {
+void RingDecoder::add_moment(model::Site site, record::Id name, std::int64_t tick, double value) {
   if (!process_.gate.is_open_at(tick)) {
     return;
   }
@@ -201,8 +201,8 @@ void RingDecoder::add_moment(trace::Site site, record::Id name, std::int64_t tic
   }
 }
 
-trace::Site RingDecoder::zone_site(trace::Id zone) {
-  return {.kind = trace::Kind::range,
+model::Site RingDecoder::zone_site(model::Id zone) {
+  return {.kind = model::Kind::range,
           .name = assembler_.catalog.catalog.zones[zone].name,
           .thread = thread(),
           .zone = zone};
@@ -225,11 +225,11 @@ bool RingDecoder::read_activity(std::span<const std::byte> record) {
 }
 
 void RingDecoder::read_issue(const record::Issue& issue) {
-  trace::Site site = process_.definitions.site_of(issue.header.id);
+  model::Site site = process_.definitions.site_of(issue.header.id);
   // The flags also tell a copy whose definition was lost.
   constexpr std::uint16_t of_a_copy = record::Issue::blocking | record::Issue::blocks_if_pageable;
-  if (site.kind != trace::Kind::kernel || (issue.header.detail & of_a_copy) != 0) {
-    site.kind = trace::Kind::transfer;
+  if (site.kind != model::Kind::kernel || (issue.header.detail & of_a_copy) != 0) {
+    site.kind = model::Kind::transfer;
   }
   site.thread = thread();
   site.zone = zone_at(issue.begin);
@@ -237,7 +237,7 @@ void RingDecoder::read_issue(const record::Issue& issue) {
   process_.activities.issue(issue, site);
 }
 
-void RingDecoder::read_drivers_own(trace::Site site, std::int64_t begin_ns, std::int64_t end_ns,
+void RingDecoder::read_drivers_own(model::Site site, std::int64_t begin_ns, std::int64_t end_ns,
                                    double value) {
   if (process_.driver_thread == 0) {
     process_.driver_thread =
@@ -252,9 +252,9 @@ void RingDecoder::read_drivers_own(trace::Site site, std::int64_t begin_ns, std:
 }
 
 void RingDecoder::name_thread(std::int64_t tid, const std::string& name) {
-  trace::Table<trace::Thread>& threads = assembler_.catalog.catalog.threads;
-  const trace::Id process = process_.definitions.process();
-  trace::Id id = thread_;
+  model::Table<model::Thread>& threads = assembler_.catalog.catalog.threads;
+  const model::Id process = process_.definitions.process();
+  model::Id id = thread_;
   if (tid != tid_) {
     const auto found = process_.threads.find(tid);
     id = found != process_.threads.end() ? found->second : 0;
@@ -281,14 +281,14 @@ void RingDecoder::read_mark(const record::Mark& mark) {
   } else if (type == Type::gap) {
     zones_.forget(mark.header.detail);
   } else if (type == Type::instant) {
-    add_moment({.kind = trace::Kind::instant}, mark.header.id, mark.value, 0);
+    add_moment({.kind = model::Kind::instant}, mark.header.id, mark.value, 0);
   }
 }
 
 void RingDecoder::read_sample(const record::Sample& sample) {
   if (sample.header.detail == record::in_nanoseconds) {
     read_drivers_own(
-        {.kind = trace::Kind::counter, .name = process_.definitions.name(sample.header.id)},
+        {.kind = model::Kind::counter, .name = process_.definitions.name(sample.header.id)},
         sample.tick, sample.tick, std::bit_cast<double>(sample.value));
     return;
   }
@@ -296,9 +296,9 @@ void RingDecoder::read_sample(const record::Sample& sample) {
   const Type type = sample.header.type;
   const auto value = std::bit_cast<double>(sample.value);
   if (type == Type::counter) {
-    add_moment({.kind = trace::Kind::counter}, sample.header.id, sample.tick, value);
+    add_moment({.kind = model::Kind::counter}, sample.header.id, sample.tick, value);
   } else if (type == Type::instant_with_value) {
-    add_moment({.kind = trace::Kind::instant, .flags = trace::Site::has_value}, sample.header.id,
+    add_moment({.kind = model::Kind::instant, .flags = model::Site::has_value}, sample.header.id,
                sample.tick, value);
   } else if (type == Type::range_end) {
     note_range(sample);
@@ -306,9 +306,9 @@ void RingDecoder::read_sample(const record::Sample& sample) {
   } else {
     note_range(sample);
     // It may outlast the zones around its beginning, so it is no child of theirs.
-    const trace::Id root = assembler_.catalog.zone(0, process_.definitions.name(sample.header.id));
-    trace::Site site = zone_site(root);
-    site.flags = trace::Site::unnested;
+    const model::Id root = assembler_.catalog.zone(0, process_.definitions.name(sample.header.id));
+    model::Site site = zone_site(root);
+    site.flags = model::Site::unnested;
     process_.ranges.begin(sample.value, site, sample.tick, process_.gate.is_open_at(sample.tick));
   }
 }
@@ -316,25 +316,25 @@ void RingDecoder::read_sample(const record::Sample& sample) {
 void RingDecoder::read_interval(const record::Interval& interval) {
   const record::Id id = interval.header.id;
   if (interval.header.detail == record::in_nanoseconds) {
-    trace::Site build = process_.definitions.site_of(id);
-    build.kind = trace::Kind::build;
+    model::Site build = process_.definitions.site_of(id);
+    build.kind = model::Kind::build;
     read_drivers_own(build, interval.begin, interval.end, 0);
     return;
   }
   SitePool::Index site = unwanted;
   if (interval.header.type == Type::interval) {
-    trace::Site range = zone_site(zone_named(id).zone);
+    model::Site range = zone_site(zone_named(id).zone);
     if ((interval.header.detail & record::nested_interval) == 0) {
-      range.flags = trace::Site::unnested;
+      range.flags = model::Site::unnested;
     }
     site = assembler_.site(range);
   } else {
-    const trace::Id zone = zone_at(interval.begin);
+    const model::Id zone = zone_at(interval.begin);
     KnownCall& known = slot_for(known_calls_, std::uint64_t{zone} << 20 ^ id);
     if (known.operation != id || known.zone != zone ||
         known.generation != assembler_.sites.generation()) {
-      trace::Site call = process_.definitions.site_of(id);
-      call.kind = call.kind == trace::Kind::build ? call.kind : trace::Kind::wait;
+      model::Site call = process_.definitions.site_of(id);
+      call.kind = call.kind == model::Kind::build ? call.kind : model::Kind::wait;
       call.thread = thread();
       call.zone = zone;
       known = {id, zone, assembler_.sites.generation(), assembler_.site(call)};

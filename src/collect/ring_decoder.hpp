@@ -10,8 +10,8 @@
 #include "collect/activity_join.hpp"
 #include "collect/command_join.hpp"
 #include "collect/definition_table.hpp"
-#include "collect/gate.hpp"
 #include "collect/range_join.hpp"
+#include "collect/recording_window.hpp"
 #include "collect/zone_stack.hpp"
 #include "record/records.hpp"
 
@@ -19,7 +19,7 @@ namespace kernlap::collect {
 
 /// What the rings of one process share.
 struct ProcessState {
-  ProcessState(Assembler& shared, const Gate& shared_gate, trace::Process process)
+  ProcessState(Assembler& shared, const RecordingWindow& shared_gate, model::Process process)
       : assembler(shared),
         gate(shared_gate),
         definitions(shared, std::move(process)),
@@ -28,16 +28,16 @@ struct ProcessState {
         ranges(shared) {}
 
   Assembler& assembler;
-  const Gate& gate;
+  const RecordingWindow& gate;
   DefinitionTable definitions;
   CommandJoin commands;
   ActivityJoin activities;
   RangeJoin ranges;
   /// The latest thread in the catalog with each of the system's ids.
-  std::unordered_map<std::int64_t, trace::Id> threads;
+  std::unordered_map<std::int64_t, model::Id> threads;
   /// Names that one thread gave to another, until that one records.
   std::map<std::int64_t, std::string> thread_names;
-  trace::Id driver_thread = 0;  ///< stands in for the thread of what the driver did by itself
+  model::Id driver_thread = 0;  ///< stands in for the thread of what the driver did by itself
 };
 
 /// Turns the records of one ring into events. It trusts nothing in them: the program may have
@@ -66,7 +66,7 @@ class RingDecoder {
   /// Caches the site of a host call, by its operation and its zone.
   struct KnownCall {
     record::Id operation = 0;
-    trace::Id zone = 0;
+    model::Id zone = 0;
     std::uint32_t generation = 0;
     SitePool::Index site = unwanted;
   };
@@ -76,18 +76,18 @@ class RingDecoder {
     std::uint64_t version = 0;
     std::int64_t first_tick = 0;
     std::int64_t last_tick = 0;
-    trace::Id thread_zone = 0;
-    trace::Id zone = 0;
+    model::Id thread_zone = 0;
+    model::Id zone = 0;
   };
   struct KnownName {
     record::Id in_process = 0;
-    trace::Id in_catalog = 0;
+    model::Id in_catalog = 0;
   };
   /// Caches the site and the queue of a command, by all that its record and its zone say.
   struct KnownCommand {
     std::uint64_t header = 0;
     record::Id queue_id = 0;
-    trace::Id zone = 0;
+    model::Id zone = 0;
     std::array<std::uint64_t, 6> sizes{};
     std::uint32_t generation = 0;
     SitePool::Index site = unwanted;
@@ -101,7 +101,7 @@ class RingDecoder {
   bool read_activity(std::span<const std::byte> record);
   void read_issue(const record::Issue& issue);
   void name_thread(std::int64_t tid, const std::string& name);
-  void read_drivers_own(trace::Site site, std::int64_t begin_ns, std::int64_t end_ns, double value);
+  void read_drivers_own(model::Site site, std::int64_t begin_ns, std::int64_t end_ns, double value);
   void read_mark(const record::Mark& mark);
   void read_sample(const record::Sample& sample);
   void read_interval(const record::Interval& interval);
@@ -111,23 +111,23 @@ class RingDecoder {
   void begin_zone(const record::Sample& begin);
   void note_range(const record::Sample& sample);
 
-  trace::Id thread();
+  model::Id thread();
   /// The zone of what this thread did at a tick: its own zones, and then the started ranges.
-  trace::Id zone_at(std::int64_t tick) {
+  model::Id zone_at(std::int64_t tick) {
     return process_.ranges.timeline.version() == 0 ? zones_.innermost() : zone_with_ranges(tick);
   }
-  trace::Id zone_with_ranges(std::int64_t tick);
+  model::Id zone_with_ranges(std::int64_t tick);
   const ZoneStack::Child& zone_named(record::Id name);
-  trace::Site zone_site(trace::Id zone);
-  void add_moment(trace::Site site, record::Id name, std::int64_t tick, double value);
+  model::Site zone_site(model::Id zone);
+  void add_moment(model::Site site, record::Id name, std::int64_t tick, double value);
   void learn(KnownCommand& known, const record::Enqueue& enqueue, std::size_t size_count,
-             trace::Id zone);
+             model::Id zone);
 
   ProcessState& process_;
   Assembler& assembler_;
   std::int64_t tid_;
   std::string thread_name_;
-  trace::Id thread_ = 0;
+  model::Id thread_ = 0;
   ZoneStack zones_;
   Label label_;
   KnownName last_name_;

@@ -3,9 +3,9 @@
 
 #include <bit>
 
+#include "base/cache.hpp"
 #include "collect/load.hpp"
 #include "collect/ring_decoder.hpp"
-#include "platform/cache.hpp"
 
 namespace kernlap::collect {
 
@@ -35,9 +35,9 @@ std::size_t RingDecoder::read_leaf_zones(std::span<const std::byte> records) {
   }
   zones_.note_token(token_at(records.data()));
   const std::size_t count = assembler_.add_spans(
-      site, records.size() / sizeof(Leaf), [&](std::size_t index, trace::Span& span) {
+      site, records.size() / sizeof(Leaf), [&](std::size_t index, model::Span& span) {
         const std::byte* place = &records[index * sizeof(Leaf)];
-        platform::prefetch_for_reading(place);
+        base::prefetch_for_reading(place);
         span.begin_ns = load<std::int64_t>(place + offsetof(Leaf, begin.tick));
         span.end_ns = load<std::int64_t>(place + offsetof(Leaf, end.value));
         return is_leaf(place);
@@ -88,14 +88,14 @@ std::size_t RingDecoder::look_ahead(std::span<const std::byte> records) {
   return offset;
 }
 
-trace::Id RingDecoder::zone_with_ranges(std::int64_t tick) {
+model::Id RingDecoder::zone_with_ranges(std::int64_t tick) {
   RangeTimeline& timeline = process_.ranges.timeline;
   if (label_.version == timeline.version() && label_.thread_zone == zones_.innermost() &&
       label_.first_tick <= tick && tick <= label_.last_tick) {
     return label_.zone;
   }
   const RangeTimeline::Stretch stretch = timeline.at(tick);
-  trace::Id zone = zones_.innermost();
+  model::Id zone = zones_.innermost();
   for (const RangeTimeline::Name& name : stretch.names) {
     if (name.id != RangeTimeline::too_many) {
       zone = assembler_.catalog.zone(zone, name.id);

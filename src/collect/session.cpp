@@ -5,14 +5,14 @@
 #include <filesystem>
 #include <new>
 
+#include "base/folder.hpp"
+#include "base/process.hpp"
 #include "kernlap/error.hpp"
-#include "platform/folder.hpp"
-#include "platform/process.hpp"
 
 namespace kernlap::collect {
 namespace {
 
-using platform::File;
+using base::File;
 
 class SegmentFile final : public SegmentSource {
  public:
@@ -21,15 +21,15 @@ class SegmentFile final : public SegmentSource {
     open_->insert(path_);
   }
   ~SegmentFile() override {
-    platform::remove_file(path_);
+    base::remove_file(path_);
     open_->erase(path_);
   }
 
   std::span<std::byte> next_block(std::size_t bytes) override {
-    bytes = bytes == 0 ? platform::page_bytes() : bytes;
-    platform::Mapping mapping = file_.map(offset_, bytes);
+    bytes = bytes == 0 ? base::page_bytes() : bytes;
+    base::Mapping mapping = file_.map(offset_, bytes);
     if (!mapping) {
-      const std::string cause = platform::last_error();
+      const std::string cause = base::last_error();
       mapping_error_ = offset_ + bytes <= file_.size() ? cause : "";
       return {};
     }
@@ -46,17 +46,17 @@ class SegmentFile final : public SegmentSource {
   std::shared_ptr<std::set<std::string>> open_;
   std::uint64_t offset_ = 0;
   std::string mapping_error_;
-  std::vector<platform::Mapping> blocks_;
+  std::vector<base::Mapping> blocks_;
 };
 
 /// Where sessions may live, best first.
 std::vector<std::string> roots() {
-  if (std::string chosen = platform::variable("KERNLAP_SESSION_ROOT"); !chosen.empty()) {
+  if (std::string chosen = base::variable("KERNLAP_SESSION_ROOT"); !chosen.empty()) {
     // The program may change its working folder.
     return {std::filesystem::absolute(chosen).string()};
   }
   std::vector<std::string> found{"/dev/shm", "/tmp"};
-  if (const std::string temporary = platform::variable("TMPDIR");
+  if (const std::string temporary = base::variable("TMPDIR");
       temporary.starts_with('/') && temporary != "/tmp") {
     found.insert(found.begin() + 1, temporary);
   }
@@ -64,20 +64,20 @@ std::vector<std::string> roots() {
 }
 
 std::string folder_prefix() {
-  return fmt::format("kernlap-{}-", platform::user_id());
+  return fmt::format("kernlap-{}-", base::user_id());
 }
 
 std::vector<std::string> all_sessions() {
   std::vector<std::string> sessions;
   const std::string prefix = folder_prefix();
   for (const std::string& root : roots()) {
-    for (const std::string& name : platform::list_folder(root)) {
+    for (const std::string& name : base::list_folder(root)) {
       if (name.starts_with(prefix) && name.size() == prefix.size() + 6) {
         sessions.push_back(fmt::format("{}/{}", root, name));
       }
     }
   }
-  std::erase_if(sessions, [](const std::string& path) { return !platform::is_own_folder(path); });
+  std::erase_if(sessions, [](const std::string& path) { return !base::is_own_folder(path); });
   return sessions;
 }
 
@@ -85,8 +85,8 @@ void clear_dead_sessions() {
   for (const std::string& session : all_sessions()) {
     // One without a control file may be a collector that is starting this instant.
     const File control(session + std::string(record::control_file), File::Mode::update);
-    if (control ? !control.is_locked_elsewhere() : platform::seconds_since_change(session) > 10) {
-      platform::remove_folder(session);
+    if (control ? !control.is_locked_elsewhere() : base::seconds_since_change(session) > 10) {
+      base::remove_folder(session);
     }
   }
 }
@@ -99,18 +99,18 @@ Session::Session() {
   const std::vector<std::string> candidates = roots();
   for (const std::uint64_t wanted_bytes : {enough_bytes, std::uint64_t{0}}) {
     for (const std::string& root : candidates) {
-      if (platform::free_bytes(root) >= wanted_bytes && create_in(root)) {
+      if (base::free_bytes(root) >= wanted_bytes && create_in(root)) {
         return;
       }
     }
   }
   throw Error(fmt::format(
       "cannot make a folder for shared memory in {}: {}; name another in KERNLAP_SESSION_ROOT",
-      candidates.back(), platform::last_error()));
+      candidates.back(), base::last_error()));
 }
 
 bool Session::create_in(const std::string& root) {
-  path_ = platform::make_private_folder(root + '/' + folder_prefix());
+  path_ = base::make_private_folder(root + '/' + folder_prefix());
   if (path_.empty()) {
     return false;
   }
@@ -120,19 +120,19 @@ bool Session::create_in(const std::string& root) {
     control_ = file.map(0, sizeof(record::Control));
   }
   if (!control_) {
-    platform::remove_folder(path_);
+    base::remove_folder(path_);
     return false;
   }
   new (control_.bytes().data()) record::Control{.version = record::layout_version,
-                                                .tick_source = platform::best_tick_source(),
-                                                .collector_pid = platform::process_id()};
+                                                .tick_source = base::best_tick_source(),
+                                                .collector_pid = base::process_id()};
   mailbox_.emplace(record::mailbox_name(path_));
-  return platform::rename_file(draft, path_ + std::string(record::control_file));
+  return base::rename_file(draft, path_ + std::string(record::control_file));
 }
 
 Session::~Session() {
   control().has_ended = 1;
-  platform::remove_folder(path_);
+  base::remove_folder(path_);
 }
 
 record::Control& Session::control() const {
@@ -142,7 +142,7 @@ record::Control& Session::control() const {
 std::vector<std::unique_ptr<SegmentSource>> Session::new_segments() {
   std::vector<std::unique_ptr<SegmentSource>> segments;
   segments_counted_ = control().segment_count;
-  for (const std::string& name : platform::list_folder(path_)) {
+  for (const std::string& name : base::list_folder(path_)) {
     const std::string path = fmt::format("{}/{}", path_, name);
     if (name.ends_with(record::segment_suffix) && !open_segments_->contains(path)) {
       if (File file(path, File::Mode::update); file) {
@@ -154,12 +154,12 @@ std::vector<std::unique_ptr<SegmentSource>> Session::new_segments() {
   return segments;
 }
 
-std::vector<trace::Notice> Session::take_warnings(bool is_final) {
+std::vector<model::Notice> Session::take_warnings(bool is_final) {
   constexpr const char* code = "session_out_of_reach";
   constexpr std::size_t most_at_once = 64;
-  std::vector<trace::Notice> warnings;
+  std::vector<model::Notice> warnings;
   while (warnings.size() < most_at_once) {
-    const std::optional<platform::Mailbox::Message> message =
+    const std::optional<base::Mailbox::Message> message =
         mailbox_ ? mailbox_->take() : std::nullopt;
     if (!message) {
       break;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/file.hpp"
+#include "base/mailbox.hpp"
 #include "collect/source.hpp"
-#include "platform/file.hpp"
-#include "platform/mailbox.hpp"
 
 namespace kernlap::collect {
 
@@ -22,16 +22,16 @@ class Session final : public Source {
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] record::Control& control() const override;
-  [[nodiscard]] record::Reader reader() const override { return record::parent_reader; }
+  [[nodiscard]] record::ReaderSlot reader() const override { return record::parent_reader; }
   std::vector<std::unique_ptr<SegmentSource>> new_segments() override;
-  std::vector<trace::Notice> take_warnings(bool is_final) override;
+  std::vector<model::Notice> take_warnings(bool is_final) override;
 
  private:
   bool create_in(const std::string& root);
 
   std::string path_;
-  platform::Mapping control_;
-  std::optional<platform::Mailbox> mailbox_;
+  base::Mapping control_;
+  std::optional<base::Mailbox> mailbox_;
   std::uint32_t segments_opened_ = 0;
   std::uint32_t segments_counted_ = 0;  ///< by the processes, just before the latest listing
   std::shared_ptr<std::set<std::string>> open_segments_ = std::make_shared<std::set<std::string>>();

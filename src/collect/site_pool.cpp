@@ -2,7 +2,7 @@
 
 namespace kernlap::collect {
 
-SitePool::Index SitePool::intern(const trace::Site& site) {
+SitePool::Index SitePool::intern(const model::Site& site) {
   const auto [place, is_new] = indices_.try_emplace(site);
   if (is_new) {
     if (free_.empty()) {
@@ -33,12 +33,12 @@ void SitePool::next_batch() {
   ++generation_;
 }
 
-std::vector<trace::InFlight> SitePool::in_flight() const {
-  std::unordered_map<trace::Site, std::size_t, trace::SiteHash> places;
-  std::vector<trace::InFlight> list;
+std::vector<model::InFlight> SitePool::in_flight() const {
+  std::unordered_map<model::Site, std::size_t, model::SiteHash> places;
+  std::vector<model::InFlight> list;
   for (const Entry& entry : entries_) {
     if (entry.held != 0 && !collect::is_hidden(entry.site)) {
-      trace::Site site = entry.site;
+      model::Site site = entry.site;
       site.dimensions = 0;
       site.global = {};
       site.local = {};

@@ -4,14 +4,14 @@
 #include <unordered_map>
 #include <vector>
 
-#include "trace/event.hpp"
-#include "trace/progress.hpp"
+#include "model/event.hpp"
+#include "model/progress.hpp"
 
 namespace kernlap::collect {
 
 /// Whether the site stands for work that a filter left out.
-inline bool is_hidden(const trace::Site& site) {
-  return (site.flags & trace::Site::hidden) != 0;
+inline bool is_hidden(const model::Site& site) {
+  return (site.flags & model::Site::hidden) != 0;
 }
 
 /// The sites in use, each once. A command in flight holds its site; the rest are forgotten now and
@@ -21,9 +21,9 @@ class SitePool {
   using Index = std::uint32_t;
 
   /// The index is valid while it is held, or else until generation() changes.
-  Index intern(const trace::Site& site);
+  Index intern(const model::Site& site);
   [[nodiscard]] std::uint32_t generation() const { return generation_; }
-  const trace::Site& operator[](Index index) const { return entries_[index].site; }
+  const model::Site& operator[](Index index) const { return entries_[index].site; }
   [[nodiscard]] bool is_hidden(Index index) const {
     return collect::is_hidden(entries_[index].site);
   }
@@ -32,7 +32,7 @@ class SitePool {
   void release(Index index) { --entries_[index].held; }
 
   /// The site's index in `batch`, to which it is added on first use.
-  std::uint32_t index_in(trace::Batch& batch, Index index) {
+  std::uint32_t index_in(model::Batch& batch, Index index) {
     Entry& entry = entries_[index];
     if (entry.batch != batch_) [[unlikely]] {
       entry.batch = batch_;
@@ -44,19 +44,19 @@ class SitePool {
   void next_batch();
 
   /// What is held, by kernel and queue. Hidden work is left out.
-  [[nodiscard]] std::vector<trace::InFlight> in_flight() const;
+  [[nodiscard]] std::vector<model::InFlight> in_flight() const;
 
  private:
   struct Entry {
     std::uint64_t held = 0;
     std::uint64_t batch = 0;
     std::uint32_t index_in_batch = 0;
-    trace::Site site;
+    model::Site site;
   };
 
   std::vector<Entry> entries_;
   std::vector<Index> free_;
-  std::unordered_map<trace::Site, Index, trace::SiteHash> indices_;
+  std::unordered_map<model::Site, Index, model::SiteHash> indices_;
   std::size_t held_at_last_sweep_ = 0;
   std::uint64_t batch_ = 1;
   std::uint32_t generation_ = 1;

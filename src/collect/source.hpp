@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "model/progress.hpp"
 #include "record/control.hpp"
 #include "record/layout.hpp"
-#include "trace/progress.hpp"
 
 namespace kernlap::collect {
 
@@ -34,12 +34,12 @@ class Source {
   virtual ~Source() = default;
 
   [[nodiscard]] virtual record::Control& control() const = 0;
-  [[nodiscard]] virtual record::Reader reader() const = 0;
+  [[nodiscard]] virtual record::ReaderSlot reader() const = 0;
   /// The segments that have appeared since the last call.
   virtual std::vector<std::unique_ptr<SegmentSource>> new_segments() = 0;
   /// Warnings about processes whose segments this source could not offer. `is_final` says that
   /// new_segments() will not be called again.
-  virtual std::vector<trace::Notice> take_warnings(bool /*is_final*/) { return {}; }
+  virtual std::vector<model::Notice> take_warnings(bool /*is_final*/) { return {}; }
 };
 
 }  // namespace kernlap::collect

@@ -11,7 +11,7 @@ constexpr double far_away = 0x1p60;
 
 }  // namespace
 
-TickConverter::TickConverter(platform::TickSource source) : source_(source) {
+TickConverter::TickConverter(base::TickSource source) : source_(source) {
   read_cost_ticks_ = std::numeric_limits<double>::max();
   for (int round = 0; round < 4; ++round) {
     constexpr int readings = 64;
@@ -33,10 +33,10 @@ void TickConverter::calibrate() {
   // The quickest of several tries is the one that nothing interrupted.
   for (int attempt = 0; attempt < 8; ++attempt) {
     const std::int64_t before = now();
-    const std::int64_t ns = platform::monotonic_ns();
+    const std::int64_t ns = base::monotonic_ns();
     if (const std::int64_t width = now() - before; width < best_width) {
       best_width = width;
-      best = {source_ == platform::TickSource::monotonic ? ns : before + (width / 2), ns};
+      best = {source_ == base::TickSource::monotonic ? ns : before + (width / 2), ns};
     }
   }
   if (!knots_.empty() && best.ns <= knots_.back().ns) {

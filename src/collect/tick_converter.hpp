@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "platform/clock.hpp"
+#include "base/clock.hpp"
 
 namespace kernlap::collect {
 
@@ -11,9 +11,9 @@ namespace kernlap::collect {
 /// rate, so the two are read together now and then, and ticks in between are interpolated.
 class TickConverter {
  public:
-  explicit TickConverter(platform::TickSource source);
+  explicit TickConverter(base::TickSource source);
 
-  [[nodiscard]] std::int64_t now() const { return platform::read_ticks(source_); }
+  [[nodiscard]] std::int64_t now() const { return base::read_ticks(source_); }
 
   /// Reads both clocks. Earlier ticks convert exactly, and always to the same time.
   void calibrate();
@@ -56,7 +56,7 @@ class TickConverter {
 
   std::int64_t to_ns_elsewhere(std::int64_t tick);
 
-  platform::TickSource source_;
+  base::TickSource source_;
   std::vector<Knot> knots_;
   Piece piece_;  ///< the one used last
   double read_cost_ticks_ = 0;

@@ -11,8 +11,8 @@ namespace {
 constexpr int idle_periods = 25;
 
 /// The events from `first` on, commands before spans, with only the sites that they use.
-trace::Batch slice_of(const trace::Batch& batch, std::size_t first, std::size_t count) {
-  trace::Batch slice;
+model::Batch slice_of(const model::Batch& batch, std::size_t first, std::size_t count) {
+  model::Batch slice;
   std::vector<std::uint32_t> one_past(batch.sites.size());
   const auto add = [&](auto event, auto& events) {
     if (one_past[event.site] == 0) {
@@ -34,7 +34,7 @@ trace::Batch slice_of(const trace::Batch& batch, std::size_t first, std::size_t 
 
 }  // namespace
 
-TraceFile::TraceFile(platform::File file, std::optional<std::uint64_t> max_bytes, trace::Sink& copy)
+TraceFile::TraceFile(base::File file, std::optional<std::uint64_t> max_bytes, model::Sink& copy)
     : file_(std::move(file)),
       max_bytes_(max_bytes),
       copy_(copy),
@@ -43,7 +43,7 @@ TraceFile::TraceFile(platform::File file, std::optional<std::uint64_t> max_bytes
 void TraceFile::write(std::string_view bytes) {
   written_bytes_ += bytes.size();
   if (error_.empty() && !file_.write(bytes)) {
-    error_ = platform::last_error();
+    error_ = base::last_error();
   }
 }
 
@@ -53,7 +53,7 @@ std::uint64_t TraceFile::room_bytes() const {
   return cap - std::min(cap, written_bytes_ + for_the_last_progress);
 }
 
-void TraceFile::on_batch(const trace::Catalog& catalog, const trace::Batch& batch) {
+void TraceFile::on_batch(const model::Catalog& catalog, const model::Batch& batch) {
   periods_unwritten_ = idle_periods;
   if (max_bytes_) {
     write_what_fits(catalog, batch);
@@ -63,7 +63,7 @@ void TraceFile::on_batch(const trace::Catalog& catalog, const trace::Batch& batc
   }
 }
 
-void TraceFile::write_what_fits(const trace::Catalog& catalog, const trace::Batch& batch) {
+void TraceFile::write_what_fits(const model::Catalog& catalog, const model::Batch& batch) {
   // A chunk's size is known only once it is written, so each slice fits even uncompressed.
   constexpr std::uint64_t event_bytes = 56;
   constexpr std::uint64_t site_bytes = 104;
@@ -82,7 +82,7 @@ void TraceFile::write_what_fits(const trace::Catalog& catalog, const trace::Batc
       catalog_at_cap_ = catalog;
       break;
     }
-    const trace::Batch slice = slice_of(batch, done, count);
+    const model::Batch slice = slice_of(batch, done, count);
     writer_.on_batch(catalog, slice);
     copy_.on_batch(catalog, slice);
     done += count;
@@ -91,29 +91,29 @@ void TraceFile::write_what_fits(const trace::Catalog& catalog, const trace::Batc
 }
 
 /// `first` counts as in slice_of().
-void TraceFile::count_as_dropped(const trace::Batch& batch, std::size_t first) {
+void TraceFile::count_as_dropped(const model::Batch& batch, std::size_t first) {
   for (std::size_t index = first; index < batch.size(); ++index) {
     const bool is_command = index < batch.commands.size();
-    const trace::Site& site =
+    const model::Site& site =
         batch.sites[is_command ? batch.commands[index].site
                                : batch.spans[index - batch.commands.size()].site];
-    std::int64_t start_ns = trace::missing;
+    std::int64_t start_ns = model::missing;
     if (is_command) {
       start_ns = batch.commands[index].start_ns;
-    } else if (site.kind == trace::Kind::unrecorded || site.kind == trace::Kind::build) {
+    } else if (site.kind == model::Kind::unrecorded || site.kind == model::Kind::build) {
       start_ns = batch.spans[index - batch.commands.size()].begin_ns;
     }
-    if (start_ns != trace::missing) {
+    if (start_ns != model::missing) {
       dropped_since_ns_ = std::min(start_ns, dropped_since_ns_.value_or(start_ns));
     }
-    if ((site.flags & trace::Site::hidden) == 0 && site.kind != trace::Kind::unrecorded) {
-      ++(site.kind == trace::Kind::kernel ? dropped_kernels_ : dropped_others_);
+    if ((site.flags & model::Site::hidden) == 0 && site.kind != model::Kind::unrecorded) {
+      ++(site.kind == model::Kind::kernel ? dropped_kernels_ : dropped_others_);
     }
   }
 }
 
-void TraceFile::on_progress(const trace::Catalog& catalog, const trace::Progress& progress) {
-  trace::Progress told = progress;
+void TraceFile::on_progress(const model::Catalog& catalog, const model::Progress& progress) {
+  model::Progress told = progress;
   told.dropped_kernels += dropped_kernels_;
   told.dropped_others += dropped_others_;
   if (dropped_since_ns_) {
@@ -127,7 +127,7 @@ void TraceFile::on_progress(const trace::Catalog& catalog, const trace::Progress
                                  "dropped. Raise --max-size, or use --summary-only.",
                                  *max_bytes_)});
   }
-  const trace::Catalog& known = catalog_at_cap_ ? *catalog_at_cap_ : catalog;
+  const model::Catalog& known = catalog_at_cap_ ? *catalog_at_cap_ : catalog;
   // An idle program's trace must not grow five times a second.
   if (last_written_) {
     last_written_->now_ns = told.now_ns;

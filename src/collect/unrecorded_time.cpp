@@ -29,8 +29,8 @@ void UnrecordedTime::end_cause(std::int64_t at_ns) {
   }
   if (at_ns > *since_ns_) {
     assembler_.ticks.calibrate();
-    assembler_.add_span(assembler_.sites.intern({.kind = trace::Kind::unrecorded}),
-                        trace::Status::timed, exact_tick(assembler_.ticks, *since_ns_),
+    assembler_.add_span(assembler_.sites.intern({.kind = model::Kind::unrecorded}),
+                        model::Status::timed, exact_tick(assembler_.ticks, *since_ns_),
                         exact_tick(assembler_.ticks, at_ns));
     recorded_from_ns_ = at_ns;
   }

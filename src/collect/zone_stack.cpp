@@ -17,9 +17,9 @@ using record::ZoneStyle;
 constexpr std::size_t max_interleaved_depth = 64;
 
 /// The zone of this name inside `parent`; but where the path has that name already, that zone.
-trace::Id folded_zone(CatalogBuilder& builder, trace::Id parent, trace::Id name) {
-  const trace::Table<trace::Zone>& zones = builder.catalog.zones;
-  for (trace::Id outer = parent; outer != 0; outer = zones[outer].parent) {
+model::Id folded_zone(CatalogBuilder& builder, model::Id parent, model::Id name) {
+  const model::Table<model::Zone>& zones = builder.catalog.zones;
+  for (model::Id outer = parent; outer != 0; outer = zones[outer].parent) {
     if (zones[outer].name == name) {
       return outer;
     }
@@ -29,15 +29,15 @@ trace::Id folded_zone(CatalogBuilder& builder, trace::Id parent, trace::Id name)
 
 }  // namespace
 
-trace::Id ZoneJoin::folded(trace::Id zone) {
+model::Id ZoneJoin::folded(model::Id zone) {
   if (zone == 0) {
     return 0;
   }
   if (const auto known = folded_zones_.find(zone); known != folded_zones_.end()) {
     return known->second;
   }
-  const trace::Zone whole = assembler_.catalog.catalog.zones[zone];
-  const trace::Id result = folded_zone(assembler_.catalog, folded(whole.parent), whole.name);
+  const model::Zone whole = assembler_.catalog.catalog.zones[zone];
+  const model::Id result = folded_zone(assembler_.catalog, folded(whole.parent), whole.name);
   folded_zones_[zone] = result;
   return result;
 }
@@ -57,11 +57,11 @@ bool ZoneJoin::end_detached(std::uint32_t token, std::int64_t tick) {
     return false;
   }
   Detached& zone = node.mapped();
-  zone.site.flags = trace::Site::unnested;
+  zone.site.flags = model::Site::unnested;
   zone.site.zone = folded(zone.site.zone);
   if (const SitePool::Index site = assembler_.site(zone.site);
       zone.is_recorded && site != unwanted) {
-    assembler_.add_span(site, trace::Status::timed, zone.begin, tick);
+    assembler_.add_span(site, model::Status::timed, zone.begin, tick);
   }
   return true;
 }
@@ -114,26 +114,26 @@ ZoneStack::~ZoneStack() {
   join_.stacks_.erase(this);
 }
 
-trace::Site ZoneStack::site_of(trace::Id zone, bool is_nested) const {
-  return {.kind = trace::Kind::range,
-          .flags = is_nested ? 0 : trace::Site::unnested,
+model::Site ZoneStack::site_of(model::Id zone, bool is_nested) const {
+  return {.kind = model::Kind::range,
+          .flags = is_nested ? 0 : model::Site::unnested,
           .name = assembler_.catalog.catalog.zones[zone].name,
           .thread = thread_,
           .zone = zone};
 }
 
-trace::Id ZoneStack::zone_inside(trace::Id parent, trace::Id name) const {
+model::Id ZoneStack::zone_inside(model::Id parent, model::Id name) const {
   return folds_paths_ ? folded_zone(assembler_.catalog, parent, name)
                       : assembler_.catalog.zone(parent, name);
 }
 
-const ZoneStack::Child& ZoneStack::child(trace::Id name, trace::Id thread) {
-  const trace::Id parent = innermost();
+const ZoneStack::Child& ZoneStack::child(model::Id name, model::Id thread) {
+  const model::Id parent = innermost();
   Child& child = children_[(name + (parent * 37)) % children_.size()];
   if (child.name != name || child.parent != parent ||
       child.generation != assembler_.sites.generation()) [[unlikely]] {
     thread_ = thread;
-    const trace::Id zone = zone_inside(parent, name);
+    const model::Id zone = zone_inside(parent, name);
     const bool is_nested = assembler_.catalog.catalog.zones[zone].parent == parent;
     child = {.name = name,
              .parent = parent,
@@ -167,7 +167,7 @@ inline void ZoneStack::add_span(const OpenZone& zone, std::int64_t end) {
                                    ? zone.site
                                    : assembler_.site(site_of(zone.zone, zone.is_nested));
   if (zone.is_recorded && site != unwanted) [[likely]] {
-    assembler_.add_span(site, trace::Status::timed, zone.begin, end);
+    assembler_.add_span(site, model::Status::timed, zone.begin, end);
   }
 }
 
@@ -257,10 +257,10 @@ void ZoneStack::start_folding() {
 }
 
 void ZoneStack::renew_paths(std::size_t first) {
-  trace::Id parent = first == 0 ? 0 : open_[first - 1].zone;
+  model::Id parent = first == 0 ? 0 : open_[first - 1].zone;
   for (std::size_t index = first; index < open_.size(); ++index) {
     OpenZone& open = open_[index];
-    const trace::Id zone = zone_inside(parent, assembler_.catalog.catalog.zones[open.zone].name);
+    const model::Id zone = zone_inside(parent, assembler_.catalog.catalog.zones[open.zone].name);
     if (zone != open.zone) {
       open.zone = zone;
       open.is_nested = false;

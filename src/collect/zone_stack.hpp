@@ -20,7 +20,7 @@ class ZoneStack;
 struct OpenZone {
   std::int64_t begin = 0;
   std::uint32_t token = 0;
-  trace::Id zone = 0;
+  model::Id zone = 0;
   std::uint32_t generation = 0;       ///< of the SitePool, when `site` was valid; 0 if it is stale
   SitePool::Index site = unwanted;    ///< also if a filter leaves the zone out
   std::uint32_t commands_before = 0;  ///< how many its thread had enqueued when it began
@@ -44,7 +44,7 @@ class ZoneJoin {
   friend class ZoneStack;
 
   struct Detached {
-    trace::Site site;
+    model::Site site;
     std::int64_t begin;
     bool is_recorded;
   };
@@ -54,7 +54,7 @@ class ZoneJoin {
   };
 
   /// The zone whose path is this one's, cut back wherever a name comes again.
-  trace::Id folded(trace::Id zone);
+  model::Id folded(model::Id zone);
   void detach(std::uint32_t token, const Detached& zone);
   /// False if no detached zone has this token.
   bool end_detached(std::uint32_t token, std::int64_t tick);
@@ -64,7 +64,7 @@ class ZoneJoin {
   std::unordered_set<ZoneStack*> stacks_;
   std::unordered_map<std::uint32_t, Detached> detached_;
   std::unordered_map<std::uint32_t, End> ends_;
-  std::unordered_map<trace::Id, trace::Id> folded_zones_;
+  std::unordered_map<model::Id, model::Id> folded_zones_;
   /// Lower tokens may be of zones that began before this reader attached, or before a fork.
   std::uint32_t first_known_token_ = std::numeric_limits<std::uint32_t>::max();
   bool has_forgotten_zones_ = false;
@@ -76,9 +76,9 @@ class ZoneStack {
  public:
   /// Caches the zone and the site of a name, by the zone around it.
   struct Child {
-    trace::Id name = 0;
-    trace::Id parent = 0;
-    trace::Id zone = 0;
+    model::Id name = 0;
+    model::Id parent = 0;
+    model::Id zone = 0;
     std::uint32_t generation = 0;
     SitePool::Index site = unwanted;
     bool is_nested = true;
@@ -92,9 +92,9 @@ class ZoneStack {
   ~ZoneStack();
 
   /// 0 outside all zones.
-  [[nodiscard]] trace::Id innermost() const { return open_.empty() ? 0 : open_.back().zone; }
+  [[nodiscard]] model::Id innermost() const { return open_.empty() ? 0 : open_.back().zone; }
   /// What a zone of this name would be, if `thread` began it now.
-  const Child& child(trace::Id name, trace::Id thread);
+  const Child& child(model::Id name, model::Id thread);
 
   void begin(const Child& zone, std::uint32_t token, record::ZoneStyle style, std::int64_t tick,
              bool is_recorded);
@@ -111,8 +111,8 @@ class ZoneStack {
  private:
   friend class ZoneJoin;
 
-  [[nodiscard]] trace::Site site_of(trace::Id zone, bool is_nested) const;
-  [[nodiscard]] trace::Id zone_inside(trace::Id parent, trace::Id name) const;
+  [[nodiscard]] model::Site site_of(model::Id zone, bool is_nested) const;
+  [[nodiscard]] model::Id zone_inside(model::Id parent, model::Id name) const;
   void add_span(const OpenZone& zone, std::int64_t end);
   void detach(const OpenZone& zone);
   void end_out_of_order(std::uint32_t token, std::int64_t tick);
@@ -123,7 +123,7 @@ class ZoneStack {
 
   Assembler& assembler_;
   ZoneJoin& join_;
-  trace::Id thread_ = 0;
+  model::Id thread_ = 0;
   std::vector<OpenZone> open_;
   std::uint32_t commands_ = 0;
   /// Set once the thread has shown that it interleaves tasks. A name that comes again in a path is

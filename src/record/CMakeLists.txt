@@ -1,5 +1,5 @@
 # What writers and readers of rings share.
-kernlap_add_folder(record SOURCES control.cpp USES platform)
+kernlap_add_folder(record SOURCES control.cpp USES base)
 # Under a sanitizer, a busy collector is slow enough to be taken for one that has stopped.
 set(slowdown 1)
 if(KERNLAP_SANITIZE)

@@ -4,26 +4,26 @@
 #include <chrono>
 #include <thread>
 
-#include "platform/thread.hpp"
+#include "base/thread.hpp"
 #include "record/layout.hpp"
 
 namespace kernlap::record {
 namespace {
 
-platform::File open_control(const std::string& session) {
-  return {session + std::string(control_file), platform::File::Mode::update};
+base::File open_control(const std::string& session) {
+  return {session + std::string(control_file), base::File::Mode::update};
 }
 
 }  // namespace
 
 void Control::wake_collector() {
   if (doorbell.exchange(1) == 0) {
-    platform::wake_all(doorbell);
+    base::wake_all(doorbell);
   }
 }
 
 void Control::set_paused(bool paused) {
-  Patience patience;
+  BackOff patience;
   int attempts = 0;
   for (std::uint64_t count = switches; (count % 2 == 1) != paused; count = switches) {
     if (count - switches_read >= switch_ticks.size() &&
@@ -31,14 +31,14 @@ void Control::set_paused(bool paused) {
       continue;
     }
     if (switches.compare_exchange_strong(count, count + 1)) {
-      switch_ticks[count % switch_ticks.size()] = platform::read_ticks(tick_source);
+      switch_ticks[count % switch_ticks.size()] = base::read_ticks(tick_source);
       return;
     }
   }
 }
 
-platform::Mapping map_control(const std::string& session) {
-  platform::Mapping mapping = open_control(session).map(0, sizeof(Control));
+base::Mapping map_control(const std::string& session) {
+  base::Mapping mapping = open_control(session).map(0, sizeof(Control));
   if (!mapping || reinterpret_cast<Control*>(mapping.bytes().data())->version != layout_version) {
     return {};
   }
@@ -46,7 +46,7 @@ platform::Mapping map_control(const std::string& session) {
 }
 
 bool collector_is_gone(const std::string& session) {
-  const platform::File file = open_control(session);
+  const base::File file = open_control(session);
   return file && !file.is_locked_elsewhere();
 }
 
@@ -54,10 +54,10 @@ std::string mailbox_name(const std::string& session) {
   return session.substr(session.rfind('/') + 1);
 }
 
-bool Patience::wait_for(Control& control, std::uint64_t read_so_far, int attempt) {
+bool BackOff::wait_for(Control& control, std::uint64_t read_so_far, int attempt) {
   constexpr std::int64_t limit_ns = KERNLAP_SLOWDOWN * std::int64_t{500'000'000};
   constexpr std::uint32_t enough_passes = 4;
-  const std::int64_t now_ns = platform::monotonic_ns();
+  const std::int64_t now_ns = base::monotonic_ns();
   if (const std::uint32_t heartbeat = control.heartbeat;
       heartbeat_seen_ns_ == 0 || heartbeat != heartbeat_) {
     heartbeat_ = heartbeat;
@@ -77,7 +77,7 @@ bool Patience::wait_for(Control& control, std::uint64_t read_so_far, int attempt
   control.wake_collector();
   // Hundreds of writers that kept looking would leave the collector no time to make room.
   std::this_thread::sleep_for(std::chrono::microseconds(50 << std::min(attempt, 9)));
-  control.stalled_ns += platform::monotonic_ns() - now_ns;
+  control.stalled_ns += base::monotonic_ns() - now_ns;
   return true;
 }
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string>
 
-#include "platform/clock.hpp"
-#include "platform/file.hpp"
+#include "base/clock.hpp"
+#include "base/file.hpp"
 
 namespace kernlap::record {
 
@@ -18,7 +18,7 @@ struct Control {
 
   // Written by the collector before any process starts.
   std::uint32_t version;
-  platform::TickSource tick_source;
+  base::TickSource tick_source;
   std::int64_t collector_pid;
 
   // Written by the collector.
@@ -47,16 +47,16 @@ struct Control {
 };
 
 /// The control file of a session, or nothing if there is none of this version.
-platform::Mapping map_control(const std::string& session);
+base::Mapping map_control(const std::string& session);
 /// Whether the session's collector is known to have ended or been killed. A process that cannot
 /// reach the folder cannot tell, and gets false.
 bool collector_is_gone(const std::string& session);
-/// The name of the session's platform::Mailbox, for processes that cannot reach its folder.
+/// The name of the session's base::Mailbox, for processes that cannot reach its folder.
 std::string mailbox_name(const std::string& session);
 
 /// Lets a writer wait for a collector that is busy, but not for one that has stopped, nor for one
 /// that goes round without reading what the writer waits for.
-class Patience {
+class BackOff {
  public:
   /// Wakes the collector and sleeps, the longer the more attempts have gone before. `read_so_far`
   /// is how far the collector has come with the writer's own data. False once there has been no

@@ -27,7 +27,7 @@ inline constexpr const char* session_variable = "KERNLAP_SESSION";
 inline constexpr std::string_view control_file = "/control";
 inline constexpr std::string_view segment_suffix = ".rings";
 
-enum Reader : std::uint32_t { parent_reader, local_reader, reader_count };
+enum ReaderSlot : std::uint32_t { parent_reader, local_reader, reader_count };
 
 enum class BlockType : std::uint32_t { identity = 1, definitions, ring };
 

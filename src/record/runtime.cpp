@@ -9,11 +9,11 @@
 #include <new>
 #include <vector>
 
-#include "platform/fork_watch.hpp"
-#include "platform/mailbox.hpp"
-#include "platform/process.hpp"
-#include "platform/thread.hpp"
-#include "platform/undisturbed.hpp"
+#include "base/fork_watch.hpp"
+#include "base/mailbox.hpp"
+#include "base/process.hpp"
+#include "base/thread.hpp"
+#include "base/undisturbed.hpp"
 #include "record/control.hpp"
 #include "record/definition_log.hpp"
 #include "record/segment.hpp"
@@ -53,10 +53,10 @@ struct State {
 State* state = nullptr;
 
 struct ThreadState {
-  Writer writer;
+  RingWriter writer;
   Block* ring;
   bool has_gap;
-  std::array<Patience, reader_count> patience;
+  std::array<BackOff, reader_count> patience;
   struct Known {
     std::uint64_t hash;
     Id id;
@@ -66,12 +66,12 @@ struct ThreadState {
 constinit thread_local ThreadState thread_state{};
 
 void start_over_in_child();
-using RuntimeForkWatch = platform::ForkWatch<start_over_in_child>;
+using RuntimeForkWatch = base::ForkWatch<start_over_in_child>;
 
 /// Runs a part of the interface so that the program sees no exception, new errno or cancellation.
 template <class Function>
 auto shielded(Function function) noexcept {
-  const platform::UndisturbedScope undisturbed;
+  const base::UndisturbedScope undisturbed;
   try {
     RuntimeForkWatch::catch_up();
     return function();
@@ -82,7 +82,7 @@ auto shielded(Function function) noexcept {
 
 void for_each_reader(auto visit) {
   const std::uint32_t readers = state->readers.load();
-  for (const Reader reader : {parent_reader, local_reader}) {
+  for (const ReaderSlot reader : {parent_reader, local_reader}) {
     if ((readers >> reader & 1) != 0) {
       visit(reader, *state->controls[reader].load());
     }
@@ -90,7 +90,7 @@ void for_each_reader(auto visit) {
 }
 
 void report_loss(std::uint32_t cause) {
-  for_each_reader([&](Reader, Control& control) { control.losses |= cause; });
+  for_each_reader([&](ReaderSlot, Control& control) { control.losses |= cause; });
 }
 
 void leave_if_parent_is_gone() {
@@ -112,7 +112,7 @@ bool prepare_segment() {
     if (!state->memory->segment.create(has_parent ? state->session : "")) {
       return false;
     }
-    for_each_reader([](Reader, Control& control) {
+    for_each_reader([](ReaderSlot, Control& control) {
       ++control.segment_count;
       control.wake_collector();
     });
@@ -126,7 +126,7 @@ Ring* find_ring() {
       free != state->memory->rings.end()) {
     return &*free;
   }
-  if (platform::monotonic_ns() < state->memory->retry_at_ns) {
+  if (base::monotonic_ns() < state->memory->retry_at_ns) {
     return nullptr;
   }
   constexpr std::size_t least_bytes = 16 << 10;
@@ -138,15 +138,15 @@ Ring* find_ring() {
     }
   }
   report_loss(Control::no_shared_memory);
-  state->memory->retry_at_ns = platform::monotonic_ns() + 100'000'000;
+  state->memory->retry_at_ns = base::monotonic_ns() + 100'000'000;
   return nullptr;
 }
 
 /// Bytes that may be written at `head`, and the reader that allows no more.
-std::pair<std::uint64_t, Reader> free_space(const Block& ring, std::uint64_t head) {
+std::pair<std::uint64_t, ReaderSlot> free_space(const Block& ring, std::uint64_t head) {
   const std::uint64_t capacity = ring.bytes - sizeof(Block);
-  std::pair<std::uint64_t, Reader> least{capacity, parent_reader};
-  for_each_reader([&](Reader reader, Control& control) {
+  std::pair<std::uint64_t, ReaderSlot> least{capacity, parent_reader};
+  for_each_reader([&](ReaderSlot reader, Control& control) {
     const std::uint64_t used = std::min(head - ring.readers[reader].tail.load(), capacity);
     least = std::min(least, {capacity - used, reader});
     if (used > capacity / 4) {
@@ -185,7 +185,7 @@ bool open_window(ThreadState& thread, std::size_t bytes) {
       RuntimeForkWatch::is_forking() ? bytes : std::max<std::uint64_t>(capacity / 8, bytes);
   const std::uint64_t window =
       std::min({space.first - skipped, capacity - (head % capacity), wanted});
-  Writer& writer = thread.writer;
+  RingWriter& writer = thread.writer;
   writer.cursor = ring.data() + (head % capacity);
   writer.limit = writer.cursor + window;
   writer.head = &ring.head;
@@ -194,7 +194,7 @@ bool open_window(ThreadState& thread, std::size_t bytes) {
 }
 
 /// The window has room for it.
-void put(Writer& writer, Type type, Id id, std::uint32_t detail, std::int64_t value) {
+void put(RingWriter& writer, Type type, Id id, std::uint32_t detail, std::int64_t value) {
   const Mark mark{header(type, sizeof mark, id, detail), value};
   std::memcpy(writer.cursor, &mark, sizeof mark);
   writer.cursor += sizeof mark;
@@ -213,7 +213,7 @@ void give_ring_back(ThreadState& thread) {
 }
 
 void end_thread() {
-  const platform::UndisturbedScope undisturbed;
+  const base::UndisturbedScope undisturbed;
   ThreadState& thread = thread_state;
   if (thread.ring != nullptr) {
     if (open_window(thread, sizeof(Mark))) {
@@ -251,14 +251,14 @@ Id define(DefinitionType type, const void* content, std::size_t bytes) {
 }
 
 bool begin_thread(ThreadState& thread) {
-  const std::int64_t id = platform::thread_id();
+  const std::int64_t id = base::thread_id();
   if (const std::lock_guard lock(state->mutex); Ring* ring = find_ring()) {
     ring->owner = id;
     thread.ring = ring->block;
   } else {
     return false;
   }
-  const std::string name = platform::thread_name();
+  const std::string name = base::thread_name();
   const Id name_id = thread.writer.name != 0
                          ? thread.writer.name
                          : define(DefinitionType::name, name.data(), name.size());
@@ -267,11 +267,11 @@ bool begin_thread(ThreadState& thread) {
     return false;
   }
   put(thread.writer, Type::thread_begin, name_id, 0, id);
-  platform::call_at_thread_end(end_thread);
+  base::call_at_thread_end(end_thread);
   return true;
 }
 
-bool make_room(Writer* writer, std::size_t bytes) {
+bool make_room(RingWriter* writer, std::size_t bytes) {
   return shielded([&] {
     ThreadState& thread = thread_state;
     if (state->readers == 0 || (thread.ring == nullptr && !begin_thread(thread)) ||
@@ -288,13 +288,13 @@ bool make_room(Writer* writer, std::size_t bytes) {
   });
 }
 
-Writer* this_thread_writer() {
+RingWriter* this_thread_writer() {
   thread_state.writer.tick_source = state->interface.tick_source;
   return &thread_state.writer;
 }
 
 void count_dropped(std::uint64_t kernels, std::uint64_t others) {
-  for_each_reader([&](Reader, Control& control) {
+  for_each_reader([&](ReaderSlot, Control& control) {
     control.dropped_kernels += kernels;
     control.dropped_others += others;
   });
@@ -302,7 +302,7 @@ void count_dropped(std::uint64_t kernels, std::uint64_t others) {
 
 void set_paused(bool paused) {
   shielded([&] {
-    for_each_reader([&](Reader, Control& control) { control.set_paused(paused); });
+    for_each_reader([&](ReaderSlot, Control& control) { control.set_paused(paused); });
     return true;
   });
 }
@@ -353,9 +353,9 @@ void join_session() {
   if (state->session.empty() || collector_is_gone(state->session)) {
     return;
   }
-  platform::Mapping mapping = map_control(state->session);
+  base::Mapping mapping = map_control(state->session);
   if (!mapping) {
-    platform::post_to_mailbox(mailbox_name(state->session), platform::process_name());
+    base::post_to_mailbox(mailbox_name(state->session), base::process_name());
     return;
   }
   // A child that cannot reach the folder any more can then still count what it drops.
@@ -369,7 +369,7 @@ void start_over_in_child() {
   forget_ring(thread_state);
   thread_state.patience = {};
   state->readers &= ~(1U << local_reader);
-  const bool was_being_changed = platform::free_after_fork(state->mutex);
+  const bool was_being_changed = base::free_after_fork(state->mutex);
   shielded([&] {
     const std::uint32_t readers = state->readers.exchange(0);  // stays so if memory runs out
     state->memory = new Memory{.of_parent = state->memory};
@@ -385,12 +385,12 @@ void start_over_in_child() {
 
 const Runtime* start() {
   state = new State;
-  state->session = platform::variable(session_variable);
+  state->session = base::variable(session_variable);
   join_session();
   const Control* parent = state->controls[parent_reader];
   state->interface = {
       .readers = &state->readers,
-      .tick_source = parent != nullptr ? parent->tick_source : platform::best_tick_source(),
+      .tick_source = parent != nullptr ? parent->tick_source : base::best_tick_source(),
       .allocated_bytes = &state->allocated_bytes,
       .writer = this_thread_writer,
       .make_room = make_room,
@@ -406,8 +406,7 @@ const Runtime* start() {
       .block = block_at,
   };
   RuntimeForkWatch::install();
-  platform::on_fork([] { thread_state.writer.limit = thread_state.writer.cursor; }, nullptr,
-                    nullptr);
+  base::on_fork([] { thread_state.writer.limit = thread_state.writer.cursor; }, nullptr, nullptr);
   return &state->interface;
 }
 

@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "platform/clock.hpp"
-#include "platform/library.hpp"
+#include "base/clock.hpp"
+#include "base/library.hpp"
 #include "record/definitions.hpp"
 #include "record/layout.hpp"
 
@@ -17,12 +17,12 @@ namespace kernlap::record {
 struct Control;
 
 /// One thread's end of its ring. Only that thread touches it.
-struct Writer {
+struct RingWriter {
   std::byte* cursor;
   std::byte* limit;  ///< up to here, there is room without asking
   std::atomic<std::uint64_t>* head;
   std::uintptr_t origin;  ///< the cursor's address minus its position
-  platform::TickSource tick_source;
+  base::TickSource tick_source;
   Id name;                   ///< the user's for the thread, or 0
   std::uint32_t next_token;  ///< for a zone; where it would start a block, there is none left
   /// How many of the open zones are known to be open still: all, unless an end has been lost.
@@ -40,14 +40,14 @@ using Flusher = void (*)(std::int64_t from, std::int64_t to);
 struct Runtime {
   /// Bit n is set while Reader n is attached.
   const std::atomic<std::uint32_t>* readers;
-  platform::TickSource tick_source;
+  base::TickSource tick_source;
   /// All that the process has ever allocated on devices, as the agents count it.
   std::atomic<std::uint64_t>* allocated_bytes;
 
   /// This thread's writer. It stays valid while the thread runs.
-  Writer* (*writer)();
+  RingWriter* (*writer)();
   /// Makes room for a record at the cursor, and may wait briefly for it. False if there is none.
-  bool (*make_room)(Writer* writer, std::size_t bytes);
+  bool (*make_room)(RingWriter* writer, std::size_t bytes);
   /// Counts records for which there was no room.
   void (*count_dropped)(std::uint64_t kernels, std::uint64_t others);
   /// Equal definitions get the same id, which stays valid in a forked child. 0 if the log is full.

@@ -2,15 +2,15 @@
 
 #include <new>
 
-#include "platform/clock.hpp"
-#include "platform/file.hpp"
-#include "platform/process.hpp"
+#include "base/clock.hpp"
+#include "base/file.hpp"
+#include "base/process.hpp"
 
 namespace kernlap::record {
 namespace {
 
-using platform::File;
-using platform::Mapping;
+using base::File;
+using base::Mapping;
 
 Mapping extend(const File& file, std::uint64_t offset, std::size_t bytes) {
   return file && file.reserve(offset, bytes) ? file.map(offset, bytes, File::Paging::at_once)
@@ -20,10 +20,10 @@ Mapping extend(const File& file, std::uint64_t offset, std::size_t bytes) {
 }  // namespace
 
 bool Segment::create(const std::string& session) {
-  const std::size_t bytes = platform::page_bytes();
+  const std::size_t bytes = base::page_bytes();
   // Pids repeat, after an exec and between containers, but not within one nanosecond.
-  const std::string draft = session + '/' + std::to_string(platform::process_id()) + '-' +
-                            std::to_string(platform::monotonic_ns());
+  const std::string draft = session + '/' + std::to_string(base::process_id()) + '-' +
+                            std::to_string(base::monotonic_ns());
   const std::string path = session.empty() ? "" : draft + std::string(segment_suffix);
   Mapping mapping;
   if (session.empty()) {
@@ -35,11 +35,11 @@ bool Segment::create(const std::string& session) {
     auto* identity = new (mapping.bytes().data()) Identity{};
     identity->block.type = BlockType::identity;
     identity->block.bytes = static_cast<std::uint32_t>(bytes);
-    identity->pid = platform::process_id();
-    platform::process_name().copy(identity->name.data(), identity->name.size() - 1);
+    identity->pid = base::process_id();
+    base::process_name().copy(identity->name.data(), identity->name.size() - 1);
     identity->block_count = 1;
     // The collector sees the file only under its final name, when it is locked and whole.
-    if (session.empty() || platform::rename_file(draft, path)) {
+    if (session.empty() || base::rename_file(draft, path)) {
       blocks_.push_back(&identity->block);
       mapping.release();
       path_ = path;
@@ -48,13 +48,13 @@ bool Segment::create(const std::string& session) {
     }
   }
   if (!session.empty()) {
-    platform::remove_file(draft);
+    base::remove_file(draft);
   }
   return false;
 }
 
 Block* Segment::add(BlockType type, std::size_t bytes) {
-  const std::size_t page = platform::page_bytes();
+  const std::size_t page = base::page_bytes();
   bytes = (bytes + page - 1) / page * page;
   Mapping mapping = path_.empty() ? Mapping::anonymous(bytes)
                                   : extend(File(path_, File::Mode::update), file_bytes_, bytes);

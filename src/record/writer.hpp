@@ -9,15 +9,15 @@
 #include <string_view>
 #include <type_traits>
 
-#include "platform/cache.hpp"
-#include "platform/thread.hpp"
+#include "base/cache.hpp"
+#include "base/thread.hpp"
 #include "record/runtime.hpp"
 
 namespace kernlap::record {
 
 // Each module has its own copy of these two, which lead to the one runtime.
 inline constinit const Runtime* runtime = nullptr;
-KERNLAP_FAST_THREAD_LOCAL inline Writer* cached_writer = nullptr;
+KERNLAP_FAST_THREAD_LOCAL inline RingWriter* cached_writer = nullptr;
 
 /// False if the process has loaded a runtime of another version. The module must then stay idle.
 inline bool connect() {
@@ -29,7 +29,7 @@ inline bool is_recording() {
   return runtime->readers->load(std::memory_order_relaxed) != 0;
 }
 
-inline Writer& this_writer() {
+inline RingWriter& this_writer() {
   if (cached_writer == nullptr) [[unlikely]] {
     cached_writer = runtime->writer();
   }
@@ -37,17 +37,17 @@ inline Writer& this_writer() {
 }
 
 inline std::int64_t now() {
-  return platform::read_ticks(runtime->tick_source);
+  return base::read_ticks(runtime->tick_source);
 }
 
-inline void commit(Writer& writer, std::size_t bytes) {
+inline void commit(RingWriter& writer, std::size_t bytes) {
   writer.cursor += bytes;
   writer.head->store(reinterpret_cast<std::uintptr_t>(writer.cursor) - writer.origin,
                      std::memory_order_release);
 }
 
 /// Asks the runtime for room, and sends the ends of zones that had found none.
-[[gnu::noinline]] inline std::byte* reserve_slowly(Writer& writer, std::size_t bytes) {
+[[gnu::noinline]] inline std::byte* reserve_slowly(RingWriter& writer, std::size_t bytes) {
   const std::size_t unsent_bytes = writer.unsent_count * sizeof(Mark);
   if (!runtime->make_room(&writer, unsent_bytes + bytes)) {
     return nullptr;
@@ -61,17 +61,17 @@ inline void commit(Writer& writer, std::size_t bytes) {
 }
 
 /// Room for one record, or null. Nothing else may record on this thread before the commit.
-inline std::byte* reserve(Writer& writer, std::size_t bytes) {
+inline std::byte* reserve(RingWriter& writer, std::size_t bytes) {
   if (static_cast<std::size_t>(writer.limit - writer.cursor) < bytes) [[unlikely]] {
     return reserve_slowly(writer, bytes);
   }
-  platform::prefetch_for_writing(writer.cursor);
+  base::prefetch_for_writing(writer.cursor);
   return writer.cursor;
 }
 
 /// Writes the first `bytes` of a record. False if there was no room.
 template <class Record>
-bool try_write(Writer& writer, const Record& record, std::size_t bytes = sizeof(Record)) {
+bool try_write(RingWriter& writer, const Record& record, std::size_t bytes = sizeof(Record)) {
   std::byte* place = reserve(writer, bytes);
   if (place == nullptr) [[unlikely]] {
     return false;
@@ -120,21 +120,21 @@ inline void warn_recording_ended(std::string_view code, std::string_view message
 }
 
 /// Writes a header and the words after it into room that was reserved.
-inline void put_words(Writer& writer, Header head, std::same_as<std::int64_t> auto... words) {
+inline void put_words(RingWriter& writer, Header head, std::same_as<std::int64_t> auto... words) {
   // Every load comes before the first store, which the compiler must take to change the writer.
   std::byte* place = writer.cursor;
   std::byte* const end = place + sizeof head + (sizeof...(words) * word_bytes);
   std::atomic<std::uint64_t>& ring_head = *writer.head;
   const std::uint64_t position = reinterpret_cast<std::uintptr_t>(end) - writer.origin;
   writer.cursor = end;
-  platform::prefetch_for_writing(place);
+  base::prefetch_for_writing(place);
   std::memcpy(place, &head, sizeof head);
   (std::memcpy(place += word_bytes, &words, word_bytes), ...);
   ring_head.store(position, std::memory_order_release);
 }
 
 /// Into room that was reserved.
-inline void put_zone_begin(Writer& writer, Id name, ZoneStyle style, std::uint32_t token,
+inline void put_zone_begin(RingWriter& writer, Id name, ZoneStyle style, std::uint32_t token,
                            std::int64_t tick) {
   put_words(writer, header(Type::zone_begin, sizeof(Sample), name, static_cast<int>(style)), tick,
             std::int64_t{token});
@@ -142,7 +142,7 @@ inline void put_zone_begin(Writer& writer, Id name, ZoneStyle style, std::uint32
 
 /// Opens a zone on this thread. Returns its token, or no_zone if it was dropped.
 inline std::uint32_t begin_zone(Id name, ZoneStyle style) {
-  Writer& writer = this_writer();
+  RingWriter& writer = this_writer();
   if (reserve(writer, sizeof(Sample)) == nullptr) [[unlikely]] {
     runtime->count_dropped(0, 1);
     return no_zone;
@@ -153,15 +153,14 @@ inline std::uint32_t begin_zone(Id name, ZoneStyle style) {
     } while (writer.next_token == no_zone);
   }
   const std::uint32_t token = writer.next_token++;
-  put_zone_begin(writer, name, style, token, platform::read_ticks(writer.tick_source));
+  put_zone_begin(writer, name, style, token, base::read_ticks(writer.tick_source));
   return token;
 }
 
 /// Ends a zone of any thread. If it is not open, the report gives a warning.
 inline void end_zone(std::uint32_t token) {
-  Writer& writer = this_writer();
-  const Mark end{header(Type::zone_end, sizeof(Mark), token),
-                 platform::read_ticks(writer.tick_source)};
+  RingWriter& writer = this_writer();
+  const Mark end{header(Type::zone_end, sizeof(Mark), token), base::read_ticks(writer.tick_source)};
   if (try_write(writer, end)) [[likely]] {
     return;
   }

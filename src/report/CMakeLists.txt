@@ -1,9 +1,9 @@
 # What the library needs too.
 kernlap_add_folder(
   report_text
-  SOURCES document.cpp output.cpp row_labels.cpp short_names.cpp shown_part.cpp stage_tables.cpp summary_document.cpp
-          summary_json.cpp text.cpp
-  USES analyze platform
+  SOURCES document.cpp row_labels.cpp short_names.cpp shown_part.cpp stage_tables.cpp summary_document.cpp
+          summary_json.cpp
+  USES analyze
   LIBRARIES fmt::fmt outside::nlohmann_json)
 
 if(NOT KERNLAP_BUILD_TOOLS)
@@ -16,12 +16,11 @@ include(web/embed.cmake)
 kernlap_add_folder(
   report_page
   SOURCES bench_formats.cpp page.cpp ${page_assets}
-  USES report_text
+  USES compare report_text
   LIBRARIES fmt::fmt outside::nlohmann_json)
 
 kernlap_add_folder(
   report
-  SOURCES chrome_timeline.cpp comparison_formats.cpp event_columns.cpp events_csv.cpp
-          folded_stacks.cpp perfetto_timeline.cpp sqlite_export.cpp summary_csv.cpp timeline.cpp
+  SOURCES comparison_formats.cpp summary_csv.cpp
   USES report_page
-  LIBRARIES fmt::fmt outside::nlohmann_json outside::protozero SQLite::SQLite3)
+  LIBRARIES fmt::fmt outside::nlohmann_json)

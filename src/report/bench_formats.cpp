@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "analyze/units.hpp"
+#include "base/text/units.hpp"
 #include "report/json.hpp"
 
 namespace kernlap::report {
 namespace {
 
-using analyze::BenchResult;
-using analyze::format_time;
+using base::format_time;
+using compare::BenchResult;
 
 /// What follows from a result's samples.
 struct Figures {
@@ -19,10 +19,10 @@ struct Figures {
     if (result.samples_ns.empty()) {
       return;
     }
-    median = analyze::median_of(result.samples_ns);
+    median = compare::median_of(result.samples_ns);
     least = std::ranges::min(result.samples_ns);
-    noise = analyze::relative_noise(result.samples_ns);
-    if (const auto interval = analyze::median_interval(result.samples_ns)) {
+    noise = compare::relative_noise(result.samples_ns);
+    if (const auto interval = compare::median_interval(result.samples_ns)) {
       low = interval->low;
       high = interval->high;
     }
@@ -41,23 +41,22 @@ struct Figures {
 
 std::vector<std::string> bench_cells(const BenchResult& result) {
   const Figures figures(result);
-  const std::string none(analyze::no_figure);
+  const std::string none(base::no_figure);
   const auto [amount, unit] = result.flops ? std::pair(result.flops, "FLOP/s")
                                            : (result.bytes ? std::pair(result.bytes, "B/s")
                                                            : std::pair(result.items, "/s"));
   const double margin =
       figures.low ? std::max(*figures.high - *figures.median, *figures.median - *figures.low) : 0;
-  return {result.kernel.empty() ? result.name : "  " + result.kernel,
-          format_time(figures.median),
-          figures.low && figures.median > 0 ? "±" + analyze::format_share(margin, *figures.median)
-                                            : none,
-          format_time(figures.least),
-          figures.noise ? analyze::format_share(*figures.noise, 1) : none,
-          analyze::format_count(result.samples_ns.size()) +
-              (result.stopped_by == "time limit" ? "*" : ""),
-          format_time(result.host_ns),
-          format_time(result.first_call_ns),
-          analyze::format_rate(figures.per_second(amount), unit)};
+  return {
+      result.kernel.empty() ? result.name : "  " + result.kernel,
+      format_time(figures.median),
+      figures.low && figures.median > 0 ? "±" + base::format_share(margin, *figures.median) : none,
+      format_time(figures.least),
+      figures.noise ? base::format_share(*figures.noise, 1) : none,
+      base::format_count(result.samples_ns.size()) + (result.stopped_by == "time limit" ? "*" : ""),
+      format_time(result.host_ns),
+      format_time(result.first_call_ns),
+      base::format_rate(figures.per_second(amount), unit)};
 }
 
 Json result_json(const BenchResult& result) {
@@ -76,7 +75,7 @@ Json result_json(const BenchResult& result) {
             {"driver", text_json(result.driver)},
             {"device_is_cpu", result.device_is_cpu}};
   for (const auto& [axis, value] : result.axes) {
-    json["axes"][valid_utf8(axis)] = text_json(value);
+    json["axes"][base::valid_utf8(axis)] = text_json(value);
   }
   if (!figures.median) {
     json[result.error.empty() ? "skipped" : "error_occurred"] = true;
@@ -111,7 +110,7 @@ Json result_json(const BenchResult& result) {
 
 }  // namespace
 
-Document bench_document(const analyze::BenchReport& report) {
+Document bench_document(const compare::BenchReport& report) {
   Document document;
   Document remarks;
   std::vector<std::string> devices;
@@ -150,14 +149,14 @@ Document bench_document(const analyze::BenchReport& report) {
   return document;
 }
 
-std::string bench_csv(const analyze::BenchReport& report) {
+std::string bench_csv(const compare::BenchReport& report) {
   std::string out =
       "name,device,median_ns,low_ns,high_ns,min_ns,noise,host_ns,first_call_ns,items_per_second,"
       "bytes_per_second,"
       "flops_per_second,samples,stopped_by,error,skipped\n";
   for (const BenchResult& result : report.results) {
     const Figures figures(result);
-    out += csv_field(result.name) + ',' + csv_field(result.device);
+    out += base::csv_field(result.name) + ',' + base::csv_field(result.device);
     for (const std::optional<double>& figure :
          {figures.median, figures.low, figures.high, figures.least, figures.noise, result.host_ns,
           result.first_call_ns, figures.per_second(result.items), figures.per_second(result.bytes),
@@ -165,12 +164,12 @@ std::string bench_csv(const analyze::BenchReport& report) {
       out += figure ? fmt::format(",{}", *figure) : ",";
     }
     out += fmt::format(",{},{},{},{}\n", result.samples_ns.size(), result.stopped_by,
-                       csv_field(result.error), csv_field(result.skipped));
+                       base::csv_field(result.error), base::csv_field(result.skipped));
   }
   return out;
 }
 
-std::string bench_json(const analyze::BenchReport& report) {
+std::string bench_json(const compare::BenchReport& report) {
   Json json{{"context", {{"json_schema_version", 1}, {"kernlap_schema", 1}}},
             {"benchmarks", Json::array()}};
   for (const auto& [key, value] : report.context) {

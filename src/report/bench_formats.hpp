@@ -3,18 +3,18 @@
 
 #include <string>
 
-#include "analyze/bench_result.hpp"
-#include "analyze/comparison.hpp"
+#include "compare/bench_result.hpp"
+#include "compare/comparison.hpp"
 #include "report/document.hpp"
 
 namespace kernlap::report {
 
-Document bench_document(const analyze::BenchReport& report);
-std::string bench_csv(const analyze::BenchReport& report);
+Document bench_document(const compare::BenchReport& report);
+std::string bench_csv(const compare::BenchReport& report);
 /// Google Benchmark's format, with more fields.
-std::string bench_json(const analyze::BenchReport& report);
+std::string bench_json(const compare::BenchReport& report);
 
-Document comparison_document(const analyze::Comparison& comparison, std::size_t name_width);
-std::string comparison_json(const analyze::Comparison& comparison);
+Document comparison_document(const compare::Comparison& comparison, std::size_t name_width);
+std::string comparison_json(const compare::Comparison& comparison);
 
 }  // namespace kernlap::report

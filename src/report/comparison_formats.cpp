@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "analyze/units.hpp"
+#include "base/text/units.hpp"
 #include "report/bench_formats.hpp"
 #include "report/json.hpp"
 #include "report/short_names.hpp"
@@ -8,17 +8,17 @@
 namespace kernlap::report {
 namespace {
 
-using analyze::ComparedRow;
-using analyze::Verdict;
+using compare::ComparedRow;
+using compare::Verdict;
 
 std::string signed_percent(std::optional<double> change) {
   if (!change) {
-    return std::string(analyze::no_figure);
+    return std::string(base::no_figure);
   }
   return *change >= 100 ? ">100x" : fmt::format("{:+.{}f}%", 100 * *change, *change >= 1 ? 0 : 1);
 }
 
-std::string outcome_of(const analyze::Comparison& comparison) {
+std::string outcome_of(const compare::Comparison& comparison) {
   std::string text;
   for (const Verdict verdict : {Verdict::slower, Verdict::faster, Verdict::same,
                                 Verdict::inconclusive, Verdict::added, Verdict::removed}) {
@@ -50,7 +50,7 @@ Json compared_json(const ComparedRow& row) {
 
 }  // namespace
 
-Document comparison_document(const analyze::Comparison& comparison, std::size_t name_width) {
+Document comparison_document(const compare::Comparison& comparison, std::size_t name_width) {
   std::vector<std::string> names;
   std::ranges::transform(comparison.rows, std::back_inserter(names), &ComparedRow::name);
   names = shorten_names(names, name_width);
@@ -58,7 +58,7 @@ Document comparison_document(const analyze::Comparison& comparison, std::size_t 
   Document remarks;
   for (const ComparedRow& row : comparison.rows) {
     const std::string& name = names[table.rows.size()];
-    table.rows.push_back({name, analyze::format_time(row.base_ns), analyze::format_time(row.new_ns),
+    table.rows.push_back({name, base::format_time(row.base_ns), base::format_time(row.new_ns),
                           signed_percent(row.change), interval_of(row),
                           std::string(to_string(row.verdict))});
     if (row.base_launches && row.new_launches && row.base_launches != row.new_launches) {
@@ -74,12 +74,12 @@ Document comparison_document(const analyze::Comparison& comparison, std::size_t 
       Heading{outcome_of(comparison)}, std::move(table),
       Paragraph{fmt::format("Geometric mean: {}. {} against {}; a change matters from {:g}%.",
                             signed_percent(comparison.geometric_mean_change),
-                            analyze::counted(comparison.base_runs, "run", "runs"),
-                            comparison.new_runs, 100 * comparison.threshold)}};
+                            base::counted(comparison.base_runs, "run", "runs"), comparison.new_runs,
+                            100 * comparison.threshold)}};
   if (const std::optional<ComparedRow>& wall = comparison.wall_time) {
     document.emplace_back(Paragraph{
         fmt::format("{} before, {} now: {} ({}), {}. Only kernels decide the exit status.",
-                    analyze::format_time(wall->base_ns), analyze::format_time(wall->new_ns),
+                    base::format_time(wall->base_ns), base::format_time(wall->new_ns),
                     signed_percent(wall->change), interval_of(*wall), to_string(wall->verdict)),
         "Wall time:"});
   }
@@ -90,7 +90,7 @@ Document comparison_document(const analyze::Comparison& comparison, std::size_t 
   return document;
 }
 
-std::string comparison_json(const analyze::Comparison& comparison) {
+std::string comparison_json(const compare::Comparison& comparison) {
   Json json{{"schema", 1},
             {"regression", comparison.count(Verdict::slower) != 0},
             {"threshold", comparison.threshold},

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "platform/terminal.hpp"
-#include "report/text.hpp"
+#include "base/terminal.hpp"
+#include "base/text/escaping.hpp"
 
 namespace kernlap::report {
 namespace {
@@ -22,27 +22,28 @@ std::string wrapped(std::string_view text, std::size_t indent, std::size_t colum
   for (bool is_first = true; !text.empty(); is_first = false) {
     const std::string_view word = text.substr(0, text.find(' '));
     text.remove_prefix(std::min(text.size(), word.size() + 1));
-    if (!is_first && column + 1 + display_width(word) > width) {
+    if (!is_first && column + 1 + base::display_width(word) > width) {
       out.append("\n").append(column = indent, ' ');
     } else if (!is_first) {
       out += ' ';
       ++column;
     }
     out += word;
-    column += display_width(word);
+    column += base::display_width(word);
   }
   return out;
 }
 
 std::string text_of(const Heading& heading, const TextStyle& style) {
-  return painted(wrapped(printable(heading.text), 2, 0, style.width), "1", style) + '\n';
+  return painted(wrapped(base::printable(heading.text), 2, 0, style.width), "1", style) + '\n';
 }
 
 std::string text_of(const Paragraph& paragraph, const TextStyle& style) {
-  const std::size_t column = paragraph.label.empty() ? 0 : display_width(paragraph.label) + 1;
+  const std::size_t column = paragraph.label.empty() ? 0 : base::display_width(paragraph.label) + 1;
   return painted(paragraph.label, paragraph.is_alert ? "1;33" : "1", style) +
          (column != 0 ? " " : "") +
-         wrapped(printable(paragraph.text), std::min<std::size_t>(column, 3), column, style.width) +
+         wrapped(base::printable(paragraph.text), std::min<std::size_t>(column, 3), column,
+                 style.width) +
          '\n';
 }
 
@@ -53,7 +54,7 @@ Cells cells_of(const Table& table) {
   cells.insert(cells.end(), table.rows.begin(), table.rows.end());
   for (std::vector<std::string>& row : cells) {
     row.resize(table.header.size());
-    std::ranges::transform(row, row.begin(), printable);
+    std::ranges::transform(row, row.begin(), base::printable);
   }
   return cells;
 }
@@ -63,7 +64,7 @@ std::string text_of(const Table& table, const TextStyle& style) {
   std::vector<std::size_t> widths(table.header.size());
   for (const std::vector<std::string>& row : cells) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], display_width(row[column]));
+      widths[column] = std::max(widths[column], base::display_width(row[column]));
     }
   }
   const std::size_t others = std::accumulate(widths.begin() + 1, widths.end(), std::size_t{0});
@@ -72,12 +73,12 @@ std::string text_of(const Table& table, const TextStyle& style) {
                        style.width - std::min(style.width, others + (gap * (widths.size() - 1))));
   std::string out;
   for (const std::vector<std::string>& row : cells) {
-    std::string line = fit_to_width(row[0], style.width);
-    const std::size_t used = display_width(line);
+    std::string line = base::fit_to_width(row[0], style.width);
+    const std::size_t used = base::display_width(line);
     line +=
         used > widths[0] ? '\n' + std::string(widths[0], ' ') : std::string(widths[0] - used, ' ');
     for (std::size_t column = 1; column < row.size(); ++column) {
-      const std::size_t padding = widths[column] - display_width(row[column]);
+      const std::size_t padding = widths[column] - base::display_width(row[column]);
       const bool is_text = column < table.text_columns;
       line.append(gap + (is_text ? 0 : padding), ' ')
           .append(row[column])
@@ -90,12 +91,12 @@ std::string text_of(const Table& table, const TextStyle& style) {
 }
 
 std::string markdown_of(const Heading& heading) {
-  return "### " + markdown_text(printable(heading.text)) + '\n';
+  return "### " + base::markdown_text(base::printable(heading.text)) + '\n';
 }
 
 std::string markdown_of(const Paragraph& paragraph) {
   return (paragraph.label.empty() ? "" : "**" + paragraph.label + "** ") +
-         markdown_text(printable(paragraph.text)) + '\n';
+         base::markdown_text(base::printable(paragraph.text)) + '\n';
 }
 
 std::string markdown_of(const Table& table) {
@@ -108,7 +109,7 @@ std::string markdown_of(const Table& table) {
       for (std::size_t space = 0; space < indent; ++space) {
         out += "&nbsp;";
       }
-      out.append(markdown_text(cell.substr(indent))).append(" ");
+      out.append(base::markdown_text(cell.substr(indent))).append(" ");
     }
     out += "|\n";
     for (std::size_t column = 0; is_header && column < row.size(); ++column) {
@@ -122,8 +123,8 @@ std::string markdown_of(const Table& table) {
 }  // namespace
 
 TextStyle style_for(std::FILE* stream) {
-  return {std::clamp<std::size_t>(platform::terminal_size(stream).columns, 72, 160),
-          platform::takes_colour(stream)};
+  return {std::clamp<std::size_t>(base::terminal_size(stream).columns, 72, 160),
+          base::takes_colour(stream)};
 }
 
 std::string to_text(const Document& document, const TextStyle& style) {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "analyze/summary.hpp"
-#include "report/text.hpp"
+#include "base/text/escaping.hpp"
 
 namespace kernlap::report {
 
@@ -17,7 +17,7 @@ Json or_null(const std::optional<Value>& value) {
 }
 
 inline Json text_json(std::string_view text) {
-  return valid_utf8(text);
+  return base::valid_utf8(text);
 }
 
 /// Indented, in ASCII, and with a final newline.
@@ -26,8 +26,8 @@ inline std::string to_text(const Json& json) {
 }
 
 /// The parts of the JSON report, for the page to show the same figures.
-Json overview_json(const analyze::Summary& summary);
-Json row_json(const analyze::Summary& summary, const analyze::Row& row);
-Json zone_json(const analyze::Summary& summary, const analyze::ZoneRow& zone);
+Json overview_json(const analyze::TraceSummary& summary);
+Json row_json(const analyze::TraceSummary& summary, const analyze::Row& row);
+Json zone_json(const analyze::TraceSummary& summary, const analyze::ZoneRow& zone);
 
 }  // namespace kernlap::report

@@ -52,10 +52,11 @@ Json histogram_json(const analyze::Distribution& time) {
   return counts;
 }
 
-Json details_json(const analyze::Summary& summary, const Row& row) {
+Json details_json(const analyze::TraceSummary& summary, const Row& row) {
   Json json = row_json(summary, row);
-  json["name"] = fit_to_width(printable(row.name), 3000);
-  json["options"] = row.program ? fit_to_width(printable(row.program->options), 500) : "";
+  json["name"] = base::fit_to_width(base::printable(row.name), 3000);
+  json["options"] =
+      row.program ? base::fit_to_width(base::printable(row.program->options), 500) : "";
   json["histogram"] =
       row.tally.duration.count != 0 ? histogram_json(row.tally.duration) : Json::array();
   json["trend"] = Json::array();
@@ -66,7 +67,7 @@ Json details_json(const analyze::Summary& summary, const Row& row) {
   return json;
 }
 
-void add_kernels(Json& json, const analyze::Summary& summary) {
+void add_kernels(Json& json, const analyze::TraceSummary& summary) {
   const std::vector<std::string> labels =
       row_labels(summary.kernels, summary.kernels.size() > 2000 ? 64 : 120);
   json["kernels"] = json["details"] = Json::array();
@@ -108,15 +109,15 @@ std::string page(std::string_view view, std::string_view json) {
   return html.append("</script>\n<script>").append(page_script).append("</script></body></html>\n");
 }
 
-std::string summary_page(const analyze::Summary& summary) {
+std::string summary_page(const analyze::TraceSummary& summary) {
   Json json = overview_json(summary);
   std::string command;
   for (const std::string& word : summary.runs.front().run.command) {
-    command.append(" ").append(printable(word));
+    command.append(" ").append(base::printable(word));
   }
-  json["command"] = fit_to_width(command, 400);
-  json["file"] = printable(summary.runs.front().path);
-  json["host"] = printable(summary.runs.front().run.host);
+  json["command"] = base::fit_to_width(command, 400);
+  json["file"] = base::printable(summary.runs.front().path);
+  json["host"] = base::printable(summary.runs.front().run.host);
   json["shown_part"] = describe_shown_part(summary);
   json["has_unmarked_gaps"] = summary.has_unmarked_gaps;
   json["run_count"] = summary.runs.size();
@@ -124,8 +125,8 @@ std::string summary_page(const analyze::Summary& summary) {
       Json::array();
   Budget runs(80'000);
   for (const analyze::RunRow& run : summary.runs) {
-    runs.add(json["runs"], {printable(run.label()), printable(run.run.host), run.split.wall_ns(),
-                            run.split.kernels_ns, run.split.transfers_ns});
+    runs.add(json["runs"], {base::printable(run.label()), base::printable(run.run.host),
+                            run.split.wall_ns(), run.split.kernels_ns, run.split.transfers_ns});
   }
   for (const auto& [key, rows] : {std::pair("transfers", &summary.transfers),
                                   {"builds", &summary.builds},
@@ -139,7 +140,7 @@ std::string summary_page(const analyze::Summary& summary) {
   }
   Budget zones(120'000);
   for (const analyze::ZoneRow& zone : summary.zones) {
-    zones.add(json["ranges"], {fit_to_width(printable(zone.name), 120), zone.depth,
+    zones.add(json["ranges"], {base::fit_to_width(base::printable(zone.name), 120), zone.depth,
                                zone.tally.count(), or_null(zone.tally.duration.total()),
                                or_null(zone.self_ns), or_null(zone.device_time()), zone.launches});
   }

@@ -12,6 +12,6 @@ namespace kernlap::report {
 std::string page(std::string_view view, std::string_view json);
 
 /// Under 2 MiB: the shortest kernels lose first their charts, and then their rows.
-std::string summary_page(const analyze::Summary& summary);
+std::string summary_page(const analyze::TraceSummary& summary);
 
 }  // namespace kernlap::report

@@ -6,8 +6,8 @@
 #include <set>
 #include <string_view>
 
+#include "base/text/escaping.hpp"
 #include "report/short_names.hpp"
-#include "report/text.hpp"
 
 namespace kernlap::report {
 namespace {
@@ -17,7 +17,7 @@ using analyze::Row;
 /// The programs that have a kernel of one name on one device.
 class Variants {
  public:
-  void add(const trace::Program& program) {
+  void add(const model::Program& program) {
     if (programs_.emplace(program.source_hash, program.options).second) {
       ++by_shown_options_[shown_options(program)];
       ++by_source_[program.source_hash];
@@ -25,7 +25,7 @@ class Variants {
   }
 
   /// What tells one of them from the others; empty if it is alone.
-  [[nodiscard]] std::string label_of(const trace::Program& program) const {
+  [[nodiscard]] std::string label_of(const model::Program& program) const {
     if (programs_.size() == 1) {
       return "";
     }
@@ -40,8 +40,8 @@ class Variants {
   }
 
  private:
-  static std::string shown_options(const trace::Program& program) {
-    return fit_to_width(printable(program.options), 24);
+  static std::string shown_options(const model::Program& program) {
+    return base::fit_to_width(base::printable(program.options), 24);
   }
 
   std::set<std::pair<std::uint64_t, std::string_view>> programs_;
@@ -65,7 +65,8 @@ std::vector<std::string> row_labels(const std::vector<Row>& rows, std::size_t wi
     const Row& row = rows[index];
     std::string detail =
         row.program ? variants.at({row.name, row.device_id}).label_of(*row.program) : "";
-    detail.append(!detail.empty() && !row.group.empty() ? ", " : "").append(printable(row.group));
+    detail.append(!detail.empty() && !row.group.empty() ? ", " : "")
+        .append(base::printable(row.group));
     labels[index] += detail.empty() ? "" : " [" + detail + "]";
   }
   return labels;

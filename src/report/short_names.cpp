@@ -6,8 +6,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "report/text.hpp"
-#include "trace/names.hpp"
+#include "base/text/escaping.hpp"
+#include "base/text/names.hpp"
 
 namespace kernlap::report {
 namespace {
@@ -66,12 +66,12 @@ std::vector<std::string> telling_words(const std::vector<std::string>& group) {
 }
 
 void add_template_arguments(Names& brief, std::size_t width) {
-  const auto fits = [&](const std::string& text) { return display_width(text) <= width; };
+  const auto fits = [&](const std::string& text) { return base::display_width(text) <= width; };
   for (const std::size_t depth : {1, 2, 3, 1000, 0}) {
     for (const auto& [clash, group] : clashes_in(brief)) {
       std::vector<std::string> longer;
       for (const std::string& name : group) {
-        longer.push_back(printable(depth != 0 ? trace::simplify_name(name, depth) : name));
+        longer.push_back(base::printable(depth != 0 ? base::simplify_name(name, depth) : name));
       }
       const bool helps =
           std::set(longer.begin(), longer.end()).size() > 1 && std::ranges::all_of(longer, fits);
@@ -86,10 +86,10 @@ void add_telling_words(Names& brief, std::size_t width) {
   for (const auto& [clash, group] : clashes_in(brief)) {
     const std::vector<std::string> hints = telling_words(group);
     for (std::size_t at = 0; at < group.size(); ++at) {
-      const std::string bare = printable(trace::bare_name(group[at]));
-      if (!hints[at].empty() && bare != printable(group[at])) {
-        brief[group[at]] =
-            fit_to_width(fit_to_width(bare, width / 2) + "<…" + hints[at] + "…>", width);
+      const std::string bare = base::printable(base::bare_name(group[at]));
+      if (!hints[at].empty() && bare != base::printable(group[at])) {
+        brief[group[at]] = base::fit_to_width(
+            base::fit_to_width(bare, width / 2) + "<…" + hints[at] + "…>", width);
       }
     }
   }
@@ -105,7 +105,7 @@ void add_numbers(Names& brief, std::size_t width) {
     for (const std::string& name : group) {
       do {
         const std::string tag = " #" + std::to_string(++number);
-        brief[name] = fit_to_width(clash, width - std::min(width, tag.size())) + tag;
+        brief[name] = base::fit_to_width(clash, width - std::min(width, tag.size())) + tag;
       } while (!taken.insert(brief[name]).second);
     }
   }
@@ -116,7 +116,7 @@ void add_numbers(Names& brief, std::size_t width) {
 std::vector<std::string> shorten_names(const std::vector<std::string>& names, std::size_t width) {
   Names brief;
   for (const std::string& name : names) {
-    brief[name] = fit_to_width(printable(trace::simplify_name(name, 0)), width);
+    brief[name] = base::fit_to_width(base::printable(base::simplify_name(name, 0)), width);
   }
   for (const auto tell_apart : {add_template_arguments, add_telling_words, add_numbers}) {
     if (clashes_in(brief).empty()) {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <vector>
 
-#include "analyze/units.hpp"
+#include "base/text/units.hpp"
 
 namespace kernlap::report {
 namespace {
 
-std::string describe_shown_time(const analyze::Summary& summary) {
-  using analyze::format_time;
+std::string describe_shown_time(const analyze::TraceSummary& summary) {
+  using base::format_time;
   std::optional<analyze::Stretch> shown;
   bool has_pauses = false;
   for (const analyze::RunRow& run : summary.runs) {
@@ -38,7 +38,7 @@ std::string describe_shown_time(const analyze::Summary& summary) {
 
 }  // namespace
 
-std::string describe_shown_part(const analyze::Summary& summary) {
+std::string describe_shown_part(const analyze::TraceSummary& summary) {
   std::vector<std::string> sentences;
   if (summary.split.unrecorded_ns != 0) {
     sentences.push_back(describe_shown_time(summary));
@@ -49,7 +49,7 @@ std::string describe_shown_part(const analyze::Summary& summary) {
   if (const std::uint64_t hidden = summary.hidden_launches + summary.hidden_transfers) {
     sentences.push_back(
         fmt::format("{} in no row, but in the busy time.",
-                    analyze::counted(hidden, "hidden command is", "hidden commands are")));
+                    base::counted(hidden, "hidden command is", "hidden commands are")));
   }
   if (summary.has_unmarked_gaps) {
     sentences.emplace_back("The trace does not say when it left something out, if it did.");
@@ -57,7 +57,7 @@ std::string describe_shown_part(const analyze::Summary& summary) {
   return fmt::format("{}", fmt::join(sentences, " "));
 }
 
-void add_shown_part(Document& document, const analyze::Summary& summary) {
+void add_shown_part(Document& document, const analyze::TraceSummary& summary) {
   if (const std::string text = describe_shown_part(summary); !text.empty()) {
     document.emplace_back(Paragraph{text, "Part shown:"});
   }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analyze/units.hpp"
+#include "base/text/units.hpp"
 #include "report/row_labels.hpp"
 #include "report/shown_part.hpp"
 #include "report/summary_document.hpp"
@@ -12,8 +12,7 @@ namespace {
 
 template <class Time>
 std::string milliseconds(std::optional<Time> ns) {
-  return ns ? fmt::format("{:.3f}", static_cast<double>(*ns) / 1e6)
-            : std::string(analyze::no_figure);
+  return ns ? fmt::format("{:.3f}", static_cast<double>(*ns) / 1e6) : std::string(base::no_figure);
 }
 
 template <class Time>
@@ -49,18 +48,18 @@ Document stage_tables(const std::vector<std::string>& stage_names,
           Heading{"Average times (ms)"},    table_of(&StageTimes::average_ns, stage_names, rows)};
 }
 
-Document stage_tables(const analyze::Summary& summary) {
+Document stage_tables(const analyze::TraceSummary& summary) {
   const std::vector<std::string> labels = row_labels(summary.kernels, 72);
   std::vector<StageRow> rows;
   bool lacks_stamps = false;
   for (const analyze::Row& kernel : summary.kernels) {
     StageRow row{labels[rows.size()], kernel.device_id ? std::to_string(*kernel.device_id) : "?",
                  kernel.tally.count()};
-    for (const analyze::StageTally& stage : kernel.tally.stages) {
+    for (const analyze::StageTotals& stage : kernel.tally.stages) {
       StageTimes& times = row.stages.emplace_back();
       if (stage.count != 0) {
         times.last_ns =
-            stage.last_ns != trace::missing ? std::optional(stage.last_ns) : std::nullopt;
+            stage.last_ns != model::missing ? std::optional(stage.last_ns) : std::nullopt;
         times.cumulative_ns = stage.total_ns;
         times.average_ns = static_cast<double>(stage.total_ns) / static_cast<double>(stage.count);
       }

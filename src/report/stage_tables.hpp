@@ -28,6 +28,6 @@ struct StageRow {
 /// Last, cumulative and average times in milliseconds. A total is missing where a part of it is.
 Document stage_tables(const std::vector<std::string>& stage_names,
                       const std::vector<StageRow>& rows);
-Document stage_tables(const analyze::Summary& summary);
+Document stage_tables(const analyze::TraceSummary& summary);
 
 }  // namespace kernlap::report

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "base/text/escaping.hpp"
 #include "report/summary_formats.hpp"
-#include "report/text.hpp"
 
 namespace kernlap::report {
 namespace {
@@ -11,25 +11,25 @@ std::string cell(const std::optional<Number>& number) {
   return number ? fmt::format("{}", *number) : "";
 }
 
-std::string line_of(const analyze::Summary& summary, const analyze::Row& row) {
-  const analyze::Tally& tally = row.tally;
+std::string line_of(const analyze::TraceSummary& summary, const analyze::Row& row) {
+  const analyze::EventTotals& tally = row.tally;
   const analyze::Distribution& time = tally.duration;
-  const trace::Site& site = tally.site;
-  return fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
-                     trace::to_string(site.kind), csv_field(row.name),
-                     site.backend != trace::Backend::none ? trace::to_string(site.backend) : "",
-                     row.device_id ? csv_field(summary.devices[*row.device_id].device.name) : "",
-                     cell(row.device_id), tally.count(), time.count, cell(time.total()),
-                     cell(time.min()), cell(time.median()), cell(time.mean()),
-                     cell(time.percentile(0.99)), cell(time.max()), cell(time.stddev()),
-                     tally.bytes != 0 ? std::to_string(tally.bytes) : "", csv_field(row.group),
-                     row.program ? fmt::format("h{:016x}", row.program->source_hash) : "",
-                     row.program ? csv_field(row.program->options) : "");
+  const model::Site& site = tally.site;
+  return fmt::format(
+      "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", model::to_string(site.kind),
+      base::csv_field(row.name), row.backend.name,
+      row.device_id ? base::csv_field(summary.devices[*row.device_id].device.name) : "",
+      cell(row.device_id), tally.count(), time.count, cell(time.total()), cell(time.min()),
+      cell(time.median()), cell(time.mean()), cell(time.percentile(0.99)), cell(time.max()),
+      cell(time.stddev()), tally.bytes != 0 ? std::to_string(tally.bytes) : "",
+      base::csv_field(row.group),
+      row.program ? fmt::format("h{:016x}", row.program->source_hash) : "",
+      row.program ? base::csv_field(row.program->options) : "");
 }
 
 }  // namespace
 
-std::string summary_csv(const analyze::Summary& summary) {
+std::string summary_csv(const analyze::TraceSummary& summary) {
   std::string out =
       "kind,name,backend,device,device_id,count,timed,total_ns,min_ns,median_ns,mean_ns,p99_ns,max_"
       "ns,"
@@ -41,7 +41,7 @@ std::string summary_csv(const analyze::Summary& summary) {
   }
   for (const analyze::ZoneRow& zone : summary.zones) {
     analyze::Row row{.name = summary.path_of(zone), .tally = zone.tally};
-    row.tally.site.kind = trace::Kind::range;
+    row.tally.site.kind = model::Kind::range;
     out += line_of(summary, row);
   }
   return out;

@@ -8,21 +8,21 @@
 #include <set>
 #include <span>
 
-#include "analyze/units.hpp"
+#include "base/text/escaping.hpp"
+#include "base/text/units.hpp"
 #include "report/row_labels.hpp"
 #include "report/shown_part.hpp"
-#include "report/text.hpp"
 
 namespace kernlap::report {
 namespace {
 
 using analyze::Distribution;
-using analyze::format_count;
-using analyze::format_time;
 using analyze::Row;
-using analyze::Summary;
+using analyze::TraceSummary;
+using base::format_count;
+using base::format_time;
 
-const std::string dash(analyze::no_figure);
+const std::string dash(base::no_figure);
 
 std::optional<double> spread_of(const Distribution& time) {
   return time.stddev() && time.total_ns > 0 ? std::optional(*time.stddev() / *time.mean())
@@ -61,9 +61,9 @@ void add_table(Document& document, Table table, std::size_t top, std::size_t row
   }
 }
 
-class Writer {
+class SummaryLayout {
  public:
-  Writer(const Summary& summary, std::size_t top, std::size_t name_width)
+  SummaryLayout(const TraceSummary& summary, std::size_t top, std::size_t name_width)
       : summary_(summary),
         top_(top),
         name_width_(name_width),
@@ -121,7 +121,7 @@ class Writer {
       const std::optional<double> spread = spread_of(time);
       table.rows.push_back(
           {labels_[index],
-           time.count != 0 ? analyze::format_share(static_cast<double>(time.total_ns), total_ns)
+           time.count != 0 ? base::format_share(static_cast<double>(time.total_ns), total_ns)
                            : dash,
            format_count(row.tally.count()), format_time(time.total()), format_time(time.mean()),
            format_time(time.median()), format_time(time.percentile(0.99)), format_time(time.min()),
@@ -134,13 +134,12 @@ class Writer {
     Table table{{"transfer", "count", "bytes", "total", "mean", "bandwidth"}};
     for (const std::size_t index : indices) {
       const Row& row = summary_.transfers[index];
-      const analyze::Tally& tally = row.tally;
+      const analyze::EventTotals& tally = row.tally;
       table.rows.push_back(
           {row.group.empty() ? row.name : fmt::format("{} [{}]", row.name, row.group),
-           format_count(tally.count()),
-           tally.bytes != 0 ? analyze::format_bytes(tally.bytes) : dash,
+           format_count(tally.count()), tally.bytes != 0 ? base::format_bytes(tally.bytes) : dash,
            format_time(tally.duration.total()), format_time(tally.duration.mean()),
-           analyze::format_rate(row.bytes_per_second(), "B/s")});
+           base::format_rate(row.bytes_per_second(), "B/s")});
     }
     add_table(document_, std::move(table), top_);
   }
@@ -170,7 +169,7 @@ class Writer {
           {labels[index], format_time(imbalance.least_ns), format_time(mean_ns),
            format_time(imbalance.most_ns),
            fmt::format("{:.2f}x", static_cast<double>(imbalance.most_ns) / mean_ns),
-           fit_to_width(printable(summary_.runs[imbalance.slowest_run].label()), 20)});
+           base::fit_to_width(base::printable(summary_.runs[imbalance.slowest_run].label()), 20)});
     }
     add_table(document_, std::move(table), top_);
   }
@@ -185,7 +184,7 @@ class Writer {
   [[nodiscard]] KernelsByProgram kernels_by_program() const {
     KernelsByProgram programs;
     for (std::size_t index = 0; index < summary_.kernels.size(); ++index) {
-      if (const std::optional<trace::Program>& program = summary_.kernels[index].program) {
+      if (const std::optional<model::Program>& program = summary_.kernels[index].program) {
         programs.try_emplace({program->source_hash, program->options}, BuiltKernels{labels_[index]})
             .first->second.all.insert(labels_[index]);
       }
@@ -262,7 +261,7 @@ class Writer {
       text += fmt::format(
           ", device busy {}{} ({}): kernels {}, transfers {}, builds {}, {} {}",
           summary_.busy_is_exact ? "" : "about ", format_time(busy_ns),
-          analyze::format_share(static_cast<double>(busy_ns), static_cast<double>(split.wall_ns())),
+          base::format_share(static_cast<double>(busy_ns), static_cast<double>(split.wall_ns())),
           format_time(split.kernels_ns), format_time(split.transfers_ns),
           format_time(split.builds_ns), summary_.has_unmarked_gaps ? "idle or left out" : "idle",
           format_time(split.idle_ns));
@@ -303,7 +302,7 @@ class Writer {
     }
   }
 
-  const Summary& summary_;
+  const TraceSummary& summary_;
   std::size_t top_;
   std::size_t name_width_;
   std::vector<std::string> labels_;
@@ -345,28 +344,28 @@ void sort_rows(std::vector<Row>& rows, const std::string& key) {
   rows = std::move(sorted);
 }
 
-std::string device_title(const Summary& summary, std::optional<std::uint32_t> id) {
+std::string device_title(const TraceSummary& summary, std::optional<std::uint32_t> id) {
   if (!id) {
     return "Unknown device";
   }
   const analyze::DeviceRow& row = summary.devices[*id];
   std::string title =
-      fmt::format("Device {}: {} ({}", *id, fit_to_width(printable(row.device.name), 64),
-                  trace::to_string(row.device.backend));
+      fmt::format("Device {}: {} ({}", *id,
+                  base::fit_to_width(base::printable(row.device.name), 64), row.backend.name);
   title += row.busy_ns ? ", busy " + format_time(row.busy_ns) : "";
   title += row.clock ? ", clock fit ±" + format_time(row.clock->uncertainty_ns) : "";
   return title + ')';
 }
 
-void add_warnings(Document& document, const std::vector<trace::Notice>& warnings) {
-  for (const trace::Notice& warning : warnings) {
+void add_warnings(Document& document, const std::vector<model::Notice>& warnings) {
+  for (const model::Notice& warning : warnings) {
     document.emplace_back(
         Paragraph{fmt::format("{} [{}]", warning.message, warning.code), "warning:", true});
   }
 }
 
-Document summary_document(const Summary& summary, std::size_t top, std::size_t name_width) {
-  return Writer(summary, top, name_width).write();
+Document summary_document(const TraceSummary& summary, std::size_t top, std::size_t name_width) {
+  return SummaryLayout(summary, top, name_width).write();
 }
 
 }  // namespace kernlap::report

@@ -16,9 +16,10 @@ const std::vector<std::string>& sort_keys();
 void sort_rows(std::vector<analyze::Row>& rows, const std::string& key);
 
 /// `top` is the most rows of a table, and 0 for all. Names are cut to `name_width` columns.
-Document summary_document(const analyze::Summary& summary, std::size_t top, std::size_t name_width);
+Document summary_document(const analyze::TraceSummary& summary, std::size_t top,
+                          std::size_t name_width);
 
-std::string device_title(const analyze::Summary& summary, std::optional<std::uint32_t> id);
-void add_warnings(Document& document, const std::vector<trace::Notice>& warnings);
+std::string device_title(const analyze::TraceSummary& summary, std::optional<std::uint32_t> id);
+void add_warnings(Document& document, const std::vector<model::Notice>& warnings);
 
 }  // namespace kernlap::report

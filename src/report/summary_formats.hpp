@@ -7,7 +7,7 @@
 
 namespace kernlap::report {
 
-std::string summary_json(const analyze::Summary& summary);
-std::string summary_csv(const analyze::Summary& summary);
+std::string summary_json(const analyze::TraceSummary& summary);
+std::string summary_csv(const analyze::TraceSummary& summary);
 
 }  // namespace kernlap::report

@@ -1,15 +1,15 @@
 #include <fmt/core.h>
 
-#include "analyze/units.hpp"
+#include "base/text/units.hpp"
 #include "report/json.hpp"
 #include "report/summary_formats.hpp"
 
 namespace kernlap::report {
 namespace {
 
+using analyze::EventTotals;
 using analyze::Row;
-using analyze::Summary;
-using analyze::Tally;
+using analyze::TraceSummary;
 
 template <class Items>
 Json list_of(const Items& items, auto convert) {
@@ -20,7 +20,7 @@ Json list_of(const Items& items, auto convert) {
   return list;
 }
 
-void add_times(Json& json, const Tally& tally) {
+void add_times(Json& json, const EventTotals& tally) {
   const analyze::Distribution& time = tally.duration;
   json["count"] = tally.count();
   json["timed"] = time.count;
@@ -42,20 +42,20 @@ Json split_json(const analyze::WallSplit& split) {
           {"idle_ns", split.idle_ns},           {"unrecorded_ns", split.unrecorded_ns}};
 }
 
-void add_kernel_details(Json& json, const Summary& summary, const Row& row) {
-  const Tally& tally = row.tally;
+void add_kernel_details(Json& json, const TraceSummary& summary, const Row& row) {
+  const EventTotals& tally = row.tally;
   json["first_ns"] = tally.duration.count != 0 ? Json(tally.first_ns) : Json();
-  if (tally.site.backend == trace::Backend::cuda) {
+  if (row.backend.reports_kernel_resources) {
     json["registers"] = tally.registers;
     json["shared_bytes"] = tally.shared_bytes;
   }
   for (std::size_t stage = 0; stage < tally.stages.size(); ++stage) {
-    const analyze::StageTally& it = tally.stages[stage];
+    const analyze::StageTotals& it = tally.stages[stage];
     json["stage_total_ns"][analyze::stage_names[stage]] =
         it.count != 0 ? Json(it.total_ns) : Json();
   }
-  json["sizes"] = list_of(tally.sizes, [](const analyze::SizeTally& size) {
-    const trace::Site& site = size.site;
+  json["sizes"] = list_of(tally.sizes, [](const analyze::SizeTotals& size) {
+    const model::Site& site = size.site;
     return Json{
         {"global", std::vector(site.global.begin(), site.global.begin() + site.dimensions)},
         {"local", site.local[0] != 0
@@ -79,12 +79,12 @@ void add_kernel_details(Json& json, const Summary& summary, const Row& row) {
 
 /// Of a counter or an instant.
 Json moment_json(const Row& row) {
-  const Tally& tally = row.tally;
+  const EventTotals& tally = row.tally;
   Json json{{"name", text_json(row.name)}, {"count", tally.count()}};
   for (const auto& [key, value] : {std::pair("min", tally.least_value),
                                    {"max", tally.most_value},
                                    {"last", tally.last_value}}) {
-    if (tally.site.kind == trace::Kind::counter) {
+    if (tally.site.kind == model::Kind::counter) {
       json[key] = tally.least_value <= tally.most_value ? Json(value) : Json();
     }
   }
@@ -100,12 +100,12 @@ Json run_json(const analyze::RunRow& row) {
           {"exit_status", or_null(row.exit_status)},
           {"complete", row.complete},
           {"time", split_json(row.split)},
-          {"processes", list_of(row.processes, [](const trace::Process& process) {
+          {"processes", list_of(row.processes, [](const model::Process& process) {
              return Json{{"pid", process.pid}, {"name", text_json(process.name)}};
            })}};
 }
 
-Json device_json(const Summary& summary, const analyze::DeviceRow& row) {
+Json device_json(const TraceSummary& summary, const analyze::DeviceRow& row) {
   Json clock;
   if (row.clock) {
     clock = {{"offset_ns", row.clock->offset_ns},
@@ -117,7 +117,7 @@ Json device_json(const Summary& summary, const analyze::DeviceRow& row) {
   return {
       {"device_id", &row - summary.devices.data()},
       {"name", text_json(row.device.name)},
-      {"backend", trace::to_string(row.device.backend)},
+      {"backend", row.backend.name},
       {"platform", text_json(row.device.platform)},
       {"driver", text_json(row.device.driver)},
       {"compute_units", row.device.compute_units != 0 ? Json(row.device.compute_units) : Json()},
@@ -127,15 +127,15 @@ Json device_json(const Summary& summary, const analyze::DeviceRow& row) {
 
 }  // namespace
 
-Json row_json(const Summary& summary, const Row& row) {
-  const Tally& tally = row.tally;
-  const trace::Kind kind = tally.site.kind;
-  if (kind == trace::Kind::counter || kind == trace::Kind::instant) {
+Json row_json(const TraceSummary& summary, const Row& row) {
+  const EventTotals& tally = row.tally;
+  const model::Kind kind = tally.site.kind;
+  if (kind == model::Kind::counter || kind == model::Kind::instant) {
     return moment_json(row);
   }
   Json json{{"name", text_json(row.name)}};
-  json["backend"] = trace::to_string(tally.site.backend);
-  if (kind == trace::Kind::kernel || kind == trace::Kind::transfer) {
+  json["backend"] = row.backend.name;
+  if (kind == model::Kind::kernel || kind == model::Kind::transfer) {
     json["device"] =
         row.device_id ? text_json(summary.devices[*row.device_id].device.name) : Json();
     json["device_id"] = or_null(row.device_id);
@@ -144,16 +144,16 @@ Json row_json(const Summary& summary, const Row& row) {
     json["group"] = text_json(row.group);
   }
   add_times(json, tally);
-  if (kind == trace::Kind::kernel || kind == trace::Kind::build) {
+  if (kind == model::Kind::kernel || kind == model::Kind::build) {
     json["source_hash"] =
         row.program ? Json(fmt::format("{:016x}", row.program->source_hash)) : Json();
     json["options"] = row.program ? text_json(row.program->options) : Json();
   }
-  if (kind == trace::Kind::kernel) {
+  if (kind == model::Kind::kernel) {
     add_kernel_details(json, summary, row);
-  } else if (kind == trace::Kind::transfer) {
-    json["direction"] = tally.site.direction != trace::Direction::none
-                            ? Json(trace::to_string(tally.site.direction))
+  } else if (kind == model::Kind::transfer) {
+    json["direction"] = tally.site.direction != model::Direction::none
+                            ? Json(model::to_string(tally.site.direction))
                             : Json();
     json["bytes"] = tally.bytes != 0 ? Json(tally.bytes) : Json();
     json["bytes_per_second"] = or_null(row.bytes_per_second());
@@ -161,7 +161,7 @@ Json row_json(const Summary& summary, const Row& row) {
   return json;
 }
 
-Json zone_json(const Summary& summary, const analyze::ZoneRow& zone) {
+Json zone_json(const TraceSummary& summary, const analyze::ZoneRow& zone) {
   Json json{{"name", text_json(zone.name)},
             {"path", text_json(summary.path_of(zone))},
             {"depth", zone.depth}};
@@ -172,7 +172,7 @@ Json zone_json(const Summary& summary, const analyze::ZoneRow& zone) {
   return json;
 }
 
-Json overview_json(const Summary& summary) {
+Json overview_json(const TraceSummary& summary) {
   const analyze::Launches& launches = summary.launches;
   return {{"schema", 1},
           {"complete", summary.complete},
@@ -196,7 +196,7 @@ Json overview_json(const Summary& summary) {
                                              {"gain_ns", finding.gain_ns}};
                                })},
           {"warnings", list_of(summary.warnings,
-                               [](const trace::Notice& warning) {
+                               [](const model::Notice& warning) {
                                  return Json{{"code", text_json(warning.code)},
                                              {"message", text_json(warning.message)}};
                                })},
@@ -206,7 +206,7 @@ Json overview_json(const Summary& summary) {
           {"runs", list_of(summary.runs, run_json)}};
 }
 
-std::string summary_json(const Summary& summary) {
+std::string summary_json(const TraceSummary& summary) {
   Json json = overview_json(summary);
   json["kernels_left_out"] = summary.kernels_left_out;
   for (const auto& [key, rows] : {std::pair("kernels", &summary.kernels),

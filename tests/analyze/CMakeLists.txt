@@ -1,4 +1,4 @@
 kernlap_add_tests(
   analyze
   SOURCES analyze_test.cpp findings_test.cpp merging_test.cpp recorded_time_test.cpp
-  LIBRARIES kernlap_analyze)
+  LIBRARIES kernlap_compare)

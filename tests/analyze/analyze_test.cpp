@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
-#include "analyze/comparison.hpp"
 #include "analyze/summary_builder.hpp"
+#include "compare/comparison.hpp"
 
 namespace kernlap::analyze {
 namespace {
@@ -46,32 +46,32 @@ TEST(Distribution, KeepsASmallSpreadOfLargeTimesAndHasNoFiguresWithoutSamples) {
 
 TEST(Sweep, CountsOverlapOnceAcrossQueuesAndBatches) {
   std::mt19937_64 random(1);
-  trace::Catalog catalog;
+  model::Catalog catalog;
   catalog.devices.add({.name = "one"});
-  Tallier tallier;
+  TotalsAccumulator tallier;
   std::vector<bool> covered(4'001'000);
   for (std::int64_t round = 0; round < 40; ++round) {
-    trace::Batch batch{.sites = {{.device = 1}}};
+    model::Batch batch{.sites = {{.device = 1}}};
     for (int index = 0; index < 5000; ++index) {
       const auto start = static_cast<std::int64_t>((round * 95'000) + (random() % 200'000));
       const auto length = static_cast<std::int64_t>(random() % 30);
       batch.commands.push_back(
-          {.status = trace::Status::timed, .start_ns = start, .end_ns = start + length});
+          {.status = model::Status::timed, .start_ns = start, .end_ns = start + length});
       std::fill_n(covered.begin() + start, length, true);
     }
     tallier.on_batch(catalog, batch);
   }
-  const Summary summary =
+  const TraceSummary summary =
       summarize(catalog, tallier.take_totals(catalog, {}), {.now_ns = 5'000'000});
   EXPECT_EQ(summary.devices[0].busy_ns, std::count(covered.begin(), covered.end(), true));
   EXPECT_TRUE(summary.busy_is_exact);
   EXPECT_EQ(summary.split.wall_ns(), 5'000'000);
 }
 
-TEST(Coverage, PutsEachIntervalIntoTheBucketsThatItCrosses) {
+TEST(IntervalUnion, PutsEachIntervalIntoTheBucketsThatItCrosses) {
   std::mt19937_64 random(2);
   constexpr std::int64_t origin_ns = 77;
-  Coverage coverage(origin_ns);
+  IntervalUnion coverage(origin_ns);
   std::vector<bool> covered(3'000'000);
   for (std::int64_t start = 0; start < 2'900'000;
        start += static_cast<std::int64_t>(random() % 900)) {
@@ -89,24 +89,24 @@ TEST(Coverage, PutsEachIntervalIntoTheBucketsThatItCrosses) {
   EXPECT_EQ(usage.busy_ns, truth);
 }
 
-TEST(Tallier, GivesALargeBatchOfSpansTheFiguresOfItsSpansOneByOne) {
+TEST(TotalsAccumulator, GivesALargeBatchOfSpansTheFiguresOfItsSpansOneByOne) {
   std::mt19937_64 random(3);
-  trace::Catalog catalog;
-  trace::Batch batch{
-      .sites = {{.kind = trace::Kind::wait, .name = 1}, {.kind = trace::Kind::wait, .name = 2}}};
+  model::Catalog catalog;
+  model::Batch batch{
+      .sites = {{.kind = model::Kind::wait, .name = 1}, {.kind = model::Kind::wait, .name = 2}}};
   std::array<Distribution, 2> truth;
   std::uint64_t failed = 0;
   for (std::int64_t index = 0; index < 4000; ++index) {
     const std::uint32_t site = index % 7 == 1 ? 1 : 0;
     const auto ns = static_cast<std::int64_t>(random() % 1500);
     const bool fails = index % 49 == 0;
-    batch.spans.push_back({site, fails ? trace::Status::failed : trace::Status::timed, 2000 * index,
+    batch.spans.push_back({site, fails ? model::Status::failed : model::Status::timed, 2000 * index,
                            (2000 * index) + ns});
     fails ? void(++failed) : truth.at(site).add(ns);
   }
-  Tallier tallier;
+  TotalsAccumulator tallier;
   tallier.on_batch(catalog, batch);
-  const Totals totals = tallier.take_totals(catalog, {});
+  const RunTotals totals = tallier.take_totals(catalog, {});
   const auto figures = [](const Distribution& it) {
     return std::tuple(it.count, it.total(), it.min(), it.max(), it.median(), it.percentile(0.99));
   };
@@ -118,22 +118,22 @@ TEST(Tallier, GivesALargeBatchOfSpansTheFiguresOfItsSpansOneByOne) {
 }
 
 TEST(Statistics, MatchPrintedTables) {
-  EXPECT_NEAR(t_bound(0.05, 1), 12.706, 0.01);
-  EXPECT_NEAR(t_bound(0.05, 9), 2.262, 0.002);
-  EXPECT_NEAR(t_bound(0.001, 30), 3.646, 0.003);
+  EXPECT_NEAR(compare::t_bound(0.05, 1), 12.706, 0.01);
+  EXPECT_NEAR(compare::t_bound(0.05, 9), 2.262, 0.002);
+  EXPECT_NEAR(compare::t_bound(0.001, 30), 3.646, 0.003);
   std::vector<double> ranks(100);
   std::iota(ranks.begin(), ranks.end(), 1);
-  EXPECT_EQ(median_interval(ranks)->low, 40);
-  EXPECT_EQ(median_interval(ranks)->high, 61);
-  EXPECT_FALSE(median_interval({1, 2, 3, 4, 5}));
+  EXPECT_EQ(compare::median_interval(ranks)->low, 40);
+  EXPECT_EQ(compare::median_interval(ranks)->high, 61);
+  EXPECT_FALSE(compare::median_interval({1, 2, 3, 4, 5}));
 }
 
 /// Twenty kernels, on a machine that drifts between runs and now and then stalls.
-std::vector<RunTimings> noisy_runs(std::mt19937_64& random, double noise,
-                                   double first_kernels_factor) {
+std::vector<compare::RunTimings> noisy_runs(std::mt19937_64& random, double noise,
+                                            double first_kernels_factor) {
   std::normal_distribution<double> normal(0, noise);
-  std::vector<RunTimings> runs(10);
-  for (RunTimings& run : runs) {
+  std::vector<compare::RunTimings> runs(10);
+  for (compare::RunTimings& run : runs) {
     const double drift = normal(random) + (random() % 30 == 0 ? 0.5 : 0);
     for (int kernel = 0; kernel < 20; ++kernel) {
       run.by_name[std::to_string(kernel)] = {
@@ -148,10 +148,12 @@ TEST(Comparison, OfAProgramWithItselfIsFalseAtMostFiveTimesInAHundred) {
   std::mt19937_64 random(1);
   int false_verdicts = 0;
   for (int trial = 0; trial < 100; ++trial) {
-    const std::vector<RunTimings> base = noisy_runs(random, 0.1, 1);
-    const Comparison result =
-        compare(base, noisy_runs(random, 0.1, 1), {.is_paired = trial % 2 == 0});
-    false_verdicts += result.count(Verdict::slower) + result.count(Verdict::faster) != 0 ? 1 : 0;
+    const std::vector<compare::RunTimings> base = noisy_runs(random, 0.1, 1);
+    const compare::Comparison result =
+        compare::compare(base, noisy_runs(random, 0.1, 1), {.is_paired = trial % 2 == 0});
+    false_verdicts +=
+        result.count(compare::Verdict::slower) + result.count(compare::Verdict::faster) != 0 ? 1
+                                                                                             : 0;
   }
   EXPECT_LE(false_verdicts, 5);
 }
@@ -160,9 +162,9 @@ TEST(Comparison, FindsTenPercentAndBlamesNoOtherKernel) {
   std::mt19937_64 random(2);
   int found = 0;
   for (int trial = 0; trial < 100; ++trial) {
-    const std::vector<RunTimings> base = noisy_runs(random, 0.01, 1);
-    const Comparison result = compare(base, noisy_runs(random, 0.01, 1.1), {});
-    found += result.count(Verdict::slower) == 1 && result.rows[0].name == "0" ? 1 : 0;
+    const std::vector<compare::RunTimings> base = noisy_runs(random, 0.01, 1);
+    const compare::Comparison result = compare::compare(base, noisy_runs(random, 0.01, 1.1), {});
+    found += result.count(compare::Verdict::slower) == 1 && result.rows[0].name == "0" ? 1 : 0;
   }
   EXPECT_GE(found, 95);
 }

@@ -6,11 +6,11 @@
 namespace kernlap::analyze {
 namespace {
 
+using model::Kind;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
-using trace::Kind;
 
 /// After a start-up of 50 ms, ten kernels of 1 ms with 9 ms between them.
 MadeRun run_with_nine_gaps() {
@@ -25,7 +25,7 @@ TEST(HostBusy, NamesAZoneWithOnlyItsShareOfTheGaps) {
   MadeRun run = run_with_nine_gaps();
   run.zone("start-up", 0, 50 * ms);
   run.zone("main loop", 0, 141 * ms);
-  const Summary summary = summary_of({run});
+  const TraceSummary summary = summary_of({run});
   ASSERT_THAT(codes_of(summary.findings), ElementsAre("host_busy"));
   EXPECT_EQ(summary.findings[0].gain_ns, 81 * ms);
   EXPECT_THAT(summary.findings[0].evidence, HasSubstr("\"main loop\" holds 81.0ms"));
@@ -52,7 +52,7 @@ TEST(HostBusy, RestsOnNoPauseAndOnNoHiddenWork) {
   MadeRun filtered = run_with_nine_gaps();
   for (std::int64_t at_ns = 51 * ms; at_ns < 140 * ms; at_ns += 10 * ms) {
     paused.unrecorded(at_ns + ms, at_ns + (2 * ms));
-    filtered.kernel("other", at_ns, at_ns + (9 * ms), trace::Site::hidden);
+    filtered.kernel("other", at_ns, at_ns + (9 * ms), model::Site::hidden);
   }
   EXPECT_THAT(summary_of({paused}).findings, IsEmpty());
   EXPECT_THAT(summary_of({filtered}).findings, IsEmpty());
@@ -86,7 +86,7 @@ TEST(WaitPerLaunch, GainsTheRoundTrips) {
     run.kernel("k", at_ns, at_ns + (100 * us));
     run.span(run.site(Kind::wait, "clFinish"), at_ns, at_ns + (120 * us));
   }
-  const Summary summary = summary_of({run});
+  const TraceSummary summary = summary_of({run});
   ASSERT_THAT(codes_of(summary.findings), ElementsAre("wait_per_launch"));
   EXPECT_EQ(summary.findings[0].gain_ns, 99 * 50 * us);
 }
@@ -95,7 +95,7 @@ TEST(WaitPerLaunch, GainsTheRoundTrips) {
 MadeRun run_with_reads(std::uint32_t flags) {
   constexpr std::int64_t turn_ns = 5050 * us;
   MadeRun run(200 * turn_ns);
-  trace::Site read = run.site(Kind::transfer, "copy to host", flags);
+  model::Site read = run.site(Kind::transfer, "copy to host", flags);
   read.call = run.name_id("cudaMemcpy");
   read.bytes = 4;
   for (std::int64_t at_ns = 0; at_ns < 200 * turn_ns; at_ns += turn_ns) {
@@ -107,7 +107,7 @@ MadeRun run_with_reads(std::uint32_t flags) {
 }
 
 TEST(BlockingCopy, StaysATransferAndItsCallIsAWait) {
-  const Summary summary = summary_of({run_with_reads(trace::Site::blocking)});
+  const TraceSummary summary = summary_of({run_with_reads(model::Site::blocking)});
   EXPECT_EQ(summary.transfers.at(0).tally.duration.total_ns, 200 * 2 * us);
   ASSERT_EQ(summary.waits.size(), 1);
   EXPECT_EQ(summary.waits[0].name, "cudaMemcpy");

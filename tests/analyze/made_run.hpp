@@ -12,7 +12,7 @@
 
 #include "analyze/summary_builder.hpp"
 #include "analyze/totals_codec.hpp"
-#include "trace/writer.hpp"
+#include "klap/writer.hpp"
 
 namespace kernlap::analyze {
 
@@ -33,8 +33,8 @@ class MadeRun {
     progress = {.now_ns = start_ns + length_ns, .ended = true};
   }
 
-  trace::Site site(trace::Kind kind, const std::string& name, std::uint32_t flags = 0) {
-    const bool is_command = kind == trace::Kind::kernel || kind == trace::Kind::transfer;
+  model::Site site(model::Kind kind, const std::string& name, std::uint32_t flags = 0) {
+    const bool is_command = kind == model::Kind::kernel || kind == model::Kind::transfer;
     return {.kind = kind,
             .flags = flags,
             .name = name_id(name),
@@ -43,15 +43,15 @@ class MadeRun {
             .device = is_command ? 1U : 0U};
   }
 
-  trace::Id name_id(const std::string& name) {
+  model::Id name_id(const std::string& name) {
     const auto [place, is_new] = names_.try_emplace(name, catalog.names.end_id());
     return is_new ? catalog.names.add(name) : place->second;
   }
 
   /// `call` is the host's call, and `work` the time on the device.
-  void command(const trace::Site& of, Stretch call, Stretch work) {
+  void command(const model::Site& of, Stretch call, Stretch work) {
     batch.commands.push_back({.site = index_of(of),
-                              .status = trace::Status::timed,
+                              .status = model::Status::timed,
                               .call_begin_ns = start_ns + call.begin_ns,
                               .call_end_ns = start_ns + call.end_ns,
                               .start_ns = start_ns + work.begin_ns,
@@ -61,48 +61,48 @@ class MadeRun {
   /// A kernel that starts the moment it is enqueued.
   void kernel(const std::string& name, std::int64_t begin_ns, std::int64_t end_ns,
               std::uint32_t flags = 0) {
-    command(site(trace::Kind::kernel, name, flags), {begin_ns, begin_ns}, {begin_ns, end_ns});
+    command(site(model::Kind::kernel, name, flags), {begin_ns, begin_ns}, {begin_ns, end_ns});
   }
 
-  void span(const trace::Site& of, std::int64_t begin_ns, std::int64_t end_ns, double value = 0) {
+  void span(const model::Site& of, std::int64_t begin_ns, std::int64_t end_ns, double value = 0) {
     batch.spans.push_back(
-        {index_of(of), trace::Status::timed, start_ns + begin_ns, start_ns + end_ns, value});
+        {index_of(of), model::Status::timed, start_ns + begin_ns, start_ns + end_ns, value});
   }
 
   void zone(const std::string& name, std::int64_t begin_ns, std::int64_t end_ns) {
-    trace::Site of = site(trace::Kind::range, name);
+    model::Site of = site(model::Kind::range, name);
     const auto [place, is_new] = zones_.try_emplace(name, catalog.zones.end_id());
     of.zone = is_new ? catalog.zones.add({0, of.name}) : place->second;
     span(of, begin_ns, end_ns);
   }
 
   void unrecorded(std::int64_t begin_ns, std::int64_t end_ns) {
-    span({.kind = trace::Kind::unrecorded}, begin_ns, end_ns);
+    span({.kind = model::Kind::unrecorded}, begin_ns, end_ns);
     progress.partial = true;
   }
 
-  [[nodiscard]] Totals totals() const {
-    Tallier tallier;
+  [[nodiscard]] RunTotals totals() const {
+    TotalsAccumulator tallier;
     tallier.on_batch(catalog, batch);
     tallier.on_progress(catalog, progress);
     return tallier.take_totals(catalog, {});
   }
 
-  trace::Catalog catalog;
-  trace::Batch batch;
-  trace::Progress progress;
+  model::Catalog catalog;
+  model::Batch batch;
+  model::Progress progress;
   std::optional<TotalsBudget> summary_only;  ///< if set, its file holds totals in place of events
 
  private:
-  std::uint32_t index_of(const trace::Site& of) {
+  std::uint32_t index_of(const model::Site& of) {
     if (batch.sites.empty() || batch.sites.back() != of) {
       batch.sites.push_back(of);
     }
     return static_cast<std::uint32_t>(batch.sites.size() - 1);
   }
 
-  std::map<std::string, trace::Id> names_;
-  std::map<std::string, trace::Id> zones_;
+  std::map<std::string, model::Id> names_;
+  std::map<std::string, model::Id> zones_;
 };
 
 /// A trace file for each run, in a folder that is removed again.
@@ -113,7 +113,7 @@ class MadeFiles {
     for (const MadeRun& run : runs) {
       paths.push_back((folder_ / (std::to_string(paths.size()) + ".klap")).string());
       std::ofstream file(paths.back(), std::ios::binary);
-      trace::Writer writer([&](std::string_view bytes) { file << bytes; });
+      klap::TraceWriter writer([&](std::string_view bytes) { file << bytes; });
       if (run.summary_only) {
         for (const std::string& part : encode_totals(run.totals(), *run.summary_only)) {
           writer.write_totals(run.catalog, part);
@@ -138,8 +138,9 @@ class MadeFiles {
                                   ("kernlap-test-" + std::to_string(std::random_device()()));
 };
 
-inline Summary summary_of(const std::vector<MadeRun>& runs, const Filter& filter = {},
-                          Grouping grouping = Grouping::none) {
+inline TraceSummary summary_of(const std::vector<MadeRun>& runs,
+                               const model::Selection& filter = {},
+                               Grouping grouping = Grouping::none) {
   return summarize(MadeFiles(runs).paths, filter, grouping);
 }
 

@@ -1,14 +1,14 @@
 // Several runs as one summary, and more rows than a limit allows.
 #include <gmock/gmock.h>
 
-#include "analyze/comparison.hpp"
+#include "compare/comparison.hpp"
 #include "made_run.hpp"
 
 namespace kernlap::analyze {
 namespace {
 
+using model::Kind;
 using testing::ElementsAre;
-using trace::Kind;
 
 TEST(Imbalance, OfEqualRanksIsOneThoughEachHasItsOwnDeviceAndQueue) {
   std::vector<MadeRun> ranks;
@@ -16,7 +16,7 @@ TEST(Imbalance, OfEqualRanksIsOneThoughEachHasItsOwnDeviceAndQueue) {
     ranks.emplace_back(10 * ms, rank, std::to_string(rank)).kernel("k", 0, 10 * ms);
   }
   for (const Grouping grouping : {Grouping::none, Grouping::queue, Grouping::process}) {
-    const Summary summary = summary_of(ranks, {}, grouping);
+    const TraceSummary summary = summary_of(ranks, {}, grouping);
     ASSERT_EQ(summary.kernels.size(), 8);
     for (const Row& row : summary.kernels) {
       const Imbalance& imbalance = row.imbalance;
@@ -49,7 +49,7 @@ TEST(Trend, HoldsEveryTraceAndASlowdownInTheSecondIsFound) {
     ranks[1].kernel("k", slowing_ns, slowing_ns + ((launch + 1) * ms));
     slowing_ns += (launch + 1) * ms;
   }
-  const Summary summary = summary_of(ranks);
+  const TraceSummary summary = summary_of(ranks);
   std::int64_t trend_ns = 0;
   for (const TrendSlice& slice : summary.kernels.at(0).tally.trend) {
     trend_ns += slice.total_ns;
@@ -74,7 +74,7 @@ TEST(Copies, OfOneRecordingCountOnceAndTheLongestStandsForThem) {
   early.kernel("k", 0, ms);
   MadeRun whole = early;
   whole.kernel("a kernel that came later", ms, 2 * ms);
-  const Summary summary = summary_of({early, whole, whole});
+  const TraceSummary summary = summary_of({early, whole, whole});
   EXPECT_EQ(summary.launches.timed, 2);
   EXPECT_THAT(codes_of(summary.warnings), ElementsAre("duplicate_trace", "duplicate_trace"));
 }
@@ -85,7 +85,7 @@ TEST(SummaryOnly, MergesTheShortestRowsPastItsBudgetAndKeepsTheTotals) {
     run.kernel("k" + std::to_string(index), index * ms, (index * ms) + (index * us));
   }
   run.summary_only = TotalsBudget{.rows = 7};
-  const Summary summary = summary_of({run});
+  const TraceSummary summary = summary_of({run});
   EXPECT_EQ(summary.launches.timed, 10);
   ASSERT_EQ(summary.kernels.size(), 8);
   const auto rest = std::ranges::find(summary.kernels, "(other names)", &Row::name);
@@ -98,12 +98,13 @@ TEST(SummaryOnly, MergesTheShortestRowsPastItsBudgetAndKeepsTheTotals) {
 }
 
 TEST(Comparison, HoldsAMeanOnlyAgainstAMean) {
-  const Timing steady{.ns = 100, .noise = 0, .median_ns = 100, .mean_ns = 300};
-  const Timing mixed{.ns = 300, .noise = 0, .is_mean = true, .median_ns = 100, .mean_ns = 300};
-  const Timing only_median{.ns = 100, .noise = 0, .median_ns = 100};
-  const Timing only_mean{.ns = 300, .noise = 0, .is_mean = true, .mean_ns = 300};
-  const auto change = [](const Timing& base, const Timing& changed) {
-    return compare({{.by_name = {{"k", base}}}}, {{.by_name = {{"k", changed}}}}, {})
+  const compare::Timing steady{.ns = 100, .noise = 0, .median_ns = 100, .mean_ns = 300};
+  const compare::Timing mixed{
+      .ns = 300, .noise = 0, .is_mean = true, .median_ns = 100, .mean_ns = 300};
+  const compare::Timing only_median{.ns = 100, .noise = 0, .median_ns = 100};
+  const compare::Timing only_mean{.ns = 300, .noise = 0, .is_mean = true, .mean_ns = 300};
+  const auto change = [](const compare::Timing& base, const compare::Timing& changed) {
+    return compare::compare({{.by_name = {{"k", base}}}}, {{.by_name = {{"k", changed}}}}, {})
         .rows.at(0)
         .change;
   };

@@ -6,12 +6,12 @@
 namespace kernlap::analyze {
 namespace {
 
+using model::Kind;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using trace::Kind;
 
 /// Kernels, idle and unrecorded time.
-std::vector<std::int64_t> split_of(const Summary& summary) {
+std::vector<std::int64_t> split_of(const TraceSummary& summary) {
   return {summary.split.kernels_ns, summary.split.idle_ns, summary.split.unrecorded_ns};
 }
 
@@ -30,7 +30,7 @@ TEST(UnrecordedTime, IsNotIdleAndClipsCommandsOnlyInTheSplit) {
   MadeRun run = run_with_three_stretches();
   for (const bool is_summary_only : {false, true}) {
     run.summary_only = is_summary_only ? std::optional(TotalsBudget()) : std::nullopt;
-    const Summary summary = summary_of({run});
+    const TraceSummary summary = summary_of({run});
     EXPECT_THAT(split_of(summary), ElementsAre(120 * ms, 30 * ms, 850 * ms));
     EXPECT_EQ(summary.devices[0].busy_ns, 120 * ms);
     EXPECT_EQ(summary.kernels[0].tally.duration.total_ns, 160 * ms);
@@ -52,7 +52,7 @@ TEST(UnrecordedTime, EqualsACountOfEveryNanosecondUnderAnyWindow) {
       const std::int64_t begin_ns = below(length_ns - 300);
       const std::int64_t ns = below(300);
       run.kernel(count % 3 == 0 ? "excluded" : "k", begin_ns, begin_ns + ns,
-                 count % 5 == 0 ? trace::Site::hidden : 0);
+                 count % 5 == 0 ? model::Site::hidden : 0);
       std::fill_n(states.begin() + begin_ns, ns, 'k');
     }
     for (std::int64_t begin_ns = below(500); begin_ns < length_ns - 200; begin_ns += below(900)) {
@@ -61,8 +61,8 @@ TEST(UnrecordedTime, EqualsACountOfEveryNanosecondUnderAnyWindow) {
       std::fill_n(states.begin() + begin_ns, ns, 'u');
       begin_ns += ns;
     }
-    Filter filter{.from_ns = below(1500), .to_ns = 2000 + below(2000)};
-    filter.selection.kernels.exclude = {"excluded"};
+    model::Selection filter{.from_ns = below(1500), .to_ns = 2000 + below(2000)};
+    filter.kernels.exclude = {"excluded"};
     std::fill_n(states.begin(), *filter.from_ns, 'u');
     std::fill(states.begin() + *filter.to_ns, states.end(), 'u');
     ASSERT_THAT(split_of(summary_of({run}, filter)),
@@ -89,7 +89,7 @@ TEST(UnrecordedTime, EndsWithItsSpanThoughTheLastProgressHasNotSaidSo) {
 TEST(UnrecordedTime, ThatIsToldTooLateIsEstimatedAndStillNotIdle) {
   MadeRun run(1200 * ms);
   run.kernel("k", 0, 1 * ms);
-  Tallier tallier;
+  TotalsAccumulator tallier;
   for (std::int64_t launch = 0; launch < 200'000; ++launch) {
     run.kernel("k", (1000 * ms) + (launch * us), (1000 * ms) + ((launch + 1) * us));
     if (launch % 10'000 == 9999) {
@@ -99,7 +99,7 @@ TEST(UnrecordedTime, ThatIsToldTooLateIsEstimatedAndStillNotIdle) {
   }
   run.unrecorded(1 * ms, 1000 * ms);
   tallier.on_batch(run.catalog, run.batch);
-  const Summary summary =
+  const TraceSummary summary =
       summarize(run.catalog, tallier.take_totals(run.catalog, {}), run.progress);
   EXPECT_LE(std::abs(summary.split.unrecorded_ns - (999 * ms)), 10 * ms);
   EXPECT_EQ(summary.split.wall_ns() + summary.split.unrecorded_ns, 1200 * ms);
@@ -109,31 +109,31 @@ TEST(UnrecordedTime, ThatIsToldTooLateIsEstimatedAndStillNotIdle) {
 
 TEST(HiddenWork, KeepsTheDeviceBusyAndIsInNoRowOrCount) {
   MadeRun run(100 * ms);
-  run.kernel("hidden while recording", 0, 60 * ms, trace::Site::hidden);
+  run.kernel("hidden while recording", 0, 60 * ms, model::Site::hidden);
   run.kernel("hidden while reading", 60 * ms, 90 * ms);
   run.kernel("k", 90 * ms, 95 * ms);
-  Filter filter;
-  filter.selection.kernels.include = {"k"};
-  const Summary summary = summary_of({run}, filter);
+  model::Selection filter;
+  filter.kernels.include = {"k"};
+  const TraceSummary summary = summary_of({run}, filter);
   EXPECT_THAT(split_of(summary), ElementsAre(95 * ms, 5 * ms, 0));
   EXPECT_EQ(summary.kernels.size(), 1);
   EXPECT_EQ(summary.launches.seen(), 1);
 
-  filter.selection.kernels.include = {"none"};
+  filter.kernels.include = {"none"};
   EXPECT_THAT(summary_of({run}, filter).warnings.at(0).message,
               HasSubstr("a filter hides 3 launches"));
 }
 
 class SiteLister final : public RunVisitor {
  public:
-  void begin_run(const trace::Catalog& /*catalog*/, const RunFacts& /*facts*/) override {}
-  void on_batch(const trace::Catalog& catalog, const trace::Batch& batch) override {
-    for (const trace::Site& site : batch.sites) {
+  void begin_run(const model::Catalog& /*catalog*/, const RunFacts& /*facts*/) override {}
+  void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
+    for (const model::Site& site : batch.sites) {
       names.push_back(catalog.names[site.name]);
     }
     events += batch.size();
   }
-  void end_run(const trace::Catalog& /*catalog*/, RunFacts& /*facts*/) override {}
+  void end_run(const model::Catalog& /*catalog*/, RunFacts& /*facts*/) override {}
 
   std::vector<std::string> names;
   std::size_t events = 0;
@@ -141,7 +141,7 @@ class SiteLister final : public RunVisitor {
 
 TEST(HiddenWork, AndUnrecordedStretchesReachNoVisitorThatDoesNotAsk) {
   MadeRun run = run_with_three_stretches();
-  run.kernel("secret", 100 * ms, 110 * ms, trace::Site::hidden);
+  run.kernel("secret", 100 * ms, 110 * ms, model::Site::hidden);
   SiteLister lister;
   read_traces(MadeFiles({run}).paths, {}, lister);
   EXPECT_THAT(lister.names, testing::Each("k"));

@@ -1,1 +1,1 @@
-kernlap_add_tests(capture SOURCES handle_table_test.cpp spin_lock_test.cpp LIBRARIES kernlap_platform)
+kernlap_add_tests(capture SOURCES handle_table_test.cpp spin_lock_test.cpp LIBRARIES kernlap_base)

@@ -20,7 +20,7 @@ TEST(ActivityJoin, AKernelGetsTheTimesAndThreadOfItsCallWhicheverComesFirst) {
     recording.finish();
     ASSERT_EQ(recording.commands.size(), 1);
     const auto& kernel = recording.commands[0];
-    EXPECT_EQ(kernel.status, trace::Status::timed);
+    EXPECT_EQ(kernel.status, model::Status::timed);
     EXPECT_EQ(std::tuple(kernel.call_begin_ns, kernel.call_end_ns, kernel.start_ns, kernel.end_ns),
               std::tuple(100, 110, 200, 500));
     EXPECT_EQ(recording.catalog().threads[kernel.where.thread].tid, call_is_first ? 1 : 3);
@@ -37,7 +37,7 @@ TEST(ActivityJoin, OnlyTheFirstKernelOfAGraphStandsForItsCall) {
   recording.finish();
   ASSERT_EQ(recording.commands.size(), 3);
   EXPECT_EQ(recording.commands[0].where.flags, 0);
-  EXPECT_EQ(recording.commands[2].where.flags, trace::Site::shares_call);
+  EXPECT_EQ(recording.commands[2].where.flags, model::Site::shares_call);
   EXPECT_EQ(recording.commands[2].call_begin_ns, 100);
 }
 
@@ -46,7 +46,7 @@ TEST(ActivityJoin, AKernelWithoutACallIsKeptWithoutItsTimes) {
   recording.activity(recording.kernel("spin"), 9, 200, 500);
   recording.finish();
   ASSERT_EQ(recording.commands.size(), 1);
-  EXPECT_EQ(recording.commands[0].call_begin_ns, trace::missing);
+  EXPECT_EQ(recording.commands[0].call_begin_ns, model::missing);
   EXPECT_EQ(recording.commands[0].end_ns, 500);
 }
 
@@ -76,7 +76,7 @@ TEST(ActivityJoin, ALaunchWithoutItsKernelIsUnfinishedUnlessTheVendorDroppedReco
     EXPECT_EQ(recording.progress().dropped_kernels, vendor_dropped ? 1 : 0);
     ASSERT_EQ(recording.commands.size(), vendor_dropped ? 0 : 1);
     if (!vendor_dropped) {
-      EXPECT_EQ(recording.commands[0].status, trace::Status::unfinished);
+      EXPECT_EQ(recording.commands[0].status, model::Status::unfinished);
     }
   }
 }
@@ -104,9 +104,9 @@ TEST(ActivityJoin, ACopyIsBlockingWhereItsCallWaitedForIt) {
   recording.finish();
   ASSERT_EQ(recording.commands.size(), cases.size());
   for (std::size_t index = 0; index < cases.size(); ++index) {
-    const trace::Site& site = recording.commands[index].where;
-    EXPECT_EQ(site.kind, trace::Kind::transfer);
-    EXPECT_EQ((site.flags & trace::Site::blocking) != 0, cases[index].is_blocking) << index;
+    const model::Site& site = recording.commands[index].where;
+    EXPECT_EQ(site.kind, model::Kind::transfer);
+    EXPECT_EQ((site.flags & model::Site::blocking) != 0, cases[index].is_blocking) << index;
   }
 }
 

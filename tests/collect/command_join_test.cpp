@@ -47,11 +47,11 @@ TEST(CommandJoin, ACommandThatNeverEndsHoldsUpNoneBehindIt) {
     recording.launch(1000 * launch);
   }
   recording.finish();
-  std::map<trace::Status, int> counts;
+  std::map<model::Status, int> counts;
   for (const auto& command : recording.commands) {
     ++counts[command.status];
   }
-  using trace::Status;
+  using model::Status;
   EXPECT_EQ(counts, (std::map<Status, int>{
                         {Status::timed, 100}, {Status::unfinished, 1}, {Status::failed, 1}}));
 }

@@ -19,7 +19,7 @@ struct World {
 
   /// Returns the worst error of a start.
   std::int64_t launch_and_check(int count) {
-    std::vector<Sighting> sightings;
+    std::vector<EndedCommand> sightings;
     std::vector<std::int64_t> true_starts;
     for (int index = 0; index < count; ++index) {
       const auto after = [&](std::int64_t from, std::uint64_t most) {
@@ -35,14 +35,14 @@ struct World {
       true_starts.push_back(start);
       now = after(std::max(sightings.back().observed_ns, sightings.back().call_end_ns), 1000);
     }
-    std::vector<trace::Command> placed;
+    std::vector<model::Command> placed;
     news = clock.place(sightings, placed);
     jumps += news.jumps;
     std::int64_t worst = 0;
     for (std::size_t index = 0; index < placed.size(); ++index) {
       const record::Stamps& stamps = sightings[index].stamps;
-      EXPECT_EQ(placed[index].status == trace::Status::timed, stamps.start_ns <= stamps.end_ns);
-      if (placed[index].status == trace::Status::timed) {
+      EXPECT_EQ(placed[index].status == model::Status::timed, stamps.start_ns <= stamps.end_ns);
+      if (placed[index].status == model::Status::timed) {
         EXPECT_EQ(placed[index].end_ns - placed[index].start_ns, stamps.end_ns - stamps.start_ns);
         EXPECT_GE(placed[index].start_ns, sightings[index].call_begin_ns);
         EXPECT_LE(placed[index].end_ns, sightings[index].observed_ns);
@@ -58,7 +58,7 @@ struct World {
   std::uint64_t mask = ~std::uint64_t{0};
   std::int64_t now = 5000 * second;
   DeviceClock clock;
-  ClockNews news;
+  PlacementReport news;
   std::uint64_t jumps = 0;
 };
 
@@ -107,13 +107,13 @@ TEST(DeviceClock, OneSlowCallDoesNotLoosenAFitThatOthersMadeTight) {
   World world;
   world.launch_and_check(50);
   const std::int64_t start = world.now + (second / 20);
-  std::vector<Sighting> slow = {
+  std::vector<EndedCommand> slow = {
       {world.now,
        start + (second / 100),
        start + (second / 50),
        {world.stamp(start), world.stamp(start), world.stamp(start), world.stamp(start + 1000)}}};
-  std::vector<trace::Command> placed;
-  const ClockNews news = world.clock.place(slow, placed);
+  std::vector<model::Command> placed;
+  const PlacementReport news = world.clock.place(slow, placed);
   EXPECT_LT(news.uncertainty_ns, 10'000);
   EXPECT_LE(std::abs(placed[0].start_ns - start), news.uncertainty_ns);
 }
@@ -124,20 +124,20 @@ TEST(DeviceClock, TheUncertaintyCoversADriftThatTheBoundsDoNotShow) {
     return record::Stamps{world.stamp(ns), world.stamp(ns), world.stamp(ns), world.stamp(ns + 10)};
   };
   const std::int64_t start = world.now + (second / 5);
-  std::vector<Sighting> sightings = {
+  std::vector<EndedCommand> sightings = {
       {world.now - 100, world.now + 100, world.now + 200, stamps_at(world.now)},
       {start - 1'000'000, start + 1'000'000, start + 2'000'000, stamps_at(start)}};
-  std::vector<trace::Command> placed;
-  const ClockNews news = world.clock.place(sightings, placed);
+  std::vector<model::Command> placed;
+  const PlacementReport news = world.clock.place(sightings, placed);
   EXPECT_GT(std::abs(placed[1].start_ns - start), 100'000);
   EXPECT_LE(std::abs(placed[1].start_ns - start), news.uncertainty_ns);
 }
 
 /// Three commands with the same stamps, of a clock that may step by whole milliseconds. Each is
 /// seen to have ended 3 ms after its call. Returns how many are timed.
-std::int64_t timed_of_equal_stamps(std::int64_t between_calls_ns, trace::Id ordered_queue) {
+std::int64_t timed_of_equal_stamps(std::int64_t between_calls_ns, model::Id ordered_queue) {
   constexpr std::int64_t ms = 1'000'000;
-  std::vector<Sighting> sightings;
+  std::vector<EndedCommand> sightings;
   for (int index = 0; index < 3; ++index) {
     const std::int64_t call = second + (index * between_calls_ns);
     sightings.push_back({call,
@@ -148,9 +148,9 @@ std::int64_t timed_of_equal_stamps(std::int64_t between_calls_ns, trace::Id orde
                          0,
                          ordered_queue});
   }
-  std::vector<trace::Command> placed;
+  std::vector<model::Command> placed;
   DeviceClock().place(sightings, placed);
-  return std::ranges::count(placed, trace::Status::timed, &trace::Command::status);
+  return std::ranges::count(placed, model::Status::timed, &model::Command::status);
 }
 
 TEST(DeviceClock, CommandsThatRunSideBySideMayShareTheStampsOfACoarseClock) {

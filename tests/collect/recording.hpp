@@ -16,14 +16,14 @@ namespace kernlap::collect::testing {
 /// A command or a span, with its site.
 template <class Event>
 struct Sited : Event {
-  trace::Site where;
+  model::Site where;
 };
 
 /// A test gives its times in nanoseconds since the run's start, and reads them back as such.
-class Recording final : public trace::Sink {
+class Recording final : public model::Sink {
  public:
-  explicit Recording(trace::Selection selection = {})
-      : assembler_({.start_ns = start_ns_}, std::move(selection), platform::TickSource::monotonic,
+  explicit Recording(model::Selection selection = {})
+      : assembler_({.start_ns = start_ns_}, std::move(selection), base::TickSource::monotonic,
                    *this) {
     gate_.update(*control_, assembler_.ticks);
     const record::Id device =
@@ -155,15 +155,15 @@ class Recording final : public trace::Sink {
   }
 
   [[nodiscard]] std::int64_t tick(std::int64_t ns) const { return start_ns_ + ns; }
-  [[nodiscard]] const trace::Catalog& catalog() const { return assembler_.catalog.catalog; }
-  [[nodiscard]] const trace::Progress& progress() const { return assembler_.progress; }
-  [[nodiscard]] std::string path_of(const trace::Site& site) const {
-    return trace::zone_path(catalog(), site.zone);
+  [[nodiscard]] const model::Catalog& catalog() const { return assembler_.catalog.catalog; }
+  [[nodiscard]] const model::Progress& progress() const { return assembler_.progress; }
+  [[nodiscard]] std::string path_of(const model::Site& site) const {
+    return model::zone_path(catalog(), site.zone);
   }
   /// The zone of each command, in the order of their calls.
   [[nodiscard]] std::vector<std::string> command_paths() const {
     auto sorted = commands;
-    std::ranges::stable_sort(sorted, {}, &trace::Command::call_begin_ns);
+    std::ranges::stable_sort(sorted, {}, &model::Command::call_begin_ns);
     std::vector<std::string> paths;
     for (const auto& command : sorted) {
       paths.push_back(path_of(command.where));
@@ -175,21 +175,21 @@ class Recording final : public trace::Sink {
     std::vector<std::string> texts;
     for (const auto& span : spans) {
       texts.push_back(path_of(span.where) + " " + std::to_string(span.begin_ns) + "-" +
-                      (span.end_ns != trace::missing ? std::to_string(span.end_ns) : "") +
-                      ((span.where.flags & trace::Site::unnested) != 0 ? "~" : ""));
+                      (span.end_ns != model::missing ? std::to_string(span.end_ns) : "") +
+                      ((span.where.flags & model::Site::unnested) != 0 ? "~" : ""));
     }
     return texts;
   }
   [[nodiscard]] std::vector<std::string> warnings() const {
     std::vector<std::string> codes;
-    for (const trace::Notice& notice : progress().notices) {
+    for (const model::Notice& notice : progress().notices) {
       codes.push_back(notice.code);
     }
     return codes;
   }
 
-  std::vector<Sited<trace::Command>> commands;
-  std::vector<Sited<trace::Span>> spans;
+  std::vector<Sited<model::Command>> commands;
+  std::vector<Sited<model::Span>> spans;
 
  private:
   struct Ring {
@@ -214,27 +214,27 @@ class Recording final : public trace::Sink {
   }
   void make_relative(std::initializer_list<std::int64_t*> times) const {
     for (std::int64_t* time : times) {
-      *time = *time == trace::missing ? *time : *time - start_ns_;
+      *time = *time == model::missing ? *time : *time - start_ns_;
     }
   }
-  void on_batch(const trace::Catalog& /*catalog*/, const trace::Batch& batch) override {
-    for (trace::Command it : batch.commands) {
+  void on_batch(const model::Catalog& /*catalog*/, const model::Batch& batch) override {
+    for (model::Command it : batch.commands) {
       make_relative({&it.call_begin_ns, &it.call_end_ns, &it.start_ns, &it.end_ns});
       commands.push_back({it, batch.sites[it.site]});
     }
-    for (trace::Span it : batch.spans) {
+    for (model::Span it : batch.spans) {
       make_relative({&it.begin_ns, &it.end_ns});
       spans.push_back({it, batch.sites[it.site]});
     }
   }
-  void on_progress(const trace::Catalog& /*catalog*/,
-                   const trace::Progress& /*progress*/) override {}
+  void on_progress(const model::Catalog& /*catalog*/,
+                   const model::Progress& /*progress*/) override {}
 
   /// A second ago, since the collector takes no event to lie in the future.
-  std::int64_t start_ns_ = platform::monotonic_ns() - 1'000'000'000;
+  std::int64_t start_ns_ = base::monotonic_ns() - 1'000'000'000;
   Assembler assembler_;
   std::unique_ptr<record::Control> control_ = std::make_unique<record::Control>();
-  Gate gate_{-trace::time_limit_ns, trace::time_limit_ns};
+  RecordingWindow gate_{-model::time_limit_ns, model::time_limit_ns};
   ProcessState process_{assembler_, gate_, {}};
   std::map<std::int64_t, Ring> rings_;
   std::int64_t tid_ = 1;

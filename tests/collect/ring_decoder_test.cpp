@@ -18,9 +18,9 @@ TEST(RingDecoder, TheSizesTellTheKindOfACommandWhoseDefinitionWasLost) {
   recording.finish();
   ASSERT_EQ(recording.commands.size(), 4);
   for (const std::size_t first : {0, 2}) {
-    EXPECT_EQ(recording.commands[first].where.kind, trace::Kind::transfer);
+    EXPECT_EQ(recording.commands[first].where.kind, model::Kind::transfer);
     EXPECT_EQ(recording.commands[first].where.bytes, 64);
-    EXPECT_EQ(recording.commands[first + 1].where.kind, trace::Kind::kernel);
+    EXPECT_EQ(recording.commands[first + 1].where.kind, model::Kind::kernel);
   }
 }
 
@@ -30,9 +30,9 @@ TEST(RingDecoder, OnlyANestedIntervalIsTakenOffItsZone) {
   recording.interval(Type::interval, recording.name("timer"), 0, 100, 200);
   recording.finish();
   ASSERT_EQ(recording.spans.size(), 2);
-  EXPECT_EQ(recording.spans[0].status, trace::Status::timed);
+  EXPECT_EQ(recording.spans[0].status, model::Status::timed);
   EXPECT_EQ(recording.spans[0].where.flags, 0);
-  EXPECT_EQ(recording.spans[1].where.flags, trace::Site::unnested);
+  EXPECT_EQ(recording.spans[1].where.flags, model::Site::unnested);
 }
 
 TEST(RingDecoder, AThreadGetsTheNameThatAnotherGivesItBeforeOrAfterItRecords) {
@@ -76,9 +76,8 @@ TEST(HiddenWork, AKernelThatAFilterLeavesOutKeepsOnlyItsTimeAndDevice) {
   recording.finish();
   ASSERT_EQ(recording.commands.size(), 2);
   for (const auto& command : recording.commands) {
-    EXPECT_EQ(
-        command.where,
-        (trace::Site{.backend = trace::Backend::cuda, .flags = trace::Site::hidden, .device = 1}));
+    EXPECT_EQ(command.where,
+              (model::Site{.backend = 2, .flags = model::Site::hidden, .device = 1}));
     EXPECT_EQ(command.end_ns - command.start_ns, 100);
   }
 }
@@ -113,11 +112,11 @@ TEST(HiddenWork, OutsideTheChosenZoneCopiesAndBuildsAreHiddenAndWaitsAreLeftOut)
   recording.finish();
   ASSERT_EQ(recording.spans.size(), 1);
   EXPECT_EQ(recording.spans[0].where,
-            (trace::Site{.kind = trace::Kind::build, .flags = trace::Site::hidden}));
-  EXPECT_EQ(recording.spans[0].status, trace::Status::timed);
+            (model::Site{.kind = model::Kind::build, .flags = model::Site::hidden}));
+  EXPECT_EQ(recording.spans[0].status, model::Status::timed);
   ASSERT_EQ(recording.commands.size(), 1);
-  EXPECT_EQ(recording.commands[0].where.kind, trace::Kind::transfer);
-  EXPECT_EQ(recording.commands[0].where.flags, trace::Site::hidden);
+  EXPECT_EQ(recording.commands[0].where.kind, model::Kind::transfer);
+  EXPECT_EQ(recording.commands[0].where.flags, model::Site::hidden);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 
 #include <cstddef>
 
-#include "capture/cuda/cupti_api.hpp"
+#include "backends/cuda/agent/cupti_api.hpp"
 
 namespace {
 

@@ -2,20 +2,20 @@
 #include <algorithm>
 
 #include "collect/ring_decoder.hpp"
-#include "trace/batch_codec.hpp"
+#include "klap/batch_codec.hpp"
 
 namespace {
 
 using namespace kernlap;
 
-class Validator final : public trace::Sink {
-  void on_batch(const trace::Catalog& /*catalog*/, const trace::Batch& batch) override {
-    trace::BatchCodec codec;
-    trace::Batch copy;
-    trace::BatchCodec().decode(codec.encode(batch).bytes(), copy);  // throws if it is not
+class Validator final : public model::Sink {
+  void on_batch(const model::Catalog& /*catalog*/, const model::Batch& batch) override {
+    klap::BatchCodec codec;
+    model::Batch copy;
+    klap::BatchCodec().decode(codec.encode(batch).bytes(), copy);  // throws if it is not
   }
-  void on_progress(const trace::Catalog& /*catalog*/,
-                   const trace::Progress& /*progress*/) override {}
+  void on_progress(const model::Catalog& /*catalog*/,
+                   const model::Progress& /*progress*/) override {}
 };
 
 }  // namespace
@@ -27,8 +27,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::span input = std::as_bytes(std::span(data + 1, size - 1));
   const std::size_t log_bytes = std::min<std::size_t>(data[0] * 8, input.size());
   Validator validator;
-  collect::Assembler assembler({}, {}, platform::TickSource::monotonic, validator);
-  collect::Gate gate(-trace::time_limit_ns, trace::time_limit_ns);
+  collect::Assembler assembler({}, {}, base::TickSource::monotonic, validator);
+  collect::RecordingWindow gate(-model::time_limit_ns, model::time_limit_ns);
   static record::Control control{};
   gate.update(control, assembler.ticks);
   collect::ProcessState process(assembler, gate, {});

@@ -6,29 +6,29 @@
 #include "analyze/summary_builder.hpp"
 #include "analyze/totals_codec.hpp"
 #include "kernlap/error.hpp"
-#include "trace/reader.hpp"
+#include "klap/reader.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace kernlap;
   std::string_view input(reinterpret_cast<const char*>(data), size);
   std::string bytes(input);
   if (!input.starts_with("\x89KLAP")) {
-    bytes = trace::file_header();
-    for (trace::ChunkEncoder encoder;
+    bytes = klap::file_header();
+    for (klap::ChunkEncoder encoder;
          input.size() >= 3;) {  // a type, a length of two bytes, a payload
       const std::string_view payload = input.substr(
           3, static_cast<std::uint8_t>(input[1]) + (256 * static_cast<std::uint8_t>(input[2])));
-      encoder.append(bytes, static_cast<trace::ChunkType>(input[0] & 7), payload);
+      encoder.append(bytes, static_cast<klap::ChunkType>(input[0] & 7), payload);
       input.remove_prefix(3 + payload.size());
     }
   }
   try {
-    trace::Reader reader(fmemopen(bytes.data(), bytes.size(), "rb"), "input");
-    analyze::Tallier tallier;
-    for (trace::Batch batch; reader.next(batch);) {
+    klap::TraceReader reader(fmemopen(bytes.data(), bytes.size(), "rb"), "input");
+    analyze::TotalsAccumulator tallier;
+    for (model::Batch batch; reader.next(batch);) {
       tallier.on_batch(reader.catalog(), batch);
     }
-    const trace::Catalog& catalog = reader.catalog();
+    const model::Catalog& catalog = reader.catalog();
     analyze::summarize(catalog,
                        reader.totals().empty()
                            ? tallier.take_totals(catalog, reader.progress().in_flight)

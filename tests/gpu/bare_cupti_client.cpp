@@ -1,8 +1,8 @@
 // The least that any CUPTI client costs: the agent's kinds of record, with the buffers thrown away.
 #include <cstdlib>
 
-#include "capture/cuda/agent.hpp"
-#include "capture/cuda/cupti_search.hpp"
+#include "backends/cuda/agent/agent.hpp"
+#include "backends/cuda/cupti_search.hpp"
 
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   namespace cupti = kernlap::cupti;

@@ -13,9 +13,9 @@
 #include <string>
 #include <string_view>
 
-#include "capture/cuda/agent.hpp"
-#include "capture/cuda/cupti_search.hpp"
-#include "platform/process.hpp"
+#include "backends/cuda/agent/agent.hpp"
+#include "backends/cuda/cupti_search.hpp"
+#include "base/process.hpp"
 
 namespace kernlap::cuda_agent {
 namespace {
@@ -31,7 +31,7 @@ void write_line(std::atomic<std::int64_t>& room, const std::string& fields) {
   if (room > 0) {
     std::uint64_t ns = 0;
     api.read_clock(&ns);
-    room -= std::fprintf(log_file, "%lu\t%ld\t%s\n", ns, platform::thread_id(), fields.c_str());
+    room -= std::fprintf(log_file, "%lu\t%ld\t%s\n", ns, base::thread_id(), fields.c_str());
   }
 }
 
@@ -103,7 +103,7 @@ void watch_calls(cupti::Subscriber subscriber) {
 
 bool start_logging() {
   const FoundCupti found = find_cupti();
-  const std::string path = platform::variable("CUPTI_LOG") + '.' + std::to_string(getpid());
+  const std::string path = base::variable("CUPTI_LOG") + '.' + std::to_string(getpid());
   log_file = found.is_usable ? std::fopen(path.c_str(), "we") : nullptr;
   api = found.functions;
   cupti::Subscriber subscriber = nullptr;

@@ -14,7 +14,7 @@ add_executable(scripted_benchmarks scripted_benchmarks.cpp)
 target_link_libraries(scripted_benchmarks PRIVATE example_opencl kernlap::bench ${CMAKE_DL_LIBS})
 
 add_executable(make_trace make_trace.cpp)
-target_link_libraries(make_trace PRIVATE kernlap_trace)
+target_link_libraries(make_trace PRIVATE kernlap_klap)
 
 if(TARGET kernlap_nvtx)
   add_executable(nvtx_program nvtx_program.cpp)

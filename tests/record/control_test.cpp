@@ -18,9 +18,9 @@ TEST(Control, OnlyAChangeOfStateCountsAsASwitch) {
   EXPECT_EQ(control->switch_ticks[3], 0);
 }
 
-TEST(Patience, AWriterWaitsForACollectorThatIsThereButNotForOneThatHasEnded) {
+TEST(BackOff, AWriterWaitsForACollectorThatIsThereButNotForOneThatHasEnded) {
   const auto control = std::make_unique<Control>();
-  Patience patience;
+  BackOff patience;
   EXPECT_TRUE(patience.wait_for(*control, 0, 0));
   EXPECT_EQ(control->doorbell, 1);
   EXPECT_GT(control->stalled_ns, 0);
@@ -28,9 +28,9 @@ TEST(Patience, AWriterWaitsForACollectorThatIsThereButNotForOneThatHasEnded) {
   EXPECT_FALSE(patience.wait_for(*control, 0, 1));
 }
 
-TEST(Patience, AWriterGivesUpOnACollectorThatPassesItByUntilItsRingIsRead) {
+TEST(BackOff, AWriterGivesUpOnACollectorThatPassesItByUntilItsRingIsRead) {
   const auto control = std::make_unique<Control>();
-  Patience patience;
+  BackOff patience;
   for (int attempt = 0; patience.wait_for(*control, 64, attempt); ++attempt) {
     ++control->heartbeat;
     ++control->passes;

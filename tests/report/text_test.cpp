@@ -1,31 +1,31 @@
-#include "report/text.hpp"
+#include "base/text/escaping.hpp"
 
 #include <gmock/gmock.h>
 
 #include <set>
 
-#include "analyze/units.hpp"
+#include "base/text/units.hpp"
 #include "report/short_names.hpp"
 
 namespace kernlap::report {
 namespace {
 
 TEST(Text, IsMadeSafeForEachPlace) {
-  EXPECT_EQ(valid_utf8("é\xff\xc0\xaf\xed\xa0\x80"), "é\\xff\\xc0\\xaf\\xed\\xa0\\x80");
-  EXPECT_EQ(printable("a\x1b[2J\n\xc2\x9b"), "a\\x1b[2J\\n\\u009b");
-  EXPECT_EQ(json_string("</script>\"\\"), R"("\u003c/script>\"\\")");
-  EXPECT_EQ(csv_field("=1+1"), "'=1+1");
-  EXPECT_EQ(csv_field("a,\"b\""), R"("a,""b""")");
-  EXPECT_EQ(markdown_text("a_b|<i>_x_"), "a_b\\|&lt;i&gt;\\_x\\_");
-  EXPECT_EQ(display_width(fit_to_width("内核内核内核内核", 9)), 9);
+  EXPECT_EQ(base::valid_utf8("é\xff\xc0\xaf\xed\xa0\x80"), "é\\xff\\xc0\\xaf\\xed\\xa0\\x80");
+  EXPECT_EQ(base::printable("a\x1b[2J\n\xc2\x9b"), "a\\x1b[2J\\n\\u009b");
+  EXPECT_EQ(base::json_string("</script>\"\\"), R"("\u003c/script>\"\\")");
+  EXPECT_EQ(base::csv_field("=1+1"), "'=1+1");
+  EXPECT_EQ(base::csv_field("a,\"b\""), R"("a,""b""")");
+  EXPECT_EQ(base::markdown_text("a_b|<i>_x_"), "a_b\\|&lt;i&gt;\\_x\\_");
+  EXPECT_EQ(base::display_width(base::fit_to_width("内核内核内核内核", 9)), 9);
 }
 
 TEST(Units, KeepThreeDigits) {
-  EXPECT_EQ(analyze::format_time(std::int64_t{999}), "999ns");
-  EXPECT_EQ(analyze::format_time(std::int64_t{999'999}), "1.00ms");
-  EXPECT_EQ(analyze::format_time(0.25), "0.25ns");
-  EXPECT_EQ(analyze::format_time(std::optional<std::int64_t>()), "-");
-  EXPECT_EQ(analyze::format_count(1'002'003), "1,002,003");
+  EXPECT_EQ(base::format_time(std::int64_t{999}), "999ns");
+  EXPECT_EQ(base::format_time(std::int64_t{999'999}), "1.00ms");
+  EXPECT_EQ(base::format_time(0.25), "0.25ns");
+  EXPECT_EQ(base::format_time(std::optional<std::int64_t>()), "-");
+  EXPECT_EQ(base::format_count(1'002'003), "1,002,003");
 }
 
 TEST(ShortNames, KeepWhatTellsThemApart) {
@@ -49,7 +49,7 @@ TEST(ShortNames, NeverLookAlike) {
   }
   const std::vector<std::string> brief = shorten_names(names, 24);
   EXPECT_EQ(std::set(brief.begin(), brief.end()).size(), names.size());
-  EXPECT_THAT(brief, testing::Each(testing::ResultOf(display_width, testing::Le(24))));
+  EXPECT_THAT(brief, testing::Each(testing::ResultOf(base::display_width, testing::Le(24))));
 }
 
 }  // namespace

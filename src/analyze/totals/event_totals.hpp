@@ -1,0 +1,153 @@
+// What is kept of many events of one sort, in bounded space.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "analyze/totals/distribution.hpp"
+#include "model/event.hpp"
+
+namespace kernlap::analyze {
+
+/// The stages of a command: the host's call, then from each of the device's stamps to the next.
+/// Where a command has no stamp for its submission, "queued" is the whole delay before its start.
+inline constexpr std::array<const char*, 4> stage_names{"enqueue", "queued", "submitted",
+                                                        "running"};
+
+struct StageTotals {
+  std::uint64_t count = 0;  ///< commands that have both ends of this stage
+  std::int64_t total_ns = 0;
+  std::int64_t last_ns = model::missing;
+};
+
+/// The timed launches of one work size.
+struct SizeTotals {
+  model::Site site;  ///< only its sizes are set
+  std::uint64_t count = 0;
+  std::int64_t total_ns = 0;
+};
+
+/// Consecutive timed commands.
+struct TrendSlice {
+  std::int64_t start_ns = 0;  ///< of the first
+  std::uint64_t count = 0;
+  std::int64_t total_ns = 0;
+  std::int64_t least_ns = std::numeric_limits<std::int64_t>::max();
+};
+
+struct EventTotals {
+  static constexpr std::size_t max_sizes = 16;
+  static constexpr std::size_t max_trend_slices = 32;
+  /// A flag of `site`, which no event has: the tally stands for all the rows past a limit.
+  static constexpr std::uint32_t overflow = std::uint32_t{1} << 31;
+
+  model::Site site;  ///< the fields that its events share; the rest are 0
+  Distribution duration;
+  std::uint64_t unfinished = 0;
+  std::uint64_t failed = 0;  ///< ended in an error
+  std::uint64_t refused = 0;
+  std::uint64_t suspect = 0;
+
+  // Of commands.
+  std::uint64_t blocking = 0;  ///< of a wait: how many were the calls of blocking commands
+  std::uint64_t bytes = 0;
+  std::uint64_t timed_bytes = 0;
+  std::uint64_t tiny = 0;    ///< transfers of a few kibibytes at most
+  std::int64_t tiny_ns = 0;  ///< what those took, on the host and the device
+  std::int64_t pageable_ns = 0;
+  std::uint32_t registers = 0;
+  std::uint32_t shared_bytes = 0;
+  std::array<StageTotals, stage_names.size()> stages;
+  std::vector<SizeTotals> sizes;  ///< the first few that occur
+  std::vector<TrendSlice> trend;
+  std::uint64_t trend_step = 1;  ///< commands in a full slice
+  std::int64_t first_start_ns = model::time_limit_ns;
+  std::int64_t first_ns = 0;       ///< how long the first ran
+  std::int64_t first_lead_ns = 0;  ///< how long the device stood idle for it, after its call began
+  std::int64_t lead_ns = 0;        ///< likewise for all the others, with the short gaps before them
+
+  /// Whether an earlier launch may lie in a part of the run that is not shown. It is not stored.
+  bool may_miss_first = false;
+
+  /// Of zones: how much of Activity::host_late_ns lies inside them.
+  std::int64_t host_late_ns = 0;
+
+  // Of counters.
+  double least_value = std::numeric_limits<double>::infinity();
+  double most_value = -std::numeric_limits<double>::infinity();
+  double last_value = 0;
+  std::int64_t last_value_ns = model::missing;  ///< when that sample was taken
+
+  /// Events, without the calls that the driver refused.
+  [[nodiscard]] std::uint64_t count() const {
+    return duration.count + unfinished + failed + suspect;
+  }
+
+  /// Whether it only accounts for time, and belongs in no row.
+  [[nodiscard]] bool is_hidden() const {
+    return (site.flags & model::Site::hidden) != 0 || site.kind == model::Kind::unrecorded;
+  }
+
+  /// The entry for these sizes; null if there are too many others.
+  SizeTotals* size_tally(const model::Site& of);
+  /// Opens the next slice of the trend, and halves their number if need be.
+  void extend_trend(std::int64_t start_ns);
+  /// Adds the same work of another run. The trends are laid over each other from start to end, and
+  /// the first launch is the earlier one.
+  void merge(const EventTotals& other);
+};
+
+/// Device work that was enqueued directly inside a zone.
+struct ZoneLoad {
+  std::uint64_t launches = 0;
+  std::int64_t device_ns = 0;
+};
+
+/// How much of each of some equal steps of recorded time something was going on.
+struct Usage {
+  std::int64_t origin_ns = 0;
+  std::int64_t step_ns = 0;
+  std::vector<std::int64_t> busy_ns;
+
+  [[nodiscard]] std::int64_t total_ns() const;
+  /// Adds another run's, with the starts of the two runs aligned.
+  void merge(const Usage& other);
+};
+
+struct Stretch {
+  std::int64_t begin_ns = 0;
+  std::int64_t end_ns = 0;
+};
+
+/// What follows from the order of events in time. Hidden work is in these figures, and whatever ran
+/// during an unrecorded stretch is not.
+struct TimelineTotals {
+  std::vector<Usage> devices;  ///< by id in the catalog
+  // Each includes the one before, with overlap counted once.
+  std::int64_t kernels_ns = 0;
+  std::int64_t commands_ns = 0;
+  std::int64_t commands_and_builds_ns = 0;
+  /// Idle time before commands that were enqueued just after the device had run dry.
+  std::int64_t round_trip_ns = 0;
+  /// Idle time between commands, while the host was long in enqueueing the next.
+  std::int64_t host_late_ns = 0;
+  std::int64_t first_ns = model::time_limit_ns;
+  std::int64_t last_ns = -model::time_limit_ns;
+  bool is_exact = true;  ///< false where overlap with very long events had to be estimated
+  // These know only the stretches that have ended. Progress tells of one that goes on.
+  std::int64_t unrecorded_ns = 0;
+  std::optional<Stretch> first_unrecorded;
+  std::optional<Stretch> last_unrecorded;
+};
+
+/// All that a summary needs of one run's events. Ids are those of the run's catalog.
+struct RunTotals {
+  std::vector<EventTotals> tallies;
+  std::vector<ZoneLoad> zones;  ///< by id
+  TimelineTotals activity;
+};
+
+}  // namespace kernlap::analyze

@@ -1,0 +1,3 @@
+foreach(backend opencl cuda nvtx)
+  add_subdirectory(${backend})
+endforeach()

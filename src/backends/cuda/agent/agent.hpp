@@ -1,0 +1,102 @@
+// What the parts of the CUDA agent share. No lock of the agent's is held while CUPTI or the driver
+// is called, and the driver is never called from inside one of CUPTI's callbacks.
+#pragma once
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "backends/cuda/agent/cupti_api.hpp"
+#include "record/writer.hpp"
+
+namespace kernlap::cuda_agent {
+
+/// Filled in once, before CUPTI is told of any callback.
+inline constinit cupti::Functions api{};
+
+/// What is recorded beside kernels.
+inline constexpr std::array other_record_kinds{
+    cupti::RecordKind::copy,   cupti::RecordKind::peer_copy,   cupti::RecordKind::fill,
+    cupti::RecordKind::memory, cupti::RecordKind::compilation, cupti::RecordKind::overhead};
+
+/// CUPTI hands over no buffer that has an unfinished record, so a small one is sooner safe. The
+/// odd size tells the agent's buffers from those of a client that registered before it.
+inline constexpr std::size_t buffer_bytes = (256 << 10) - 184;
+
+/// Set if the user has asked for the times at which kernels were queued and submitted.
+inline constinit std::atomic<bool> has_latency_stamps = false;
+/// Set if the program had been using CUDA before the agent took CUPTI.
+inline constinit std::atomic<bool> has_attached_late = false;
+/// Set for the last flush, which also gives what has not ended.
+inline constinit std::atomic<bool> is_exiting = false;
+
+/// Set while the agent itself calls the driver, so that the call is not taken for the program's.
+KERNLAP_FAST_THREAD_LOCAL inline bool is_own_call = false;
+
+/// Runs `work` on one of the program's threads, which then sees no exception, no new errno and no
+/// cancellation point.
+void run_unnoticed(auto work) noexcept {
+  const int error = errno;
+  int cancel_state = PTHREAD_CANCEL_ENABLE;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  try {
+    work();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // Out of memory. The program runs on.
+  }
+  pthread_setcancelstate(cancel_state, nullptr);
+  errno = error;
+}
+
+inline record::Id define_operation(record::Kind kind, std::string_view name, record::Id call = 0,
+                                   record::Direction direction = record::Direction::none,
+                                   std::uint8_t flags = 0) {
+  return record::define(record::Operation{kind, record::Backend::cuda, direction, flags,
+                                          record::define_name(name), call});
+}
+
+// api_calls.cpp: the program's calls, on its own threads.
+void on_callback(void* unused, cupti::Domain domain, cupti::CallbackId id,
+                 const void* data) noexcept;
+void enable_callbacks(cupti::Subscriber subscriber);
+bool is_capturing_a_graph();
+
+// activities.cpp: what the devices did, on whichever thread CUPTI hands it over.
+void provide_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* max_records) noexcept;
+void read_buffer(cupti::Context context, std::uint32_t stream, std::uint8_t* buffer,
+                 std::size_t bytes, std::size_t valid_bytes) noexcept;
+
+// clock.cpp
+/// The monotonic clock minus CUPTI's. Nothing if another client has given CUPTI a clock of its own.
+std::optional<std::int64_t> measure_clock_offset();
+
+// devices.cpp: devices and contexts.
+/// Asks the driver about its devices, once it has any. Not for use inside a callback.
+void describe_devices();
+/// The queue that stands for a stream. It may wait briefly for describe_devices.
+record::Id define_queue(std::uint32_t device, std::uint32_t context, std::uint32_t stream);
+void add_context(cupti::Context context);
+void remove_context(cupti::Context context);
+std::size_t count_contexts();
+/// Waits for the work of every known context. Not for use inside a callback.
+void wait_for_all_contexts();
+
+// flushing.cpp: asking CUPTI for its buffers.
+/// Starts to flush at regular times and at the exit.
+void start_flushing();
+/// Makes the flush thread take its next turn now.
+void wake_flush_thread();
+/// Takes the buffers whose records are all complete. It never waits for a device.
+void flush_finished_buffers();
+/// A record::Flusher.
+void flush_on_request(std::int64_t from, std::int64_t to);
+
+}  // namespace kernlap::cuda_agent

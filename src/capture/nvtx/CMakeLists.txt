@@ -1,7 +1,0 @@
-if(TARGET cuda_headers)
-  # What NVTX injects. It needs no GPU.
-  add_library(kernlap_nvtx MODULE nvtx_injection.cpp payloads.cpp texts.cpp)
-  target_link_libraries(kernlap_nvtx PRIVATE kernlap_record kernlap_runtime cuda_headers)
-  kernlap_make_agent(kernlap_nvtx)
-  add_dependencies(kernlap_agents kernlap_nvtx)
-endif()

@@ -1,0 +1,5 @@
+kernlap_add_folder(
+  compare
+  SOURCES comparison.cpp inputs/timings.cpp statistics.cpp
+  USES analyze
+  LIBRARIES fmt::fmt outside::nlohmann_json)

@@ -1,0 +1,80 @@
+#include "compare/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace kernlap::compare {
+
+double median_of(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+std::optional<ConfidenceInterval> median_interval(std::vector<double> samples) {
+  // How many samples lie below the true median is binomial. Leave out as many as is safe.
+  const auto count = static_cast<double>(samples.size());
+  std::size_t outside = 0;
+  double log_term = -count * std::numbers::ln2;
+  for (double tail = std::exp(log_term); tail <= 0.025; tail += std::exp(log_term)) {
+    log_term += std::log((count - static_cast<double>(outside)) / static_cast<double>(outside + 1));
+    ++outside;
+  }
+  if (outside == 0) {
+    return std::nullopt;
+  }
+  std::ranges::sort(samples);
+  return ConfidenceInterval{samples[outside - 1], samples[samples.size() - outside]};
+}
+
+std::optional<double> relative_noise(std::vector<double> samples) {
+  const double median = median_of(samples);
+  if (samples.size() < 2 || median <= 0) {
+    return std::nullopt;
+  }
+  for (double& sample : samples) {
+    sample = std::abs(sample - median);
+  }
+  return 1.4826 * median_of(samples) / median;
+}
+
+double t_bound(double probability, double degrees_of_freedom) {
+  // With t = sqrt(n) tan(a), the density is a power of cos(a). Its tail is summed from the far end.
+  const double degrees = std::clamp(degrees_of_freedom, 1.0, 1000.0);
+  constexpr int steps = 4000;
+  constexpr double step = std::numbers::pi / 2 / steps;
+  const double scale = 2 * std::exp(std::lgamma((degrees + 1) / 2) - std::lgamma(degrees / 2)) /
+                       std::sqrt(std::numbers::pi);
+  // With many degrees of freedom, most of the range adds nothing that a double could hold.
+  constexpr double negligible_density = 1e-30;
+  double angle = degrees > 1 ? std::acos(std::pow(negligible_density, 1 / (degrees - 1)))
+                             : std::numbers::pi / 2;
+  double tail = 0;
+  for (int index = 0; index < steps; ++index, angle -= step) {
+    const double part = scale * step * std::pow(std::cos(angle - (step / 2)), degrees - 1);
+    if (tail + part >= probability) {
+      return std::sqrt(degrees) * std::tan(angle - (step * (probability - tail) / part));
+    }
+    tail += part;
+  }
+  return 0;
+}
+
+TrimmedMean trimmed_mean(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  const auto cut = static_cast<std::ptrdiff_t>(samples.size() >= 8 ? samples.size() / 5 : 0);
+  const auto count = static_cast<double>(samples.size());
+  const double kept = count - (2 * static_cast<double>(cut));
+  const double value = std::accumulate(samples.begin() + cut, samples.end() - cut, 0.0) / kept;
+  std::fill_n(samples.begin(), cut, *(samples.begin() + cut));
+  std::fill_n(samples.rbegin(), cut, *(samples.rbegin() + cut));
+  const double middle = std::accumulate(samples.begin(), samples.end(), 0.0) / count;
+  double squares = 0;
+  for (const double sample : samples) {
+    squares += (sample - middle) * (sample - middle);
+  }
+  return {value, kept > 1 ? squares / (kept * (kept - 1)) : 0, kept - 1};
+}
+
+}  // namespace kernlap::compare

@@ -1,0 +1,53 @@
+#include "export/event_columns.hpp"
+
+#include "base/text/escaping.hpp"
+#include "base/text/units.hpp"
+#include "model/work_size.hpp"
+
+namespace kernlap::exports {
+namespace {
+
+Cell text_cell(std::string_view text) {
+  return text.empty() ? Cell() : Cell(base::valid_utf8(text));
+}
+
+Cell number_if(bool is_known, auto number) {
+  return is_known ? Cell(static_cast<std::int64_t>(number)) : Cell();
+}
+
+}  // namespace
+
+SiteCells SiteDescriber::describe(const model::Catalog& catalog, const model::Site& site) {
+  const model::Thread& thread = catalog.threads[site.thread];
+  const model::Id process = site.thread != 0 ? thread.process : catalog.queues[site.queue].process;
+  const model::Run& run = catalog.runs[1];
+  const model::Id enclosing =
+      site.kind == model::Kind::range ? catalog.zones[site.zone].parent : site.zone;
+  return {
+      text_cell(model::to_string(site.kind)),
+      text_cell(catalog.names[site.name]),
+      text_cell(catalog.backends[site.backend].name),
+      text_cell(run.host),
+      number_if(run.rank.has_value(), run.rank.value_or(0)),
+      number_if(process != 0, catalog.processes[process].pid),
+      number_if(thread.tid != 0, thread.tid),
+      number_if(site.device != 0, device_id(catalog, site.device).value_or(0)),
+      number_if(site.queue != 0, queue_id(site.queue)),
+      text_cell(model::zone_path(catalog, enclosing)),
+      text_cell(catalog.names[site.call]),
+      number_if(site.bytes != 0, site.bytes),
+      text_cell(site.direction != model::Direction::none ? model::to_string(site.direction) : ""),
+      text_cell(model::format_global_size(site)),
+      text_cell(model::format_local_size(site)),
+      number_if(site.registers != 0, site.registers),
+      number_if(site.registers != 0, site.shared_bytes)};
+}
+
+void SiteDescriber::end_run(const model::Catalog& catalog) {
+  for (model::Id device = 1; device < catalog.devices.end_id(); ++device) {
+    device_id(catalog, device);
+  }
+  earlier_queues_ += catalog.queues.end_id() - 1;
+}
+
+}  // namespace kernlap::exports

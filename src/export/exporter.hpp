@@ -1,0 +1,25 @@
+// The formats that hold every event. Each streams, so memory does not grow with the trace.
+#pragma once
+
+#include <memory>
+
+#include "analyze/trace_set.hpp"
+#include "base/text/output.hpp"
+
+namespace kernlap::exports {
+
+class Exporter : public analyze::RunVisitor {
+ public:
+  /// After the last run.
+  virtual void finish() = 0;
+};
+
+// `output` outlives the exporter. The caller commits it.
+std::unique_ptr<Exporter> perfetto_exporter(base::Output& output);
+std::unique_ptr<Exporter> chrome_exporter(base::Output& output);
+std::unique_ptr<Exporter> csv_exporter(base::Output& output);
+std::unique_ptr<Exporter> sqlite_exporter(base::Output& output);
+/// Stacks of zones with their own host time, and of zones and commands with their device time.
+std::unique_ptr<Exporter> folded_exporter(base::Output& output);
+
+}  // namespace kernlap::exports

@@ -1,0 +1,21 @@
+// What the library's own tools need to know about kernlap::capture_kernels().
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace kernlap::library {
+
+/// Calls capture_kernels(), unless something has done so before.
+void set_up_capture_once() noexcept;
+
+/// A back end that had started before capture_kernels() was called, and so never loaded its agent.
+struct EarlyStart {
+  const char* code;  ///< of the warning
+  const char* message;
+};
+
+/// `captured` has a bit for each record::Backend whose agent is at work.
+std::vector<EarlyStart> early_starts(std::uint32_t captured);
+
+}  // namespace kernlap::library

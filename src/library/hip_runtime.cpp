@@ -1,0 +1,76 @@
+#include "library/hip_runtime.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "kernlap/error.hpp"
+#include "library/vendor_library.hpp"
+
+namespace kernlap::library {
+namespace {
+
+HipRuntime load_hip() {
+  const base::Library library = base::Library::providing(
+      "hipEventRecord", {base::hip_runtime_names.begin(), base::hip_runtime_names.end()});
+  const auto find = finder(library, "HIP runtime");
+  HipRuntime runtime{};
+  find("hipGetErrorName", runtime.error_name);
+  find("hipRuntimeGetVersion", runtime.version);
+  find("hipGetDeviceCount", runtime.device_count);
+  find("hipDeviceGetName", runtime.device_name);
+  find("hipGetDevice", runtime.current_device);
+  find("hipSetDevice", runtime.set_device);
+  find("hipGetStreamDeviceId", runtime.stream_device);
+  find("hipEventCreate", runtime.create_event);
+  find("hipEventRecord", runtime.record_event);
+  find("hipEventQuery", runtime.query_event);
+  find("hipEventSynchronize", runtime.wait_for_event);
+  find("hipEventElapsedTime", runtime.elapsed_ms);
+  find("hipEventDestroy", runtime.destroy_event);
+  find("hipMalloc", runtime.allocate);
+  find("hipFree", runtime.release);
+  find("hipMemsetAsync", runtime.fill);
+  library.find("hipStreamIsCapturing", runtime.capture_status);
+  library.find("hipThreadExchangeStreamCaptureMode", runtime.exchange_capture_mode);
+  int count = 0;
+  runtime.check(runtime.device_count(&count), "hipGetDeviceCount");
+  return runtime;
+}
+
+}  // namespace
+
+const HipRuntime& hip_runtime() {
+  static const HipRuntime runtime = load_hip();
+  return runtime;
+}
+
+void HipRuntime::check(int code, const char* call) const {
+  if (code != 0) {
+    throw Error(fmt::format("{} failed with {} ({})", call, error_name(code), code));
+  }
+}
+
+std::string HipRuntime::name_of(int device) const {
+  std::array<char, 256> name{};
+  device_name(name.data(), name.size() - 1, device);
+  return name.data();
+}
+
+HipBinding::HipBinding(int device) {
+  const HipRuntime& runtime = hip_runtime();
+  int current = 0;
+  runtime.check(runtime.current_device(&current), "hipGetDevice");
+  if (current != device) {
+    runtime.check(runtime.set_device(device), "hipSetDevice");
+    callers_ = current;
+  }
+}
+
+HipBinding::~HipBinding() {
+  if (callers_ >= 0) {
+    hip_runtime().set_device(callers_);
+  }
+}
+
+}  // namespace kernlap::library

@@ -1,0 +1,1 @@
+kernlap_add_tests(klap SOURCES klap_test.cpp LIBRARIES kernlap_klap)
