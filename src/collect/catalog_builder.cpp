@@ -1,6 +1,7 @@
 #include "collect/catalog_builder.hpp"
 
 #include <charconv>
+#include <limits>
 
 #include "base/clock.hpp"
 #include "base/process.hpp"
@@ -55,6 +56,18 @@ model::Id CatalogBuilder::zone(model::Id parent, model::Id name) {
   }
   bytes_ += entry_bytes;
   return zones_[key] = catalog.zones.add({parent, name});
+}
+
+model::BackendId CatalogBuilder::backend(const model::Backend& backend) {
+  for (model::Id id = 1; id < catalog.backends.end_id(); ++id) {
+    if (catalog.backends[id].name == backend.name) {
+      return static_cast<model::BackendId>(id);
+    }
+  }
+  if (catalog.backends.end_id() > std::numeric_limits<model::BackendId>::max()) {
+    return 0;
+  }
+  return static_cast<model::BackendId>(catalog.backends.add(backend));
 }
 
 model::Id CatalogBuilder::device(const model::Device& device) {

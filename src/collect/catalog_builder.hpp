@@ -26,6 +26,8 @@ class CatalogBuilder {
   /// Whether they have had to.
   [[nodiscard]] bool is_full() const;
 
+  /// Back ends of one name are one entry. Returns 0 once a BackendId can tell no more apart.
+  model::BackendId backend(const model::Backend& backend);
   model::Id device(const model::Device& device);
   model::Id program(const model::Program& program);
 

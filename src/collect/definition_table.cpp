@@ -10,14 +10,28 @@
 namespace kernlap::collect {
 namespace {
 
-static_assert(static_cast<int>(record::Kind::wait) == static_cast<int>(model::Kind::wait));
-static_assert(static_cast<int>(record::Direction::on_host) ==
-              static_cast<int>(model::Direction::on_host));
+/// The program may have overwritten its definitions, so an enumerator may have any value.
+model::Kind checked(model::Kind kind) {
+  switch (kind) {
+    case model::Kind::transfer:
+    case model::Kind::build:
+    case model::Kind::wait:
+      return kind;
+    default:
+      return model::Kind::kernel;
+  }
+}
 
-/// The trace's twin of an enumerator; its first, for a value past `last`.
-template <class To, class From>
-To twin_of(From value, From last) {
-  return value <= last ? static_cast<To>(value) : To{};
+model::Direction checked(model::Direction direction) {
+  switch (direction) {
+    case model::Direction::to_device:
+    case model::Direction::to_host:
+    case model::Direction::on_device:
+    case model::Direction::on_host:
+      return direction;
+    default:
+      return model::Direction::none;
+  }
 }
 
 template <class Content>
@@ -73,6 +87,9 @@ void DefinitionTable::add(record::DefinitionType type, std::string_view content)
     case record::DefinitionType::name:
     case record::DefinitionType::label:
       entry.content = std::string(content);
+      break;
+    case record::DefinitionType::backend:
+      entry.content = parse<record::Backend>(content);
       break;
     case record::DefinitionType::device:
       entry.content = parse<record::Device>(content);
@@ -147,15 +164,26 @@ model::Id DefinitionTable::name(record::Id id) {
   return entries_[id].id;
 }
 
+model::BackendId DefinitionTable::backend(record::Id id) {
+  if (id >= entries_.size() || !std::holds_alternative<record::Backend>(entries_[id].content)) {
+    return 0;
+  }
+  if (entries_[id].id == 0) {
+    const auto defined = get<record::Backend>(id);
+    entries_[id].id = assembler_.catalog.backend(
+        {text(defined.name), text(defined.queue_word), defined.reports_kernel_resources != 0});
+  }
+  return static_cast<model::BackendId>(entries_[id].id);
+}
+
 model::Site DefinitionTable::site_of(record::Id operation) {
   const auto defined = get<record::Operation>(operation);
-  model::Site site{
-      .kind = twin_of<model::Kind>(defined.kind, record::Kind::wait),
-      .backend = twin_of<model::BackendId>(defined.backend, record::Backend::hip),
-      .direction = twin_of<model::Direction>(defined.direction, record::Direction::on_host),
-      .call = name(defined.call),
-      .registers = defined.registers,
-      .shared_bytes = defined.shared_bytes};
+  model::Site site{.kind = checked(defined.kind),
+                   .backend = backend(defined.backend),
+                   .direction = checked(defined.direction),
+                   .call = name(defined.call),
+                   .registers = defined.registers,
+                   .shared_bytes = defined.shared_bytes};
   site.flags = ((defined.flags & record::Operation::pageable) != 0 ? model::Site::pageable : 0) |
                ((defined.flags & record::Operation::pinned) != 0 ? model::Site::pinned : 0) |
                ((defined.flags & record::Operation::replay) != 0 ? model::Site::replay : 0);
@@ -186,19 +214,18 @@ const std::shared_ptr<ClockedDevice>& DefinitionTable::device(record::Id id) {
     return device;
   }
   device = std::make_shared<ClockedDevice>();
-  if (const auto defined = get<record::Device>(id); defined.backend != record::Backend::none) {
-    device->device = assembler_.catalog.device(
-        {.run = 1,
-         .backend = twin_of<model::BackendId>(defined.backend, record::Backend::hip),
-         .name = text(defined.name),
-         .platform = text(defined.platform),
-         .driver = text(defined.driver),
-         .key = text(defined.key),
-         .compute_units = defined.compute_units,
-         .max_group_size = defined.max_group_size,
-         .memory_bytes = defined.memory_bytes,
-         .resolution_ns = defined.resolution_ns,
-         .is_cpu = defined.is_cpu != 0});
+  if (const auto defined = get<record::Device>(id); defined.backend != 0) {
+    device->device = assembler_.catalog.device({.run = 1,
+                                                .backend = backend(defined.backend),
+                                                .name = text(defined.name),
+                                                .platform = text(defined.platform),
+                                                .driver = text(defined.driver),
+                                                .key = text(defined.key),
+                                                .compute_units = defined.compute_units,
+                                                .max_group_size = defined.max_group_size,
+                                                .memory_bytes = defined.memory_bytes,
+                                                .resolution_ns = defined.resolution_ns,
+                                                .is_cpu = defined.is_cpu != 0});
   }
   if (const auto pair = clock_pairs_.find(id); pair != clock_pairs_.end()) {
     assembler_.ticks.calibrate();

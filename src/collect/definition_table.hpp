@@ -30,6 +30,7 @@ class DefinitionTable {
 
   model::Id process();
   model::Id name(record::Id id);
+  model::BackendId backend(record::Id id);
   [[nodiscard]] const std::string& text(record::Id id) const;
   /// The fields of a site that an Operation decides.
   model::Site site_of(record::Id operation);
@@ -42,8 +43,8 @@ class DefinitionTable {
 
  private:
   struct Entry {
-    std::variant<std::monostate, std::string, record::Device, record::Queue, record::Program,
-                 record::Operation>
+    std::variant<std::monostate, std::string, record::Backend, record::Device, record::Queue,
+                 record::Program, record::Operation>
         content;
     model::Id id = 0;  ///< in the catalog
   };

@@ -9,7 +9,7 @@
 #include "base/process.hpp"
 #include "kernlap/recorder.hpp"
 #include "library/loaded_modules.hpp"
-#include "record/definitions.hpp"
+#include "record/writer.hpp"
 
 namespace kernlap {
 namespace {
@@ -115,15 +115,12 @@ void library::set_up_capture_once() noexcept {
   }
 }
 
-std::vector<library::EarlyStart> library::early_starts(std::uint32_t captured) {
-  const auto is_captured = [&](record::Backend backend) {
-    return (captured >> static_cast<unsigned>(backend) & 1U) != 0;
-  };
+std::vector<library::EarlyStart> library::early_starts() {
   std::vector<EarlyStart> starts;
-  if (!is_captured(record::Backend::opencl) && has_opencl_started_early()) {
+  if (!record::runtime->is_captured("opencl") && has_opencl_started_early()) {
     starts.push_back(opencl_started_early);
   }
-  if (!is_captured(record::Backend::cuda) && has_cuda_started_early()) {
+  if (!record::runtime->is_captured("cuda") && has_cuda_started_early()) {
     starts.push_back(cuda_started_early);
   }
   return starts;

@@ -1,7 +1,6 @@
 // What the library's own tools need to know about kernlap::capture_kernels().
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 namespace kernlap::library {
@@ -15,7 +14,7 @@ struct EarlyStart {
   const char* message;
 };
 
-/// `captured` has a bit for each record::Backend whose agent is at work.
-std::vector<EarlyStart> early_starts(std::uint32_t captured);
+/// Those of this process. The caller has connected to the runtime.
+std::vector<EarlyStart> early_starts();
 
 }  // namespace kernlap::library

@@ -101,22 +101,22 @@ class KERNLAP_LOCAL KernelInstrument::State final : public model::Sink {
   /// Waits for the launches of every iteration so far. Returns what is known to be missing.
   std::vector<Measurement> collect(const Losses& losses) {
     library::require_iteration(!windows.empty() && windows.back().to.ns != still_open, "kernels");
-    std::uint32_t backends = 0;
+    bool is_any_captured = false;
     for (const Window& window : windows) {
-      backends = subscription.synchronize(window.from, window.to);
+      is_any_captured = subscription.synchronize(window.from, window.to);
     }
     std::vector<Measurement> gaps;
     const auto add_gap = [&](std::string cause) {
       gaps.push_back(
-          {backends == 0 ? "kernels" : "other kernels", std::nullopt, "", std::move(cause)});
+          {is_any_captured ? "other kernels" : "kernels", std::nullopt, "", std::move(cause)});
     };
-    for (const library::EarlyStart& start : library::early_starts(backends)) {
+    for (const library::EarlyStart& start : library::early_starts()) {
       add_gap(start.message);
     }
-    if (backends == 0 && gaps.empty()) {
+    if (!is_any_captured && gaps.empty()) {
       add_gap(library::nothing_is_captured);
     }
-    if (backends != 0 && losses.was_paused) {
+    if (is_any_captured && losses.was_paused) {
       add_gap(
           "recording was paused, so any launches of that time were not seen; call "
           "kernlap::resume() before start()");

@@ -187,9 +187,9 @@ Moment Subscription::now() const {
   return moment;
 }
 
-std::uint32_t Subscription::synchronize(Moment from, Moment to) const {
-  const std::uint32_t backends = record::runtime->flush(from.tick, to.tick);
-  for (const EarlyStart& start : early_starts(backends)) {
+bool Subscription::synchronize(Moment from, Moment to) const {
+  const bool is_any_captured = record::runtime->flush(from.tick, to.tick);
+  for (const EarlyStart& start : early_starts()) {
     record::warn(start.code, start.message);
   }
   exclusively([&] {
@@ -198,7 +198,7 @@ std::uint32_t Subscription::synchronize(Moment from, Moment to) const {
       throw Error("recording failed: " + collector_->error);
     }
   });
-  return backends;
+  return is_any_captured;
 }
 
 void Subscription::exclusively(const std::function<void()>& use) const {

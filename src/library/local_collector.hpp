@@ -36,8 +36,8 @@ class Subscription {
   [[nodiscard]] Moment now() const;
 
   /// Gives the sink all that has ended, having waited for the commands that were enqueued between
-  /// two moments. Returns a bit for each record::Backend that is captured.
-  std::uint32_t synchronize(Moment from = {}, Moment to = {}) const;
+  /// two moments. Returns whether any back end is captured.
+  bool synchronize(Moment from = {}, Moment to = {}) const;
   /// Calls `use` while nothing calls the sink.
   void exclusively(const std::function<void()>& use) const;
   /// Gives the sink the rest, and a Progress that has ended.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "model/event.hpp"
 #include "record/records.hpp"
 
 namespace kernlap::record {
@@ -20,6 +21,7 @@ enum class DefinitionType : std::uint32_t {
   /// A name that the program makes up for a zone, a range or a counter. There may be no end of
   /// them, so they have a budget of their own and cannot crowd out the names of kernels.
   label,
+  backend,
 };
 
 /// In the log, `bytes` of content follow, then padding up to a whole word.
@@ -34,9 +36,14 @@ inline constexpr std::size_t max_name_bytes = std::size_t{1} << 17;
 inline constexpr std::size_t max_definition_bytes = std::size_t{256} << 20;
 inline constexpr std::size_t definition_overhead_bytes = 96;
 
-enum class Backend : std::uint8_t { none, opencl, cuda, hip };
-enum class Kind : std::uint8_t { kernel, transfer, build, wait };
-enum class Direction : std::uint8_t { none, to_device, to_host, on_device, on_host };
+/// An API through which work reaches a device, as its agent describes it. See model::Backend.
+struct Backend {
+  static constexpr DefinitionType type = DefinitionType::backend;
+
+  Id name = 0;
+  Id queue_word = 0;
+  std::uint32_t reports_kernel_resources = 0;
+};
 
 struct Device {
   static constexpr DefinitionType type = DefinitionType::device;
@@ -49,9 +56,9 @@ struct Device {
   std::uint64_t max_group_size = 0;
   std::uint64_t memory_bytes = 0;
   std::uint32_t resolution_ns = 0;
-  Backend backend = Backend::none;
-  std::uint8_t is_cpu = 0;
-  std::uint16_t unused = 0;
+  Id backend = 0;
+  std::uint32_t is_cpu = 0;
+  std::uint32_t unused = 0;
 };
 
 struct Queue {
@@ -77,10 +84,10 @@ struct Operation {
   static constexpr std::uint8_t pinned = 2;
   static constexpr std::uint8_t replay = 4;
 
-  Kind kind = Kind::kernel;
-  Backend backend = Backend::none;
-  Direction direction = Direction::none;
-  std::uint8_t flags = 0;
+  model::Kind kind = model::Kind::kernel;  ///< a kernel, a transfer, a build or a wait
+  model::Direction direction = model::Direction::none;
+  std::uint16_t flags = 0;
+  Id backend = 0;
   Id name = 0;
   Id call = 0;
   Id program = 0;

@@ -36,11 +36,18 @@ struct Memory {
   Memory* of_parent = nullptr;   ///< stays reachable, or a leak checker would blame the program
 };
 
+/// A back end whose agent is at work. The list only grows, so it is read without a lock.
+struct CapturedBackend {
+  std::string name;
+  Flusher flusher;
+  const CapturedBackend* next;
+};
+
 /// Never destroyed: the program's threads may record while it exits.
 struct State {
   std::atomic<std::uint32_t> readers = 0;
   std::array<std::atomic<Control*>, reader_count> controls{};
-  std::array<std::atomic<Flusher>, 4> flushers{};
+  std::atomic<const CapturedBackend*> captured_backends = nullptr;
   std::atomic<std::uint64_t> numbers = 0;
   std::atomic<std::uint64_t> allocated_bytes = 0;
   std::string session;
@@ -307,15 +314,30 @@ void set_paused(bool paused) {
   });
 }
 
-std::uint32_t flush(std::int64_t from, std::int64_t to) {
-  std::uint32_t backends = 0;
-  for (std::size_t backend = 0; backend < state->flushers.size(); ++backend) {
-    if (const Flusher flusher = state->flushers[backend]) {
-      flusher(from, to);
-      backends |= 1U << backend;
+void add_flusher(const char* backend_name, Flusher flusher) {
+  shielded([&] {
+    auto* added = new CapturedBackend{backend_name, flusher, state->captured_backends};
+    while (!state->captured_backends.compare_exchange_weak(added->next, added)) {
+    }
+    return true;
+  });
+}
+
+bool is_captured(const char* backend_name) {
+  for (const CapturedBackend* it = state->captured_backends; it != nullptr; it = it->next) {
+    if (it->name == backend_name) {
+      return true;
     }
   }
-  return backends;
+  return false;
+}
+
+bool flush(std::int64_t from, std::int64_t to) {
+  const CapturedBackend* const first = state->captured_backends;
+  for (const CapturedBackend* it = first; it != nullptr; it = it->next) {
+    it->flusher(from, to);
+  }
+  return first != nullptr;
 }
 
 Control* attach_local() {
@@ -398,8 +420,8 @@ const Runtime* start() {
       .define = define,
       .unique_number = [] { return ++state->numbers; },
       .set_paused = set_paused,
-      .add_flusher = [](Backend backend,
-                        Flusher flusher) { state->flushers[static_cast<int>(backend)] = flusher; },
+      .add_flusher = add_flusher,
+      .is_captured = is_captured,
       .flush = flush,
       .attach_local = attach_local,
       .detach_local = [] { state->readers &= ~(1U << local_reader); },

@@ -56,9 +56,13 @@ struct Runtime {
   std::uint64_t (*unique_number)();
   void (*set_paused)(bool paused);
 
-  void (*add_flusher)(Backend backend, Flusher flusher);
-  /// Calls every flusher. Bit n of the result is set if Backend n has one.
-  std::uint32_t (*flush)(std::int64_t from, std::int64_t to);
+  /// Says that the agent of a back end is at work. An agent calls it once, with its back end's
+  /// name.
+  void (*add_flusher)(const char* backend_name, Flusher flusher);
+  /// Whether the agent of the back end with this name has added its flusher.
+  bool (*is_captured)(const char* backend_name);
+  /// Calls every flusher. False if there is none, so that no back end is captured.
+  bool (*flush)(std::int64_t from, std::int64_t to);
 
   /// Attaches the collector inside the process, at the present end of every ring. Null if there is
   /// one already, or no memory.

@@ -107,6 +107,14 @@ Id define(const Definition& definition) {
   return runtime->define(Definition::type, &definition, sizeof definition);
 }
 
+/// An agent describes its back end with this, once, and names the result in its Devices and
+/// Operations. model::Backend explains the arguments.
+inline Id define_backend(std::string_view name, std::string_view queue_word,
+                         bool reports_kernel_resources = false) {
+  return define(
+      Backend{define_name(name), define_name(queue_word), reports_kernel_resources ? 1U : 0U});
+}
+
 /// Puts a warning into the report, once however often it is given.
 inline void warn(std::string_view code, std::string_view message) {
   define(Notice{define_name(code), define_name(message)});

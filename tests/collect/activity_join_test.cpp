@@ -5,7 +5,7 @@
 namespace kernlap::collect::testing {
 namespace {
 
-using record::Direction;
+using model::Direction;
 using record::Issue;
 using record::Operation;
 

@@ -26,8 +26,8 @@ class Recording final : public model::Sink {
       : assembler_({.start_ns = start_ns_}, std::move(selection), base::TickSource::monotonic,
                    *this) {
     gate_.update(*control_, assembler_.ticks);
-    const record::Id device =
-        define(record::Device{.name = name("device"), .backend = record::Backend::cuda});
+    backend_ = define(record::Backend{name("cuda"), name("stream")});
+    const record::Id device = define(record::Device{.name = name("device"), .backend = backend_});
     queue_ = define(record::Queue{.device = device});
   }
 
@@ -38,11 +38,11 @@ class Recording final : public model::Sink {
                   {reinterpret_cast<const char*>(&definition), sizeof definition});
   }
   record::Id kernel(std::string_view text) {
-    return define(record::Operation{.backend = record::Backend::cuda, .name = name(text)});
+    return define(record::Operation{.backend = backend_, .name = name(text)});
   }
-  record::Id copy(record::Direction direction, std::uint8_t flags = 0) {
-    return define(record::Operation{record::Kind::transfer, record::Backend::cuda, direction, flags,
-                                    name("copy")});
+  record::Id copy(model::Direction direction, std::uint8_t flags = 0) {
+    return define(
+        record::Operation{model::Kind::transfer, direction, flags, backend_, name("copy")});
   }
 
   /// Later records are written by this thread. The first one is 1.
@@ -239,6 +239,7 @@ class Recording final : public model::Sink {
   std::map<std::int64_t, Ring> rings_;
   std::int64_t tid_ = 1;
   record::Id definitions_ = 0;
+  record::Id backend_ = 0;
   record::Id queue_ = 0;
   std::uint32_t sequence_ = 0;
   std::uint32_t next_token_ = 5 * record::token_block;

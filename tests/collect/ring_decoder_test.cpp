@@ -103,11 +103,11 @@ TEST(HiddenWork, IsNeverInFlightUnfinishedFailedSuspectOrDropped) {
 
 TEST(HiddenWork, OutsideTheChosenZoneCopiesAndBuildsAreHiddenAndWaitsAreLeftOut) {
   Recording recording({.zones = {"step"}});
-  const record::Id build = recording.define(record::Operation{.kind = record::Kind::build});
-  const record::Id wait = recording.define(record::Operation{.kind = record::Kind::wait});
+  const record::Id build = recording.define(record::Operation{.kind = model::Kind::build});
+  const record::Id wait = recording.define(record::Operation{.kind = model::Kind::wait});
   recording.interval(Type::call, build, record::failed_call, 100, 200);
   recording.interval(Type::call, wait, 0, 200, 300);
-  recording.complete(recording.enqueue(recording.copy(record::Direction::to_host), 400, 1), 500,
+  recording.complete(recording.enqueue(recording.copy(model::Direction::to_host), 400, 1), 500,
                      600);
   recording.finish();
   ASSERT_EQ(recording.spans.size(), 1);

@@ -11,8 +11,8 @@
 namespace kernlap::cuda_agent {
 namespace {
 
-using record::Direction;
-using record::Kind;
+using model::Direction;
+using model::Kind;
 using record::Operation;
 
 /// By device.
@@ -147,8 +147,8 @@ class BufferReader {
         known.operation.shared_bytes != shared_bytes) {
       known.name = kernel.name;
       known.operation = {
-          .backend = record::Backend::cuda,
           .flags = replay_flag(kernel),
+          .backend = backend,
           .name = record::define_name(kernel.name != nullptr ? kernel.name : "(unknown)"),
           .registers = kernel.registers,
           .shared_bytes = shared_bytes};

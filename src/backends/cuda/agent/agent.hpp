@@ -22,6 +22,9 @@ namespace kernlap::cuda_agent {
 /// Filled in once, before CUPTI is told of any callback.
 inline constinit cupti::Functions api{};
 
+/// The definition of this back end, from the moment that the driver has started the agent.
+inline constinit record::Id backend = 0;
+
 /// What is recorded beside kernels.
 inline constexpr std::array other_record_kinds{
     cupti::RecordKind::copy,   cupti::RecordKind::peer_copy,   cupti::RecordKind::fill,
@@ -56,11 +59,11 @@ void run_unnoticed(auto work) noexcept {
   errno = error;
 }
 
-inline record::Id define_operation(record::Kind kind, std::string_view name, record::Id call = 0,
-                                   record::Direction direction = record::Direction::none,
+inline record::Id define_operation(model::Kind kind, std::string_view name, record::Id call = 0,
+                                   model::Direction direction = model::Direction::none,
                                    std::uint8_t flags = 0) {
-  return record::define(record::Operation{kind, record::Backend::cuda, direction, flags,
-                                          record::define_name(name), call});
+  return record::define(
+      record::Operation{kind, direction, flags, backend, record::define_name(name), call});
 }
 
 // api_calls.cpp: the program's calls, on its own threads.

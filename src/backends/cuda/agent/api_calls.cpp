@@ -71,17 +71,17 @@ Role role_of(std::string_view name, bool obeys_profiler_api) {
   return Role::none;
 }
 
-record::Kind kind_of(Role role) {
+model::Kind kind_of(Role role) {
   switch (role) {
     case Role::wait:
     case Role::context_wait:
-      return record::Kind::wait;
+      return model::Kind::wait;
     case Role::build:
-      return record::Kind::build;
+      return model::Kind::build;
     case Role::transfer:
-      return record::Kind::transfer;
+      return model::Kind::transfer;
     default:
-      return record::Kind::kernel;
+      return model::Kind::kernel;
   }
 }
 
@@ -116,8 +116,7 @@ record::Id launch_operation(const char* kernel_name, record::Id call) {
   Entry& entry = known[name % known.size()];
   if (entry.name != name || entry.call != call) [[unlikely]] {
     entry = {name, call,
-             record::define(
-                 record::Operation{.backend = record::Backend::cuda, .name = name, .call = call})};
+             record::define(record::Operation{.backend = backend, .name = name, .call = call})};
   }
   return entry.operation;
 }

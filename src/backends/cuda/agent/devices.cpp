@@ -37,7 +37,7 @@ record::Device unnamed_device(std::uint32_t index) {
   return {.name = record::define_name("CUDA device " + std::to_string(index)),
           .platform = record::define_name("CUDA"),
           .key = record::define_name(std::to_string(index)),
-          .backend = record::Backend::cuda};
+          .backend = backend};
 }
 
 record::Device describe_device(std::uint32_t index) {

@@ -110,7 +110,9 @@ void on_driver_start() {
   }
   // A forked child cannot use the driver that its parent has started.
   base::on_fork(nullptr, nullptr, [] { phase = Phase::failed; });
-  record::runtime->add_flusher(record::Backend::cuda, start_and_flush);
+  constexpr const char* backend_name = "cuda";
+  backend = record::define_backend(backend_name, "stream", /*reports_kernel_resources=*/true);
+  record::runtime->add_flusher(backend_name, start_and_flush);
   // CUPTI serves one client, so it stays free for others until kernlap has a use for it.
   if (record::is_recording()) {
     start_once(false);

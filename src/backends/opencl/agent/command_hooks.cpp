@@ -6,12 +6,12 @@
 namespace kernlap::opencl_agent {
 namespace {
 
-using record::Direction;
+using model::Direction;
 
 [[gnu::noinline]] record::Id launch_of_unknown(cl_kernel kernel, bool accepted) {
   return accepted
              ? add_kernel(kernel, nullptr, nullptr)
-             : define_operation(record::Kind::kernel, "(invalid kernel)", "clEnqueueNDRangeKernel");
+             : define_operation(model::Kind::kernel, "(invalid kernel)", "clEnqueueNDRangeKernel");
 }
 
 record::Id launch_of(cl_kernel kernel, bool accepted) {
@@ -51,7 +51,7 @@ template <class... Parameters>
 cl_int enqueue_native(cl_command_queue queue, Parameters... arguments) {
   const auto describe = [](Description& description, bool /*accepted*/, cl_int /*result*/) {
     static const record::Id operation =
-        define_operation(record::Kind::kernel, "(native kernel)", "clEnqueueNativeKernel");
+        define_operation(model::Kind::kernel, "(native kernel)", "clEnqueueNativeKernel");
     description = {.operation = operation, .is_kernel = true};
   };
   return enqueue(queue, describe, next.clEnqueueNativeKernel, queue, arguments...);

@@ -161,18 +161,18 @@ inline constexpr std::size_t never_blocks = 0;
 
 /// A hook for a call that moves memory. `Real` has `static auto get()`, the function to call;
 /// parameter `BlockingAt` is its blocking flag; `Bytes(result, arguments...)` counts what it moved.
-template <class Real, Text Call, Text Name, record::Direction Way, std::size_t BlockingAt,
+template <class Real, Text Call, Text Name, model::Direction Way, std::size_t BlockingAt,
           auto Bytes, class Function = decltype(Real::get())>
 struct Transfer;
 
-template <class Real, Text Call, Text Name, record::Direction Way, std::size_t BlockingAt,
+template <class Real, Text Call, Text Name, model::Direction Way, std::size_t BlockingAt,
           auto Bytes, class Result, class... Parameters>
 struct Transfer<Real, Call, Name, Way, BlockingAt, Bytes,
                 Result (*)(cl_command_queue, Parameters...)> {
   static Result hook(cl_command_queue queue, Parameters... arguments) {
     const auto describe = [&](Description& description, bool accepted, Result result) {
       static const record::Id operation =
-          define_operation(record::Kind::transfer, Name.characters, Call.characters, Way);
+          define_operation(model::Kind::transfer, Name.characters, Call.characters, Way);
       const std::tuple all{queue, arguments...};
       description.operation = operation;
       description.size_count = 1;

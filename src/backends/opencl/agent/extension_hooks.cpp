@@ -7,7 +7,7 @@
 namespace kernlap::opencl_agent {
 namespace {
 
-using record::Direction;
+using model::Direction;
 
 /// Each platform has its own function of a name. So each hook exists a few times over, and each
 /// copy calls what its own slot holds.
@@ -86,7 +86,7 @@ struct ReplayHook {
         record::warn("command_buffer",
                      "OpenCL does not report the commands inside a command buffer. Each replay is "
                      "one launch, with a time only where the driver's event spans its work.");
-        return define_operation(record::Kind::kernel, "(command buffer)",
+        return define_operation(model::Kind::kernel, "(command buffer)",
                                 "clEnqueueCommandBufferKHR", Direction::none, 0,
                                 record::Operation::replay);
       }();

@@ -39,7 +39,9 @@ void restore_layer_list() {
 
 /// Makes `library` the one through which the layer reaches the drivers, and returns the hooks.
 cl_icd_dispatch start(const cl_icd_dispatch& library) {
+  constexpr const char* backend_name = "opencl";
   next = library;
+  backend = record::define_backend(backend_name, "queue");
   start_objects();
   cl_icd_dispatch hooks{};
   install_callback_hooks(hooks);
@@ -49,7 +51,7 @@ cl_icd_dispatch start(const cl_icd_dispatch& library) {
   install_program_hooks(hooks);
   install_queue_hooks(hooks);
   install_wait_hooks(hooks);
-  record::runtime->add_flusher(record::Backend::opencl, harvest_every_queue);
+  record::runtime->add_flusher(backend_name, harvest_every_queue);
   active = true;
   return hooks;
 }

@@ -5,12 +5,16 @@
 #include <string>
 
 #include "backends/opencl/agent/functions.hpp"
+#include "record/records.hpp"
 
 namespace kernlap::opencl_agent {
 
 /// What lies below the layer in the first loader that put it in place. A loader finds the driver
 /// through the handle that it is given, so this serves the handles of every other loader too.
 inline constinit cl_icd_dispatch next{};
+
+/// The definition of this back end, from the moment that the layer is in place.
+inline constinit record::Id backend = 0;
 
 // Each puts its hooks into the table.
 void install_callback_hooks(cl_icd_dispatch& table);

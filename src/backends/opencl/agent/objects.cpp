@@ -141,7 +141,7 @@ record::Id define_device(cl_device_id device, cl_platform_id platform) {
       .memory_bytes = info<cl_ulong>(query, device, CL_DEVICE_GLOBAL_MEM_SIZE),
       .resolution_ns = static_cast<std::uint32_t>(
           info<size_t>(query, device, CL_DEVICE_PROFILING_TIMER_RESOLUTION)),
-      .backend = record::Backend::opencl,
+      .backend = backend,
       .is_cpu = (info<cl_device_type>(query, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0});
   // A part of a device can be released, and its address used again.
   if (info<cl_device_id>(query, device, CL_DEVICE_PARENT_DEVICE) == nullptr) {
@@ -238,7 +238,7 @@ record::Id add_kernel(cl_kernel kernel, cl_program program, const char* name) {
     program = info<cl_program>(next.clGetKernelInfo, kernel, CL_KERNEL_PROGRAM);
   }
   record::Operation launch{
-      .backend = record::Backend::opencl,
+      .backend = backend,
       .name = record::define_name(
           name != nullptr ? name
                           : text_info(next.clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)),
@@ -258,9 +258,9 @@ record::Id operation_for(record::Id kernel, std::string_view call) {
   return record::define(launch);
 }
 
-record::Id define_operation(record::Kind kind, std::string_view name, std::string_view call,
-                            record::Direction direction, record::Id program, std::uint8_t flags) {
-  return record::define(record::Operation{kind, record::Backend::opencl, direction, flags,
+record::Id define_operation(model::Kind kind, std::string_view name, std::string_view call,
+                            model::Direction direction, record::Id program, std::uint8_t flags) {
+  return record::define(record::Operation{kind, direction, flags, backend,
                                           record::define_name(name), record::define_name(call),
                                           program});
 }

@@ -73,8 +73,8 @@ record::Id add_kernel(cl_kernel kernel, cl_program program, const char* name);
 /// The Operation of launching a kernel with another call than clEnqueueNDRangeKernel.
 record::Id operation_for(record::Id kernel, std::string_view call);
 
-record::Id define_operation(record::Kind kind, std::string_view name, std::string_view call,
-                            record::Direction direction = record::Direction::none,
+record::Id define_operation(model::Kind kind, std::string_view name, std::string_view call,
+                            model::Direction direction = model::Direction::none,
                             record::Id program = 0, std::uint8_t flags = 0);
 
 /// One small fact for each handle, such as the queue of a command buffer. They take a lock.

@@ -99,7 +99,7 @@ class Build {
   /// The later of the return and the callback records the build.
   void arrive(bool is_alone) {
     if ((arrivals_.fetch_add(is_alone ? 2 : 1) == 1 || is_alone) && record::is_recording()) {
-      record::write_call(define_operation(record::Kind::build, name_, function_, {}, program_),
+      record::write_call(define_operation(model::Kind::build, name_, function_, {}, program_),
                          begin_, record::now(), failed_);
     }
   }

@@ -21,7 +21,7 @@ std::int64_t begin_wait() {
 }
 
 cl_int finish(cl_command_queue handle) {
-  static const record::Id operation = define_operation(record::Kind::wait, "clFinish", "clFinish");
+  static const record::Id operation = define_operation(model::Kind::wait, "clFinish", "clFinish");
   Queue* queue = find_queue(handle);
   const std::uint32_t next_sequence = queue != nullptr ? queue->pending.next_sequence() : 0;
   const std::int64_t begin = begin_wait();
@@ -39,7 +39,7 @@ cl_int finish(cl_command_queue handle) {
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   static const record::Id operation =
-      define_operation(record::Kind::wait, "clWaitForEvents", "clWaitForEvents");
+      define_operation(model::Kind::wait, "clWaitForEvents", "clWaitForEvents");
   const std::int64_t begin = begin_wait();
   const cl_int code = next.clWaitForEvents(count, events);
   std::int64_t observed = 0;
