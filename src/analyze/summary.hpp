@@ -45,7 +45,7 @@ struct Row {
   /// Of a transfer. Mapping often moves nothing, and would show a speed that no memory has.
   [[nodiscard]] std::optional<double> bytes_per_second() const {
     if (tally.timed_bytes == 0 || tally.duration.total_ns == 0 ||
-        name.find("map") != std::string::npos) {
+        (tally.site.flags & model::Site::mapping) != 0) {
       return std::nullopt;
     }
     return 1e9 * static_cast<double>(tally.timed_bytes) /

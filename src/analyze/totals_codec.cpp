@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "klap/format_1_backends.hpp"
 #include "klap/message.hpp"
 
 namespace kernlap::klap::message {
@@ -165,6 +166,7 @@ RunTotals decode_totals(const std::vector<std::string>& parts, const model::Cata
       for (protozero::pbf_reader reader(part); sound && reader.next();) {
         if (reader.tag() == tally_field) {
           klap::message::get(reader, totals.tallies.emplace_back());
+          klap::mark_format_1_mapping(catalog, totals.tallies.back().site);
           constexpr std::size_t max_tallies = std::size_t{1} << 18;
           sound = totals.tallies.size() <= max_tallies && is_sound(totals.tallies.back(), catalog);
         } else if (reader.tag() == zone_field) {

@@ -187,6 +187,9 @@ model::Site DefinitionTable::site_of(record::Id operation) {
   site.flags = ((defined.flags & record::Operation::pageable) != 0 ? model::Site::pageable : 0) |
                ((defined.flags & record::Operation::pinned) != 0 ? model::Site::pinned : 0) |
                ((defined.flags & record::Operation::replay) != 0 ? model::Site::replay : 0);
+  if ((defined.flags & record::Operation::mapping) != 0) {
+    site.flags |= model::Site::mapping;
+  }
   if (defined.name != 0) {
     model::Id& known = entries_[operation].id;
     if (known == 0) {

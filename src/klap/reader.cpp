@@ -127,6 +127,7 @@ void TraceReader::check(model::Site& site) const {
   forget_if_lost(site.device, catalog_.devices);
   forget_if_lost(site.zone, catalog_.zones);
   forget_if_lost(site.program, catalog_.programs);
+  mark_format_1_mapping(catalog_, site);
 }
 
 }  // namespace kernlap::klap

@@ -59,6 +59,8 @@ struct Site {
   /// Work that a filter left out. It keeps its device busy, but is in no row, count or export.
   static constexpr std::uint32_t hidden = 128;
   static constexpr std::uint32_t has_value = 256;  ///< an instant whose Span::value counts
+  /// A transfer that maps or unmaps memory. It often moves nothing, so it has no bandwidth.
+  static constexpr std::uint32_t mapping = 512;
 
   Kind kind = Kind::kernel;
   BackendId backend = 0;

@@ -83,6 +83,7 @@ struct Operation {
   static constexpr std::uint8_t pageable = 1;
   static constexpr std::uint8_t pinned = 2;
   static constexpr std::uint8_t replay = 4;
+  static constexpr std::uint8_t mapping = 8;
 
   model::Kind kind = model::Kind::kernel;  ///< a kernel, a transfer, a build or a wait
   model::Direction direction = model::Direction::none;

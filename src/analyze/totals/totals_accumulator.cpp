@@ -80,7 +80,7 @@ std::uint32_t TotalsAccumulator::tally_of(const model::Catalog& catalog, const m
   model::Site key{.kind = site.kind,
                   .backend = site.backend,
                   .direction = site.direction,
-                  .flags = site.flags & model::Site::unnested,
+                  .flags = site.flags & (model::Site::unnested | model::Site::mapping),
                   .name = site.name,
                   .device = site.device,
                   .zone = site.kind == Kind::range ? site.zone : 0,

@@ -73,11 +73,11 @@ constexpr auto pixels_at = [](auto /*result*/, const auto& all) {
 
 /// Of a call that returns the address that it mapped.
 template <auto Bytes>
-constexpr auto mapped = [](void* address, const auto& all) {
+constexpr auto mapped = OfMapping{[](void* address, const auto& all) {
   const std::uint64_t bytes = Bytes(address, all);
   note_mapping(address, bytes);
   return bytes;
-};
+}};
 
 constexpr auto migrated_objects = [](cl_int /*result*/, const auto& all) {
   std::uint64_t bytes = 0;

@@ -159,6 +159,20 @@ struct Text {
 
 inline constexpr std::size_t never_blocks = 0;
 
+/// Marks a way to count bytes as that of a call which maps or unmaps memory.
+template <class CountBytes>
+struct OfMapping : CountBytes {};
+template <class CountBytes>
+OfMapping(CountBytes) -> OfMapping<CountBytes>;
+
+constexpr std::uint8_t flags_of(auto /*count_bytes*/) {
+  return 0;
+}
+template <class CountBytes>
+constexpr std::uint8_t flags_of(OfMapping<CountBytes> /*count_bytes*/) {
+  return record::Operation::mapping;
+}
+
 /// A hook for a call that moves memory. `Real` has `static auto get()`, the function to call;
 /// parameter `BlockingAt` is its blocking flag; `Bytes(result, arguments...)` counts what it moved.
 template <class Real, Text Call, Text Name, model::Direction Way, std::size_t BlockingAt,
@@ -171,8 +185,8 @@ struct Transfer<Real, Call, Name, Way, BlockingAt, Bytes,
                 Result (*)(cl_command_queue, Parameters...)> {
   static Result hook(cl_command_queue queue, Parameters... arguments) {
     const auto describe = [&](Description& description, bool accepted, Result result) {
-      static const record::Id operation =
-          define_operation(model::Kind::transfer, Name.characters, Call.characters, Way);
+      static const record::Id operation = define_operation(
+          model::Kind::transfer, Name.characters, Call.characters, Way, 0, flags_of(Bytes));
       const std::tuple all{queue, arguments...};
       description.operation = operation;
       description.size_count = 1;
@@ -193,14 +207,15 @@ inline constexpr auto bytes_at =
 
 /// Of a call that maps the address in parameter `AddressAt`; notes them for the unmapping.
 template <std::size_t AddressAt, std::size_t SizeAt>
-inline constexpr auto mapped_at = [](auto /*result*/, const auto& all) -> std::uint64_t {
+inline constexpr auto mapped_at = OfMapping{[](auto /*result*/, const auto& all) -> std::uint64_t {
   note_mapping(std::get<AddressAt>(all), std::get<SizeAt>(all));
   return std::get<SizeAt>(all);
-};
+}};
 
 template <std::size_t AddressAt>
-inline constexpr auto unmapped_at = [](auto /*result*/, const auto& all) -> std::uint64_t {
-  return take_mapping(std::get<AddressAt>(all));
-};
+inline constexpr auto unmapped_at =
+    OfMapping{[](auto /*result*/, const auto& all) -> std::uint64_t {
+      return take_mapping(std::get<AddressAt>(all));
+    }};
 
 }  // namespace kernlap::opencl_agent
