@@ -37,19 +37,19 @@ struct Row {
   std::optional<std::uint32_t> device_id;
   std::optional<model::Program> program;
   std::string group;       ///< the size, queue or process, where rows are grouped by one
-  EventTotals tally;       ///< the ids in its site mean nothing here
+  EventTotals totals;      ///< the ids in its site mean nothing here
   std::uint64_t runs = 0;  ///< those that have the row
   Imbalance imbalance;
   std::optional<Slowdown> slowdown;  ///< the times of the worst run, and the loss of all
 
   /// Of a transfer. Mapping often moves nothing, and would show a speed that no memory has.
   [[nodiscard]] std::optional<double> bytes_per_second() const {
-    if (tally.timed_bytes == 0 || tally.duration.total_ns == 0 ||
-        (tally.site.flags & model::Site::mapping) != 0) {
+    if (totals.timed_bytes == 0 || totals.duration.total_ns == 0 ||
+        (totals.site.flags & model::Site::mapping) != 0) {
       return std::nullopt;
     }
-    return 1e9 * static_cast<double>(tally.timed_bytes) /
-           static_cast<double>(tally.duration.total_ns);
+    return 1e9 * static_cast<double>(totals.timed_bytes) /
+           static_cast<double>(totals.duration.total_ns);
   }
 };
 
@@ -63,7 +63,7 @@ struct ZoneRow {
   std::string name;
   std::optional<std::size_t> parent;
   std::size_t depth = 0;
-  EventTotals tally;
+  EventTotals totals;
   std::optional<std::int64_t> self_ns;  ///< not in a zone inside it
   std::int64_t self_host_late_ns = 0;   ///< of that, while the device waited for the host
   std::uint64_t launches = 0;           ///< these two include the zones inside it
@@ -174,7 +174,7 @@ struct TraceSummary {
 };
 
 /// Of one run's launches, as the trend of several runs would hide a slowdown in one of them.
-std::optional<Slowdown> find_slowdown(const EventTotals& tally);
+std::optional<Slowdown> find_slowdown(const EventTotals& totals);
 /// At most five, by the time at stake.
 std::vector<Finding> find_faults(const TraceSummary& summary);
 /// Adds the warnings that follow from the counts.

@@ -128,13 +128,13 @@ void SummaryBuilder::end_run(const model::Catalog& catalog, RunFacts& facts) {
     facts.totals = tallier_->take_totals(catalog, facts.progress.in_flight);
   }
   RunTotals totals = std::move(*facts.totals);
-  add_facts(catalog, totals.activity, facts);
+  add_facts(catalog, totals.timeline, facts);
   add_devices(catalog, totals, facts);
   add_zones(catalog, totals);
-  const std::optional<Stretch>& first_unrecorded = totals.activity.first_unrecorded;
+  const std::optional<Stretch>& first_unrecorded = totals.timeline.first_unrecorded;
   const bool window_starts_late = facts.start_ns - facts.shift_ns > catalog.runs[1].start_ns;
   bool marks_its_gaps = first_unrecorded || facts.progress.unrecorded_since_ns;
-  for (EventTotals& tally : totals.tallies) {
+  for (EventTotals& tally : totals.by_key) {
     note_overflow(tally, facts.path);
     if (tally.is_hidden()) {
       marks_its_gaps = true;
@@ -200,8 +200,8 @@ void SummaryBuilder::add_devices(const model::Catalog& catalog, const RunTotals&
                                   .backend = catalog.backends[catalog.devices[id].backend]});
     }
     DeviceRow& row = summary_.devices.at(number);
-    if (id < totals.activity.devices.size() && totals.activity.devices[id].step_ns != 0) {
-      const Usage& usage = totals.activity.devices[id];
+    if (id < totals.timeline.devices.size() && totals.timeline.devices[id].step_ns != 0) {
+      const Usage& usage = totals.timeline.devices[id];
       ++row.runs;
       row.usage.merge(usage);
       add_to(row.busy_ns.emplace(row.busy_ns.value_or(0)), usage.total_ns());
@@ -245,10 +245,10 @@ void SummaryBuilder::add_row(const model::Catalog& catalog, EventTotals& tally) 
                            program.options, row.group},
                           rows_.size());
   if (is_new) {
-    row.tally = std::move(tally);
+    row.totals = std::move(tally);
     rows_.push_back(std::move(row));
   } else {
-    rows_[place->second].tally.merge(tally);
+    rows_[place->second].totals.merge(tally);
   }
   Row& merged = rows_[place->second];
   ++merged.runs;
@@ -298,10 +298,10 @@ void SummaryBuilder::add_zones(const model::Catalog& catalog, const RunTotals& t
       add_to(zones_[nodes[id]].row.device_ns, totals.zones[id].device_ns);
     }
   }
-  for (const EventTotals& tally : totals.tallies) {
+  for (const EventTotals& tally : totals.by_key) {
     if (tally.site.kind == Kind::range && tally.site.zone != 0) {
       ZoneNode& node = zones_[nodes[tally.site.zone]];
-      node.row.tally.merge(tally);
+      node.row.totals.merge(tally);
       add_to(node.nested_ns,
              (tally.site.flags & model::Site::unnested) == 0 ? tally.duration.total_ns : 0);
     }
@@ -316,12 +316,12 @@ void SummaryBuilder::credit_started_ranges() {
     const ZoneRow& part = zones_[index].row;
     outermost[index] = *part.parent == 0 ? index : outermost[*part.parent];
     const auto found = zones_[0].children.find(part.name);
-    if (part.tally.count() != 0 || found == zones_[0].children.end() ||
+    if (part.totals.count() != 0 || found == zones_[0].children.end() ||
         found->second == outermost[index]) {
       continue;
     }
     if (ZoneNode& range = zones_[found->second];
-        range.row.tally.count() != 0 && range.nested_ns == 0) {
+        range.row.totals.count() != 0 && range.nested_ns == 0) {
       range.row.launches += part.launches;
       add_to(range.row.device_ns, part.device_ns);
     }
@@ -331,8 +331,8 @@ void SummaryBuilder::credit_started_ranges() {
 void SummaryBuilder::list_zones() {
   std::vector<char> is_used(zones_.size());
   for (ZoneNode& node : zones_) {
-    node.row.self_ns = node.row.tally.duration.total();
-    node.row.self_host_late_ns = node.row.tally.host_late_ns;
+    node.row.self_ns = node.row.totals.duration.total();
+    node.row.self_host_late_ns = node.row.totals.host_late_ns;
   }
   for (std::size_t index = zones_.size(); --index > 0;) {
     const ZoneRow& row = zones_[index].row;
@@ -343,8 +343,8 @@ void SummaryBuilder::list_zones() {
       parent.self_ns = std::max<std::int64_t>(0, *parent.self_ns - zones_[index].nested_ns);
     }
     parent.self_host_late_ns =
-        std::max<std::int64_t>(0, parent.self_host_late_ns - row.tally.host_late_ns);
-    if (is_used[index] != 0 || row.tally.count() != 0 || row.launches != 0 || row.device_ns != 0) {
+        std::max<std::int64_t>(0, parent.self_host_late_ns - row.totals.host_late_ns);
+    if (is_used[index] != 0 || row.totals.count() != 0 || row.launches != 0 || row.device_ns != 0) {
       is_used[index] = is_used[*row.parent] = 1;
     }
   }
@@ -358,7 +358,7 @@ void SummaryBuilder::list_zones() {
       }
     }
     std::ranges::stable_sort(children, std::greater(), [&](std::size_t child) {
-      return zones_[child].row.tally.duration.total_ns;
+      return zones_[child].row.totals.duration.total_ns;
     });
     for (const std::size_t child : children) {
       ZoneRow& row = summary_.zones.emplace_back(std::move(zones_[child].row));
@@ -377,11 +377,12 @@ TraceSummary SummaryBuilder::finish() {
   for (const auto& [key, place] : places_) {
     order.push_back(place);
   }
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](std::size_t place) { return rows_[place].tally.duration.total_ns; });
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t place) {
+    return rows_[place].totals.duration.total_ns;
+  });
   for (const std::size_t place : order) {
     Row& row = rows_[place];
-    list_for(summary_, row.tally.site.kind).push_back(std::move(row));
+    list_for(summary_, row.totals.site.kind).push_back(std::move(row));
   }
   add_imbalances();
   list_zones();

@@ -124,13 +124,13 @@ std::vector<std::string> encode_totals(const RunTotals& totals, TotalsBudget bud
     klap::message::put(writer, field, value);
     bytes += parts.back().size() - size_before;
   };
-  put(activity_field, totals.activity);
+  put(activity_field, totals.timeline);
   for (const ZoneLoad& zone : totals.zones) {
     put(zone_field, zone);
   }
   std::vector<const EventTotals*> longest_first;
-  longest_first.reserve(totals.tallies.size());
-  for (const EventTotals& tally : totals.tallies) {
+  longest_first.reserve(totals.by_key.size());
+  for (const EventTotals& tally : totals.by_key) {
     longest_first.push_back(&tally);
   }
   std::ranges::stable_sort(longest_first, std::greater(),
@@ -165,17 +165,17 @@ RunTotals decode_totals(const std::vector<std::string>& parts, const model::Cata
     klap::message::as_malformed([&] {
       for (protozero::pbf_reader reader(part); sound && reader.next();) {
         if (reader.tag() == tally_field) {
-          klap::message::get(reader, totals.tallies.emplace_back());
-          klap::mark_format_1_mapping(catalog, totals.tallies.back().site);
+          klap::message::get(reader, totals.by_key.emplace_back());
+          klap::mark_format_1_mapping(catalog, totals.by_key.back().site);
           constexpr std::size_t max_tallies = std::size_t{1} << 18;
-          sound = totals.tallies.size() <= max_tallies && is_sound(totals.tallies.back(), catalog);
+          sound = totals.by_key.size() <= max_tallies && is_sound(totals.by_key.back(), catalog);
         } else if (reader.tag() == zone_field) {
           klap::message::get(reader, totals.zones.emplace_back());
           sound =
               totals.zones.size() <= catalog.zones.end_id() && totals.zones.back().device_ns >= 0;
         } else if (reader.tag() == activity_field) {
-          klap::message::get(reader, totals.activity);
-          sound = is_sound(totals.activity);
+          klap::message::get(reader, totals.timeline);
+          sound = is_sound(totals.timeline);
         } else {
           reader.skip();
         }

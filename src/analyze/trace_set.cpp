@@ -53,14 +53,14 @@ void shift(model::Batch& batch, std::int64_t shift_ns) {
 }
 
 void shift(RunTotals& totals, std::int64_t shift_ns) {
-  TimelineTotals& activity = totals.activity;
+  TimelineTotals& activity = totals.timeline;
   std::vector<std::int64_t*> times{&activity.first_ns, &activity.last_ns};
   for (std::optional<Stretch>* stretch : {&activity.first_unrecorded, &activity.last_unrecorded}) {
     if (*stretch) {
       times.insert(times.end(), {&(*stretch)->begin_ns, &(*stretch)->end_ns});
     }
   }
-  for (EventTotals& tally : totals.tallies) {
+  for (EventTotals& tally : totals.by_key) {
     times.insert(times.end(), {&tally.first_start_ns, &tally.last_value_ns});
   }
   for (std::int64_t* time : times) {

@@ -14,7 +14,7 @@ std::uint64_t sum_over_commands(const TraceSummary& summary, std::uint64_t Event
   std::uint64_t sum = 0;
   for (const std::vector<Row>* rows : {&summary.kernels, &summary.transfers}) {
     for (const Row& row : *rows) {
-      sum += row.tally.*counter;
+      sum += row.totals.*counter;
     }
   }
   return sum;

@@ -39,12 +39,12 @@ Summary public_summary(const analyze::TraceSummary& summary) {
   for (const auto& [rows, list] :
        {std::pair(&summary.kernels, &result.kernels), {&summary.transfers, &result.transfers}}) {
     for (const analyze::Row& row : *rows) {
-      list->push_back(public_row(row.name, row.tally));
+      list->push_back(public_row(row.name, row.totals));
       list->back().device = row.device_id ? summary.devices[*row.device_id].device.name : "";
     }
   }
   for (const analyze::ZoneRow& zone : summary.zones) {
-    SummaryRow& row = result.zones.emplace_back(public_row(summary.path_of(zone), zone.tally));
+    SummaryRow& row = result.zones.emplace_back(public_row(summary.path_of(zone), zone.totals));
     row.self = as_duration(zone.self_ns);
     row.device_time = as_duration(zone.device_time());
   }

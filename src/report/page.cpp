@@ -58,9 +58,9 @@ Json details_json(const analyze::TraceSummary& summary, const Row& row) {
   json["options"] =
       row.program ? base::fit_to_width(base::printable(row.program->options), 500) : "";
   json["histogram"] =
-      row.tally.duration.count != 0 ? histogram_json(row.tally.duration) : Json::array();
+      row.totals.duration.count != 0 ? histogram_json(row.totals.duration) : Json::array();
   json["trend"] = Json::array();
-  for (const analyze::TrendSlice& slice : row.tally.trend) {
+  for (const analyze::TrendSlice& slice : row.totals.trend) {
     json["trend"].push_back(
         {slice.count, slice.total_ns / static_cast<std::int64_t>(slice.count), slice.least_ns});
   }
@@ -75,9 +75,9 @@ void add_kernels(Json& json, const analyze::TraceSummary& summary) {
   Budget budget(1'350'000);
   for (std::size_t index = 0; index < labels.size(); ++index) {
     const Row& row = summary.kernels[index];
-    const analyze::Distribution& time = row.tally.duration;
+    const analyze::Distribution& time = row.totals.duration;
     budget.add(json["kernels"],
-               {labels[index], or_null(row.device_id), row.tally.count(), or_null(time.total()),
+               {labels[index], or_null(row.device_id), row.totals.count(), or_null(time.total()),
                 or_null(time.median()), or_null(time.percentile(0.99)), or_null(time.min()),
                 or_null(time.max()), time.count});
   }
@@ -141,7 +141,7 @@ std::string summary_page(const analyze::TraceSummary& summary) {
   Budget zones(120'000);
   for (const analyze::ZoneRow& zone : summary.zones) {
     zones.add(json["ranges"], {base::fit_to_width(base::printable(zone.name), 120), zone.depth,
-                               zone.tally.count(), or_null(zone.tally.duration.total()),
+                               zone.totals.count(), or_null(zone.totals.duration.total()),
                                or_null(zone.self_ns), or_null(zone.device_time()), zone.launches});
   }
   json["rows_left_out"] = summary.runs.size() + summary.transfers.size() + summary.builds.size() +

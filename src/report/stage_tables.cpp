@@ -54,8 +54,8 @@ Document stage_tables(const analyze::TraceSummary& summary) {
   bool lacks_stamps = false;
   for (const analyze::Row& kernel : summary.kernels) {
     StageRow row{labels[rows.size()], kernel.device_id ? std::to_string(*kernel.device_id) : "?",
-                 kernel.tally.count()};
-    for (const analyze::StageTotals& stage : kernel.tally.stages) {
+                 kernel.totals.count()};
+    for (const analyze::StageTotals& stage : kernel.totals.stages) {
       StageTimes& times = row.stages.emplace_back();
       if (stage.count != 0) {
         times.last_ns =

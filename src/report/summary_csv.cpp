@@ -12,7 +12,7 @@ std::string cell(const std::optional<Number>& number) {
 }
 
 std::string line_of(const analyze::TraceSummary& summary, const analyze::Row& row) {
-  const analyze::EventTotals& tally = row.tally;
+  const analyze::EventTotals& tally = row.totals;
   const analyze::Distribution& time = tally.duration;
   const model::Site& site = tally.site;
   return fmt::format(
@@ -40,8 +40,8 @@ std::string summary_csv(const analyze::TraceSummary& summary) {
     }
   }
   for (const analyze::ZoneRow& zone : summary.zones) {
-    analyze::Row row{.name = summary.path_of(zone), .tally = zone.tally};
-    row.tally.site.kind = model::Kind::range;
+    analyze::Row row{.name = summary.path_of(zone), .totals = zone.totals};
+    row.totals.site.kind = model::Kind::range;
     out += line_of(summary, row);
   }
   return out;

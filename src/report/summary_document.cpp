@@ -30,9 +30,9 @@ std::optional<double> spread_of(const Distribution& time) {
 }
 
 std::optional<double> figure_of(const Row& row, const std::string& key) {
-  const Distribution& time = row.tally.duration;
+  const Distribution& time = row.totals.duration;
   if (key == "count") {
-    return static_cast<double>(row.tally.count());
+    return static_cast<double>(row.totals.count());
   }
   if (key == "mean" || key == "spread") {
     return key == "mean" ? time.mean() : spread_of(time);
@@ -110,20 +110,20 @@ class SummaryLayout {
   void add_kernels(const Indices& indices) {
     double total_ns = 0;
     for (const std::size_t index : indices) {
-      total_ns += static_cast<double>(summary_.kernels[index].tally.duration.total_ns);
+      total_ns += static_cast<double>(summary_.kernels[index].totals.duration.total_ns);
     }
     Table table{
         {"kernel", "share", "count", "total", "mean", "median", "p99", "min", "max", "spread"}};
     const std::size_t shown = top_ == 0 ? indices.size() : std::min(top_, indices.size());
     for (const std::size_t index : std::span(indices).first(shown)) {
       const Row& row = summary_.kernels[index];
-      const Distribution& time = row.tally.duration;
+      const Distribution& time = row.totals.duration;
       const std::optional<double> spread = spread_of(time);
       table.rows.push_back(
           {labels_[index],
            time.count != 0 ? base::format_share(static_cast<double>(time.total_ns), total_ns)
                            : dash,
-           format_count(row.tally.count()), format_time(time.total()), format_time(time.mean()),
+           format_count(row.totals.count()), format_time(time.total()), format_time(time.mean()),
            format_time(time.median()), format_time(time.percentile(0.99)), format_time(time.min()),
            format_time(time.max()), spread ? fmt::format("±{:.0f}%", 100 * *spread) : dash});
     }
@@ -134,7 +134,7 @@ class SummaryLayout {
     Table table{{"transfer", "count", "bytes", "total", "mean", "bandwidth"}};
     for (const std::size_t index : indices) {
       const Row& row = summary_.transfers[index];
-      const analyze::EventTotals& tally = row.tally;
+      const analyze::EventTotals& tally = row.totals;
       table.rows.push_back(
           {row.group.empty() ? row.name : fmt::format("{} [{}]", row.name, row.group),
            format_count(tally.count()), tally.bytes != 0 ? base::format_bytes(tally.bytes) : dash,
@@ -212,11 +212,11 @@ class SummaryLayout {
       Table table{
           {rows == &summary_.builds ? "build" : "host wait", "count", "total", "mean", "max"}};
       for (const Row& row : *rows) {
-        const Distribution& time = row.tally.duration;
+        const Distribution& time = row.totals.duration;
         table.rows.push_back(
             {call_label(row, programs) +
-                 (row.tally.failed != 0 ? fmt::format(" ({} failed)", row.tally.failed) : ""),
-             format_count(row.tally.count()), format_time(time.total()), format_time(time.mean()),
+                 (row.totals.failed != 0 ? fmt::format(" ({} failed)", row.totals.failed) : ""),
+             format_count(row.totals.count()), format_time(time.total()), format_time(time.mean()),
              format_time(time.max())});
       }
       add_table(document_, std::move(table), std::min<std::size_t>(top_, 5));
@@ -227,8 +227,8 @@ class SummaryLayout {
     Table table{{"zone", "count", "host", "self", "device", "launches"}};
     for (const analyze::ZoneRow& zone : summary_.zones) {
       table.rows.push_back({std::string(2 * std::min<std::size_t>(zone.depth, 16), ' ') + zone.name,
-                            format_count(zone.tally.count()),
-                            format_time(zone.tally.duration.total()), format_time(zone.self_ns),
+                            format_count(zone.totals.count()),
+                            format_time(zone.totals.duration.total()), format_time(zone.self_ns),
                             zone.device_ns != 0 ? format_time(zone.device_ns) : dash,
                             zone.launches != 0 ? format_count(zone.launches) : dash});
     }
@@ -239,14 +239,15 @@ class SummaryLayout {
     Table table{{"counter or instant", "count", "min", "max", "last"}};
     for (const Row& row : summary_.counters) {
       const auto value = [&](double number) {
-        return row.tally.least_value <= row.tally.most_value ? fmt::format("{:.10g}", number)
-                                                             : dash;
+        return row.totals.least_value <= row.totals.most_value ? fmt::format("{:.10g}", number)
+                                                               : dash;
       };
-      table.rows.push_back({row.name, format_count(row.tally.count()), value(row.tally.least_value),
-                            value(row.tally.most_value), value(row.tally.last_value)});
+      table.rows.push_back({row.name, format_count(row.totals.count()),
+                            value(row.totals.least_value), value(row.totals.most_value),
+                            value(row.totals.last_value)});
     }
     for (const Row& row : summary_.instants) {
-      table.rows.push_back({row.name, format_count(row.tally.count())});
+      table.rows.push_back({row.name, format_count(row.totals.count())});
     }
     add_table(document_, std::move(table), top_);
   }

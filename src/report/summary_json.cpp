@@ -43,7 +43,7 @@ Json split_json(const analyze::WallSplit& split) {
 }
 
 void add_kernel_details(Json& json, const TraceSummary& summary, const Row& row) {
-  const EventTotals& tally = row.tally;
+  const EventTotals& tally = row.totals;
   json["first_ns"] = tally.duration.count != 0 ? Json(tally.first_ns) : Json();
   if (row.backend.reports_kernel_resources) {
     json["registers"] = tally.registers;
@@ -79,7 +79,7 @@ void add_kernel_details(Json& json, const TraceSummary& summary, const Row& row)
 
 /// Of a counter or an instant.
 Json moment_json(const Row& row) {
-  const EventTotals& tally = row.tally;
+  const EventTotals& tally = row.totals;
   Json json{{"name", text_json(row.name)}, {"count", tally.count()}};
   for (const auto& [key, value] : {std::pair("min", tally.least_value),
                                    {"max", tally.most_value},
@@ -128,7 +128,7 @@ Json device_json(const TraceSummary& summary, const analyze::DeviceRow& row) {
 }  // namespace
 
 Json row_json(const TraceSummary& summary, const Row& row) {
-  const EventTotals& tally = row.tally;
+  const EventTotals& tally = row.totals;
   const model::Kind kind = tally.site.kind;
   if (kind == model::Kind::counter || kind == model::Kind::instant) {
     return moment_json(row);
@@ -165,7 +165,7 @@ Json zone_json(const TraceSummary& summary, const analyze::ZoneRow& zone) {
   Json json{{"name", text_json(zone.name)},
             {"path", text_json(summary.path_of(zone))},
             {"depth", zone.depth}};
-  add_times(json, zone.tally);
+  add_times(json, zone.totals);
   json["self_ns"] = or_null(zone.self_ns);
   json["device_ns"] = or_null(zone.device_time());
   json["launches"] = zone.launches;

@@ -111,10 +111,10 @@ TEST(TotalsAccumulator, GivesALargeBatchOfSpansTheFiguresOfItsSpansOneByOne) {
     return std::tuple(it.count, it.total(), it.min(), it.max(), it.median(), it.percentile(0.99));
   };
   for (std::size_t site = 0; site < truth.size(); ++site) {
-    EXPECT_EQ(figures(totals.tallies.at(site).duration), figures(truth.at(site)));
-    EXPECT_NEAR(*totals.tallies[site].duration.stddev(), *truth.at(site).stddev(), 1e-6);
+    EXPECT_EQ(figures(totals.by_key.at(site).duration), figures(truth.at(site)));
+    EXPECT_NEAR(*totals.by_key[site].duration.stddev(), *truth.at(site).stddev(), 1e-6);
   }
-  EXPECT_EQ(totals.tallies[0].failed, failed);
+  EXPECT_EQ(totals.by_key[0].failed, failed);
 }
 
 TEST(Statistics, MatchPrintedTables) {

@@ -108,10 +108,10 @@ MadeRun run_with_reads(std::uint32_t flags) {
 
 TEST(BlockingCopy, StaysATransferAndItsCallIsAWait) {
   const TraceSummary summary = summary_of({run_with_reads(model::Site::blocking)});
-  EXPECT_EQ(summary.transfers.at(0).tally.duration.total_ns, 200 * 2 * us);
+  EXPECT_EQ(summary.transfers.at(0).totals.duration.total_ns, 200 * 2 * us);
   ASSERT_EQ(summary.waits.size(), 1);
   EXPECT_EQ(summary.waits[0].name, "cudaMemcpy");
-  EXPECT_EQ(summary.waits[0].tally.duration.total_ns, 200 * 5010 * us);
+  EXPECT_EQ(summary.waits[0].totals.duration.total_ns, 200 * 5010 * us);
   EXPECT_THAT(summary.findings, IsEmpty());
 }
 

@@ -51,7 +51,7 @@ TEST(Trend, HoldsEveryTraceAndASlowdownInTheSecondIsFound) {
   }
   const TraceSummary summary = summary_of(ranks);
   std::int64_t trend_ns = 0;
-  for (const TrendSlice& slice : summary.kernels.at(0).tally.trend) {
+  for (const TrendSlice& slice : summary.kernels.at(0).totals.trend) {
     trend_ns += slice.total_ns;
   }
   EXPECT_EQ(trend_ns, (800 + 820) * ms);
@@ -64,9 +64,9 @@ TEST(Counter, EndsWithItsLatestSampleWhateverTheOrderOfArrival) {
   ranks[0].span(ranks[0].site(Kind::counter, "level"), 9 * ms, 9 * ms, 90);
   ranks[0].span(ranks[0].site(Kind::counter, "level"), 2 * ms, 2 * ms, 20);
   ranks[1].span(ranks[1].site(Kind::counter, "level"), 5 * ms, 5 * ms, 50);
-  EXPECT_EQ(summary_of(ranks).counters.at(0).tally.last_value, 90);
+  EXPECT_EQ(summary_of(ranks).counters.at(0).totals.last_value, 90);
   ranks[0].summary_only = ranks[1].summary_only = TotalsBudget();
-  EXPECT_EQ(summary_of(ranks).counters.at(0).tally.last_value, 90);
+  EXPECT_EQ(summary_of(ranks).counters.at(0).totals.last_value, 90);
 }
 
 TEST(Copies, OfOneRecordingCountOnceAndTheLongestStandsForThem) {
@@ -90,11 +90,11 @@ TEST(SummaryOnly, MergesTheShortestRowsPastItsBudgetAndKeepsTheTotals) {
   ASSERT_EQ(summary.kernels.size(), 8);
   const auto rest = std::ranges::find(summary.kernels, "(other names)", &Row::name);
   ASSERT_NE(rest, summary.kernels.end());
-  EXPECT_EQ(rest->tally.duration.total_ns, (1 + 2 + 3) * us);
+  EXPECT_EQ(rest->totals.duration.total_ns, (1 + 2 + 3) * us);
   EXPECT_THAT(codes_of(summary.warnings), ElementsAre("rows_merged"));
 
   run.summary_only = TotalsBudget{.bytes = 1};
-  EXPECT_EQ(summary_of({run}).kernels.at(0).tally.duration.total_ns, 55 * us);
+  EXPECT_EQ(summary_of({run}).kernels.at(0).totals.duration.total_ns, 55 * us);
 }
 
 TEST(Comparison, HoldsAMeanOnlyAgainstAMean) {

@@ -33,7 +33,7 @@ TEST(UnrecordedTime, IsNotIdleAndClipsCommandsOnlyInTheSplit) {
     const TraceSummary summary = summary_of({run});
     EXPECT_THAT(split_of(summary), ElementsAre(120 * ms, 30 * ms, 850 * ms));
     EXPECT_EQ(summary.devices[0].busy_ns, 120 * ms);
-    EXPECT_EQ(summary.kernels[0].tally.duration.total_ns, 160 * ms);
+    EXPECT_EQ(summary.kernels[0].totals.duration.total_ns, 160 * ms);
     EXPECT_EQ(summary.host_late_ns, 0);
     EXPECT_EQ(summary.runs[0].shown.begin_ns, 100 * ms);
     EXPECT_EQ(summary.runs[0].shown.end_ns, 400 * ms);
@@ -162,7 +162,7 @@ TEST(Stages, WithoutTheDriversStampsTheDelayComesFromTheCall) {
   MadeRun run(ms);
   run.command(run.site(Kind::kernel, "k"), {0, 5 * us}, {12 * us, 20 * us});
   run.command(run.site(Kind::kernel, "k"), {30 * us, 36 * us}, {35 * us, 40 * us});
-  const auto stages = summary_of({run}).kernels.at(0).tally.stages;
+  const auto stages = summary_of({run}).kernels.at(0).totals.stages;
   EXPECT_EQ(stages[1].count, 2);
   EXPECT_EQ(stages[1].total_ns, 7 * us);
   EXPECT_EQ(stages[2].count, 0);

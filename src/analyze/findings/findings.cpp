@@ -21,7 +21,7 @@ double real(auto number) {
 double sum_of(const std::vector<Row>& rows, auto term) {
   double sum = 0;
   for (const Row& row : rows) {
-    sum += real(term(row.tally));
+    sum += real(term(row.totals));
   }
   return sum;
 }
@@ -148,7 +148,7 @@ void check_builds(Findings& findings) {
   double repeated_ns = 0;
   const Row* worst = nullptr;
   for (const Row& build : summary.builds) {
-    const Distribution& time = build.tally.duration;
+    const Distribution& time = build.totals.duration;
     const double runs = real(build.runs);
     if (build.program && real(time.count) >= 3 * runs) {
       repeated_ns +=
@@ -161,7 +161,7 @@ void check_builds(Findings& findings) {
         "repeated_builds", repeated_ns,
         fmt::format(
             "The same source was built {} times with the same options; the repeats took {}.",
-            base::format_count(worst->tally.duration.count / worst->runs),
+            base::format_count(worst->totals.duration.count / worst->runs),
             base::format_time(repeated_ns)),
         "Build each program once, and keep it and its kernels.");
   } else if (!summary.builds.empty() &&
@@ -181,14 +181,14 @@ void check_launch_cost(Findings& findings) {
   std::uint64_t launches = 0;
   const Row* worst = nullptr;
   for (const Row& row : findings.summary.kernels) {
-    const EventTotals& tally = row.tally;
+    const EventTotals& tally = row.totals;
     const std::int64_t own_cost_ns = std::max(tally.stages[0].total_ns, tally.lead_ns);
     if (own_cost_ns > tally.duration.total_ns && tally.duration.mean() < 50'000 &&
         tally.duration.count > 1) {
       cost_ns += real(own_cost_ns);
       run_ns += real(tally.duration.total_ns);
       launches += tally.duration.count;
-      worst = worst != nullptr && worst->tally.count() >= tally.count() ? worst : &row;
+      worst = worst != nullptr && worst->totals.count() >= tally.count() ? worst : &row;
     }
   }
   if (worst != nullptr && launches >= 100) {
@@ -203,7 +203,7 @@ void check_launch_cost(Findings& findings) {
 }
 
 void check_first_launch(Findings& findings, const Row& row) {
-  const EventTotals& tally = row.tally;
+  const EventTotals& tally = row.totals;
   const double first_ns = real(tally.first_ns) + real(tally.first_lead_ns);
   const double usual_ns =
       real(*tally.duration.median()) + (real(tally.lead_ns) / real(tally.duration.count));
@@ -250,9 +250,9 @@ double unexplained_by_size(const EventTotals& tally, double slow) {
 }
 
 void check_two_speeds(Findings& findings, const Row& row) {
-  const Distribution& time = row.tally.duration;
+  const Distribution& time = row.totals.duration;
   const bool runs_differ = row.imbalance.most_ns / 2 > row.imbalance.least_ns;  // which explains it
-  if (time.count < 20 || runs_differ || row.tally.sizes.size() == EventTotals::max_sizes) {
+  if (time.count < 20 || runs_differ || row.totals.sizes.size() == EventTotals::max_sizes) {
     return;
   }
   const double fast_ns = real(*time.percentile(0.1));
@@ -270,7 +270,7 @@ void check_two_speeds(Findings& findings, const Row& row) {
     slow += real(bin.ns) >= slow_ns / third ? real(bin.count) : 0;
   }
   if (between <= 0.1 * real(time.count) && slow >= 0.2 * real(time.count) &&
-      unexplained_by_size(row.tally, slow) >= 0.15 * real(time.count)) {
+      unexplained_by_size(row.totals, slow) >= 0.15 * real(time.count)) {
     findings.add(
         "two_speeds", (real(time.total_ns) - (fast_ns * real(time.count))) / real(row.runs),
         fmt::format("{} takes either about {} or about {} ({} of launches), and work size "
@@ -295,7 +295,7 @@ double occupancy(const model::Site& size, const model::Device& device) {
 
 void check_occupancy(Findings& findings, const Row& row) {
   const DeviceRow& device = findings.summary.devices[*row.device_id];
-  for (const SizeTotals& size : row.tally.sizes) {
+  for (const SizeTotals& size : row.totals.sizes) {
     const double share = occupancy(size.site, device.device);
     // Where launches overlap, others fill the device.
     const double alone_ns =
@@ -411,7 +411,7 @@ std::vector<Finding> find_faults(const TraceSummary& summary) {
     check_balances(findings);
   }
   for (const Row& row : summary.kernels) {
-    const EventTotals& tally = row.tally;
+    const EventTotals& tally = row.totals;
     if (tally.duration.count == 0 || !row.device_id ||
         (tally.site.flags & EventTotals::overflow) != 0 ||
         !findings.matters(real(tally.duration.total_ns) + real(tally.first_lead_ns))) {

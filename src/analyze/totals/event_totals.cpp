@@ -28,7 +28,7 @@ std::vector<TrendSlice> overlaid(const std::vector<TrendSlice>& one,
 
 }  // namespace
 
-SizeTotals* EventTotals::size_tally(const model::Site& of) {
+SizeTotals* EventTotals::totals_of_size(const model::Site& of) {
   const model::Site key{.dimensions = of.dimensions, .local = of.local, .global = of.global};
   if (const auto found = std::ranges::find(sizes, key, &SizeTotals::site); found != sizes.end()) {
     return &*found;
@@ -76,7 +76,7 @@ void EventTotals::merge(const EventTotals& other) {
     stages[stage].last_ns = theirs.count != 0 ? theirs.last_ns : stages[stage].last_ns;
   }
   for (const SizeTotals& theirs : other.sizes) {
-    if (SizeTotals* ours = size_tally(theirs.site)) {
+    if (SizeTotals* ours = totals_of_size(theirs.site)) {
       ours->count += theirs.count;
       add_to(ours->total_ns, theirs.total_ns);
     }

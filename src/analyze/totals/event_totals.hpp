@@ -92,7 +92,7 @@ struct EventTotals {
   }
 
   /// The entry for these sizes; null if there are too many others.
-  SizeTotals* size_tally(const model::Site& of);
+  SizeTotals* totals_of_size(const model::Site& of);
   /// Opens the next slice of the trend, and halves their number if need be.
   void extend_trend(std::int64_t start_ns);
   /// Adds the same work of another run. The trends are laid over each other from start to end, and
@@ -145,9 +145,9 @@ struct TimelineTotals {
 
 /// All that a summary needs of one run's events. Ids are those of the run's catalog.
 struct RunTotals {
-  std::vector<EventTotals> tallies;
+  std::vector<EventTotals> by_key;
   std::vector<ZoneLoad> zones;  ///< by id
-  TimelineTotals activity;
+  TimelineTotals timeline;
 };
 
 }  // namespace kernlap::analyze

@@ -49,9 +49,9 @@ constexpr std::int64_t notable_span_ns = 100'000;
 }  // namespace
 
 std::uint32_t TotalsAccumulator::place_of(const model::Site& key) {
-  const auto [place, is_new] = places_.try_emplace(key, totals_.tallies.size());
+  const auto [place, is_new] = places_.try_emplace(key, totals_.by_key.size());
   if (is_new) {
-    totals_.tallies.push_back({.site = key});
+    totals_.by_key.push_back({.site = key});
   }
   return place->second;
 }
@@ -101,7 +101,7 @@ std::uint32_t TotalsAccumulator::tally_of(const model::Catalog& catalog, const m
 
 void TotalsAccumulator::add_blocked_call(std::uint32_t wait, const model::Command& command) {
   if (command.call_begin_ns != missing && command.call_end_ns >= command.call_begin_ns) {
-    EventTotals& tally = totals_.tallies[wait];
+    EventTotals& tally = totals_.by_key[wait];
     ++tally.blocking;
     const std::int64_t ns = command.call_end_ns - command.call_begin_ns;
     tally.duration.add(ns);
@@ -114,7 +114,7 @@ void TotalsAccumulator::add_blocked_call(std::uint32_t wait, const model::Comman
 
 inline void TotalsAccumulator::add(const model::Command& command) {
   SiteSums& target = targets_[command.site];
-  EventTotals& tally = totals_.tallies[target.tally];
+  EventTotals& tally = totals_.by_key[target.tally];
   ++target.events;
   if (target.wait) [[unlikely]] {
     add_blocked_call(*target.wait, command);
@@ -148,7 +148,7 @@ inline void TotalsAccumulator::add(const model::Command& command) {
 
 inline void TotalsAccumulator::add(const model::Span& span) {
   const std::uint32_t index = targets_[span.site].tally;
-  EventTotals& tally = totals_.tallies[index];
+  EventTotals& tally = totals_.by_key[index];
   if (span.status != Status::timed) [[unlikely]] {
     count_untimed(tally, span.status);
     return;
@@ -197,7 +197,7 @@ void TotalsAccumulator::add(std::span<const model::Span> spans) {
     return;
   }
   const std::uint32_t hot_site = spans[spans.size() / 2].site;
-  EventTotals& hot = totals_.tallies[targets_[hot_site].tally];
+  EventTotals& hot = totals_.by_key[targets_[hot_site].tally];
   if (spans.size() < worthwhile_spans ||
       (hot.site.kind != Kind::range && hot.site.kind != Kind::wait)) {
     for (const model::Span& span : spans) {
@@ -222,7 +222,7 @@ void TotalsAccumulator::add(std::span<const model::Span> spans) {
 }
 
 void TotalsAccumulator::add_sums(const model::Site& site, const SiteSums& target) {
-  EventTotals& tally = totals_.tallies[target.tally];
+  EventTotals& tally = totals_.by_key[target.tally];
   if (tally.is_hidden()) {
     return;
   }
@@ -248,7 +248,7 @@ void TotalsAccumulator::add_sums(const model::Site& site, const SiteSums& target
     }
     add_to(tally.pageable_ns, (site.flags & model::Site::pageable) != 0 ? target.total_ns : 0);
   } else if (SizeTotals* size =
-                 target.timed != 0 && site.dimensions != 0 ? tally.size_tally(site) : nullptr) {
+                 target.timed != 0 && site.dimensions != 0 ? tally.totals_of_size(site) : nullptr) {
     size->count += target.timed;
     add_to(size->total_ns, target.total_ns);
   }
@@ -284,21 +284,21 @@ void TotalsAccumulator::on_batch(const model::Catalog& catalog, const model::Bat
       add_sums(batch.sites[site], targets_[site]);
     }
   }
-  sweep_->advance(totals_.tallies, false);
+  sweep_->advance(totals_.by_key, false);
 }
 
 RunTotals TotalsAccumulator::take_totals(const model::Catalog& catalog,
                                          const std::vector<model::InFlight>& in_flight) {
   for (const model::InFlight& commands : in_flight) {
     const std::uint32_t index = tally_of(catalog, commands.site);
-    totals_.tallies[index].unfinished += commands.count;
+    totals_.by_key[index].unfinished += commands.count;
   }
   if (sweep_) {
     sweep_->leave_out_open_stretch(progress_);
-    sweep_->advance(totals_.tallies, true);
-    totals_.activity = sweep_->activity();
+    sweep_->advance(totals_.by_key, true);
+    totals_.timeline = sweep_->activity();
   }
-  for (EventTotals& tally : totals_.tallies) {
+  for (EventTotals& tally : totals_.by_key) {
     tally.host_late_ns = std::clamp<std::int64_t>(tally.host_late_ns, 0, tally.duration.total_ns);
   }
   return std::move(totals_);

@@ -258,7 +258,7 @@ RunTimings timings_of(const analyze::TraceSummary& summary) {
   RunTimings run;
   std::map<std::string, analyze::EventTotals> tallies;
   for (const analyze::Row& row : summary.kernels) {
-    tallies[row.name].merge(row.tally);
+    tallies[row.name].merge(row.totals);
     if (row.device_id) {
       const model::Device& device = summary.devices[*row.device_id].device;
       run.devices.insert(device.name + ", driver " + device.driver);
