@@ -11,6 +11,8 @@ endfunction()
 
 kernlap_find_headers(nlohmann_json nlohmann/json.hpp)
 if(KERNLAP_BUILD_TOOLS)
+  kernlap_find_headers(rapidjson rapidjson/reader.h)
+  kernlap_find_headers(boost_math boost/math/distributions/students_t.hpp)
   kernlap_find_headers(CLI11 CLI/CLI.hpp)
   find_package(SQLite3 REQUIRED)
 endif()

@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # Most of what kernlap uses is only headers, which suit any system.
 link_headers() {
   mkdir -p "$1"
-  ln -sfn -t "$1" /usr/include/{CL,CLI,fmt,nlohmann,protozero,xxhash.h}
+  ln -sfn -t "$1" /usr/include/{boost,CL,CLI,fmt,nlohmann,protozero,rapidjson,xxhash.h}
 }
 
 # Debian's own packages, unpacked. The system's list of architectures stays as it is.
