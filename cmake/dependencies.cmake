@@ -30,6 +30,16 @@ kernlap_find_headers(zstd zstd.h)
 find_library(zstd_LIBRARY zstd REQUIRED)
 target_link_libraries(outside::zstd INTERFACE ${zstd_LIBRARY})
 
+kernlap_find_headers(utf8proc utf8proc.h)
+find_library(utf8proc_LIBRARY utf8proc REQUIRED)
+target_link_libraries(outside::utf8proc INTERFACE ${utf8proc_LIBRARY})
+
+if(KERNLAP_BUILD_TOOLS AND KERNLAP_LINUX)
+  # The library's classes depend on the options that it was built with, which only pkg-config knows.
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(kernlap_httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+endif()
+
 kernlap_find_headers(protozero protozero/pbf_reader.hpp)
 
 # Inlined, so that the agents need no library beyond libc.

@@ -14,9 +14,10 @@ link_headers() {
 prepare_arm() {
   install_packages arm
   local prefix="$tools/arm"
-  [[ -e $prefix/.installed && -d $prefix/usr/include/libiberty ]] && return
+  [[ -e $prefix/.installed && -e $prefix/usr/include/httplib.h ]] && return
   say "Unpacking Debian's arm64 libraries into $prefix"
   unpack_debian_packages "$prefix" arm64 main libzstd{1,-dev} libsqlite3-{0,dev} libiberty-dev \
+    libutf8proc{2,-dev} libcpp-httplib{0.11,-dev} libssl{3,-dev} libbrotli{1,-dev} zlib1g{,-dev} \
     lib{gtest,gmock}-dev libbenchmark{1debian,-dev} ocl-icd-{libopencl1,opencl-dev} ||
     fail "Debian's arm64 libraries could not be unpacked"
   link_headers "$prefix/usr/include"
@@ -25,7 +26,7 @@ prepare_arm() {
 
 # Fails without micromamba.
 prepare_windows() {
-  install_tool windows --platform win-64 --no-deps zstd libsqlite || return
+  install_tool windows --platform win-64 --no-deps zstd libsqlite libutf8proc || return
   install_packages windows
   link_headers "$tools/windows/Library/include"
 }
@@ -33,7 +34,7 @@ prepare_windows() {
 # Likewise.
 prepare_macos() {
   install_tool zig zig=0.15.2 || return
-  install_tool macos --platform osx-arm64 --no-deps zstd libsqlite
+  install_tool macos --platform osx-arm64 --no-deps zstd libsqlite libutf8proc
   install_packages macos
   link_headers "$tools/macos/include"
 }

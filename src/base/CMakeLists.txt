@@ -9,7 +9,7 @@ foreach(part counters file library process terminal thread)
 endforeach()
 
 if(KERNLAP_LINUX)
-  foreach(part child counters folder loopback mailbox process signal_witness thread)
+  foreach(part child counters folder mailbox process signal_witness thread)
     list(APPEND sources linux/${part}.cpp)
   endforeach()
 elseif(APPLE)
@@ -26,4 +26,8 @@ kernlap_add_folder(base SOURCES ${sources} LIBRARIES Threads::Threads ${CMAKE_DL
 add_subdirectory(text)
 if(KERNLAP_BUILD_TOOLS)
   add_subdirectory(options)
+endif()
+if(KERNLAP_BUILD_TOOLS AND KERNLAP_LINUX)
+  # A target of its own, so that only the kernlap program links an HTTP server.
+  kernlap_add_folder(base_loopback SOURCES loopback.cpp USES base LIBRARIES PkgConfig::kernlap_httplib)
 endif()

@@ -1,8 +1,14 @@
+// A web server on the loopback interface, through which a page in a browser can read a file.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "base/file.hpp"
+
+namespace httplib {
+class Server;
+}
 
 namespace kernlap::base {
 
@@ -23,7 +29,7 @@ class LoopbackServer {
   void serve_once(const std::string& path, const std::string& origin, const File& file) const;
 
  private:
-  int socket_;
+  std::unique_ptr<httplib::Server> server_;
   int port_ = 0;
 };
 

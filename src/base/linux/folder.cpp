@@ -1,42 +1,37 @@
 #include "base/folder.hpp"
 
-#include <dirent.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <chrono>
 #include <cstdlib>
-#include <ctime>
-
-#include "base/file.hpp"
+#include <filesystem>
 
 namespace kernlap::base {
 
+namespace fs = std::filesystem;
+
 std::vector<std::string> list_folder(const std::string& path) {
   std::vector<std::string> names;
-  if (DIR* folder = opendir(path.c_str())) {
-    while (const dirent* entry = readdir(folder)) {
-      if (const std::string_view name = entry->d_name; name != "." && name != "..") {
-        names.emplace_back(name);
-      }
-    }
-    closedir(folder);
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error); entry != fs::end(entry); entry.increment(error)) {
+    names.push_back(entry->path().filename());
   }
   return names;
 }
 
 void remove_folder(const std::string& path) {
   // A process that is just starting may add a file between the listing and the removal.
-  for (int attempt = 0; attempt < 8 && rmdir(path.c_str()) != 0 && errno == ENOTEMPTY; ++attempt) {
-    for (const std::string& name : list_folder(path)) {
-      remove_file((path + '/').append(name));
-    }
+  std::error_code error;
+  for (int attempt = 0; attempt == 0 || (error && attempt < 8); ++attempt) {
+    fs::remove_all(path, error);
   }
 }
 
 bool make_link(const std::string& target, const std::string& link) {
-  return symlink(target.c_str(), link.c_str()) == 0;
+  std::error_code error;
+  fs::create_symlink(target, link, error);
+  return !error;
 }
 
 std::string make_private_folder(const std::string& prefix) {
@@ -50,14 +45,15 @@ bool is_own_folder(const std::string& path) {
 }
 
 std::int64_t seconds_since_change(const std::string& path) {
-  struct stat status{};
-  return lstat(path.c_str(), &status) == 0 ? std::time(nullptr) - status.st_mtime : 0;
+  std::error_code error;
+  const fs::file_time_type changed = fs::last_write_time(path, error);
+  return error ? 0 : (fs::file_time_type::clock::now() - changed) / std::chrono::seconds(1);
 }
 
 std::uint64_t free_bytes(const std::string& folder) {
-  struct statvfs status{};
-  return statvfs(folder.c_str(), &status) == 0 ? std::uint64_t{status.f_bavail} * status.f_frsize
-                                               : 0;
+  std::error_code error;
+  const fs::space_info space = fs::space(folder, error);
+  return error ? 0 : space.available;
 }
 
 }  // namespace kernlap::base

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "base/text/escaping.hpp"
+#include "kernlap/error.hpp"
 
 namespace kernlap::base {
 namespace {
@@ -74,9 +75,10 @@ bool is_followed_by_value(const Subcommand& command, const std::string& word) {
   return false;
 }
 
-/// Moves the profiled program and its arguments out of `arguments`.
+/// Moves the profiled program and its arguments out of `arguments`, which start with the command's
+/// name. They must reach the program as they are, and the parser would split some, such as "[a,b]".
 void take_program(const Subcommand& command, std::vector<std::string>& arguments) {
-  auto word = arguments.begin();
+  auto word = arguments.begin() + 1;
   while (word != arguments.end() && word->starts_with('-') && *word != "--") {
     word += is_followed_by_value(command, *word) && word + 1 != arguments.end() ? 2 : 1;
   }
@@ -85,95 +87,106 @@ void take_program(const Subcommand& command, std::vector<std::string>& arguments
   arguments.erase(word, arguments.end());
 }
 
-int parse_and_run(const std::string& name, const Subcommand& command,
-                  std::vector<std::string> arguments) {
-  CLI::App app(command.help, name);
+void describe(CLI::App& app, const Subcommand& command) {
   app.allow_windows_style_options(false);  // there too, a path may start with a slash
+  app.formatter(std::make_shared<CLI::Formatter>());
   app.get_formatter()->column_width(28);
   if (command.program != nullptr) {
     app.get_formatter()->label("OPTIONS", "OPTIONS] -- PROGRAM [ARG...");
-    take_program(command, arguments);
   }
   app.footer(command.examples.empty() ? "" : "Examples:\n" + command.examples);
+  app.prefix_command(command.ignores_arguments);
   for (const Option& option : command.options) {
     add_option(app, option);
   }
-  const std::string program = name.substr(0, name.find(' '));
+}
+
+/// The parser knows a positional argument only by a name that the user never sees.
+std::string explain(const CLI::RequiredError& error, const Subcommand& command) {
+  const auto missing = std::ranges::find_if(command.options, [&](const Option& option) {
+    return !option.names.starts_with('-') &&
+           std::string_view(error.what()).starts_with(option.names + ' ');
+  });
+  return missing != command.options.end() ? "name a " + missing->value_name : error.what();
+}
+
+/// `command` is what the arguments ask for, and `title` is how a user calls it.
+int parse_and_run(CLI::App& app, const Subcommand& command, const std::string& title,
+                  std::vector<std::string> arguments) {
+  const std::string where_help_is = " (see " + title + " --help)";
   try {
     std::ranges::reverse(arguments);
-    if (!command.ignores_arguments) {
-      app.parse(arguments);
-    }
+    app.parse(arguments);
     return command.execute();
-  } catch (const CLI::CallForHelp&) {
-    std::fputs(app.help().c_str(), stdout);
-    return 0;
+  } catch (const CLI::Success& request) {  // for help, or for the version
+    return app.exit(request);
   } catch (const CLI::RequiredError& error) {
-    // The parser knows a positional argument only by a name that the user never sees.
-    const auto missing = std::ranges::find_if(command.options, [&](const Option& option) {
-      return !option.names.starts_with('-') &&
-             std::string_view(error.what()).starts_with(option.names + ' ');
-    });
-    complain(program,
-             (missing != command.options.end() ? "name a " + missing->value_name : error.what()) +
-                 " (see " + name + " --help)");
+    complain(app.get_name(), explain(error, command) + where_help_is);
   } catch (const CLI::ParseError& error) {
-    complain(program, std::string(error.what()) + " (see " + name + " --help)");
+    complain(app.get_name(), error.what() + where_help_is);
   } catch (const std::bad_alloc&) {
-    complain(program, "out of memory");
+    complain(app.get_name(), "out of memory");
   } catch (const std::exception& error) {
-    complain(program, error.what());
+    complain(app.get_name(), error.what());
   }
   return command.error_status;
 }
 
-std::string overview(const std::vector<Subcommand>& commands) {
-  std::string text =
-      "kernlap: a timing profiler for compute kernels\n\nUsage: kernlap COMMAND "
-      "[OPTIONS]\n\nCommands:\n";
-  for (const Subcommand& command : commands) {
-    text += "  " + command.name + std::string(13 - command.name.size(), ' ') +
-            command.help.substr(0, command.help.find('\n')) + '\n';
+/// What happens if the first word names no command.
+int refuse_first_word(const CLI::App& app, const std::vector<std::string>& arguments) {
+  if (arguments.empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return 2;
   }
-  return text +
-         "\nOptions:\n"
-         "  -h,--help    Print this; after a command, its options\n"
-         "  --version    Print the version\n"
-         "\nExamples:\n"
-         "  kernlap run -- ./app input.dat\n"
-         "  kernlap report app.klap --by size\n"
-         "  kernlap export app.klap --format perfetto -o app.pftrace\n";
+  const std::string& first = arguments.front();
+  const bool is_program = first == "--" || first.find('/') != std::string::npos;
+  throw Error(
+      "there is no command '" + first +
+      (is_program ? "'; to profile a program: kernlap run -- PROGRAM" : "' (see kernlap --help)"));
 }
 
 }  // namespace
 
 int run_command_line(const std::vector<Subcommand>& commands, std::vector<std::string> arguments) {
-  if (arguments.size() == 2 && arguments[0] == "help") {
-    arguments = {arguments[1], "--help"};
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
   }
-  const std::string first = arguments.empty() ? "" : arguments[0];
-  if (first == "--version") {
-    std::puts("kernlap " KERNLAP_VERSION);
-    return 0;
+  CLI::App app("kernlap: a timing profiler for compute kernels", "kernlap");
+  app.set_help_flag("-h,--help", "Print this; after a command, its options");
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(16);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  const std::string first = arguments.empty() ? "" : arguments.front();
+  const auto chosen = std::ranges::find(commands, first, &Subcommand::name);
+  for (const Subcommand& command : commands) {
+    const bool is_chosen = command.name == first;
+    const std::string help =
+        is_chosen ? command.help : command.help.substr(0, command.help.find('\n'));
+    describe(*app.add_subcommand(command.name, help)->group("Commands"), command);
   }
-  if (arguments.empty() || first == "--help" || first == "-h" || first == "help") {
-    std::fputs(overview(commands).c_str(), arguments.empty() ? stderr : stdout);
-    return arguments.empty() ? 2 : 0;
+  app.set_version_flag("--version", "kernlap " KERNLAP_VERSION, "Print the version");
+  app.footer(
+      "Examples:\n"
+      "  kernlap run -- ./app input.dat\n"
+      "  kernlap report app.klap --by size\n"
+      "  kernlap export app.klap --format perfetto -o app.pftrace");
+  if (chosen == commands.end()) {
+    app.prefix_command();
+    const Subcommand none{.execute = [&] { return refuse_first_word(app, arguments); }};
+    return parse_and_run(app, none, "kernlap",
+                         first == "--" ? std::vector<std::string>() : arguments);
   }
-  const auto command = std::ranges::find(commands, first, &Subcommand::name);
-  if (command == commands.end()) {
-    const bool is_program = first == "--" || first.find('/') != std::string::npos;
-    complain("kernlap", "there is no command '" + first +
-                            (is_program ? "'; to profile a program: kernlap run -- PROGRAM"
-                                        : "' (see kernlap --help)"));
-    return 2;
+  if (chosen->program != nullptr) {
+    take_program(*chosen, arguments);
   }
-  arguments.erase(arguments.begin());
-  return parse_and_run("kernlap " + first, *command, std::move(arguments));
+  return parse_and_run(app, *chosen, "kernlap " + first, std::move(arguments));
 }
 
 int run_program(const Subcommand& command, std::vector<std::string> arguments) {
-  return parse_and_run(command.name, command, std::move(arguments));
+  CLI::App app(command.help, command.name);
+  describe(app, command);
+  return parse_and_run(app, command, command.name, std::move(arguments));
 }
 
 }  // namespace kernlap::base

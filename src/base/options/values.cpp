@@ -15,6 +15,7 @@ namespace {
 
 using Units = std::map<std::string, double, std::less<>>;
 
+/// CLI11's own AsNumberWithUnit is of no use here: it rounds its result to six digits.
 double parse_with_unit(std::string_view option, const std::string& text, const Units& units,
                        std::string_view expected) {
   const std::size_t first = std::min(text.find_first_not_of(' '), text.size());

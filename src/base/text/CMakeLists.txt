@@ -3,7 +3,7 @@ kernlap_add_folder(
   base_text
   SOURCES escaping.cpp names.cpp output.cpp pattern.cpp units.cpp
   USES base
-  LIBRARIES fmt::fmt)
+  LIBRARIES fmt::fmt outside::utf8proc)
 
 if(KERNLAP_LINUX)
   target_sources(kernlap_base_text PRIVATE demangle_libiberty.cpp)

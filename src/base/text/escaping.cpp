@@ -1,10 +1,9 @@
 #include "base/text/escaping.hpp"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cctype>
 
 namespace kernlap::base {
@@ -13,19 +12,12 @@ namespace {
 /// Calls `visit(code, bytes)` for each character; `code` is -1 for a byte that starts none.
 void for_each_character(std::string_view text, auto visit) {
   while (!text.empty()) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const std::size_t length = std::clamp(std::countl_one(lead), 1, 4);
-    long code = length == 1 ? lead : lead & (0x7f >> length);
-    bool is_valid = length <= text.size() && (lead < 0x80 || (lead >= 0xc0 && lead < 0xf8));
-    for (std::size_t at = 1; is_valid && at < length; ++at) {
-      is_valid = (text[at] & 0xc0) == 0x80;
-      code = code << 6 | (text[at] & 0x3f);
-    }
-    constexpr std::array<long, 5> least{0, 0, 0x80, 0x800, 0x10000};
-    is_valid =
-        is_valid && code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
-    visit(is_valid ? code : -1, text.substr(0, is_valid ? length : 1));
-    text.remove_prefix(is_valid ? length : 1);
+    utf8proc_int32_t code = -1;
+    const utf8proc_ssize_t length = utf8proc_iterate(
+        reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+    const std::string_view bytes = text.substr(0, length > 0 ? length : 1);
+    visit(long{code}, bytes);
+    text.remove_prefix(bytes.size());
   }
 }
 
@@ -44,20 +36,7 @@ bool is_control(long code) {
 }
 
 std::size_t width_of(long code) {
-  constexpr std::array<std::pair<long, long>, 7> wide{{{0x1100, 0x115f},
-                                                       {0x2e80, 0xa4cf},
-                                                       {0xac00, 0xd7a3},
-                                                       {0xf900, 0xfaff},
-                                                       {0xff00, 0xff60},
-                                                       {0x1f300, 0x1faff},
-                                                       {0x20000, 0x3fffd}}};
-  if (code >= 0x300 && code <= 0x36f) {
-    return 0;
-  }
-  return std::ranges::any_of(
-             wide, [&](auto range) { return code >= range.first && code <= range.second; })
-             ? 2
-             : 1;
+  return code >= 0 ? utf8proc_charwidth(static_cast<utf8proc_int32_t>(code)) : 1;
 }
 
 }  // namespace
