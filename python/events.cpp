@@ -1,4 +1,4 @@
-// Traces as columns, for kernlap.load.
+// Reads traces for Python: as columns for kernlap.load, and as a summary for kernlap.summarize.
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
@@ -9,6 +9,7 @@
 
 #include "analyze/summary_builder.hpp"
 #include "export/event_columns.hpp"
+#include "import/trace_set.hpp"
 #include "kernlap/error.hpp"
 #include "module.hpp"
 #include "report/summary_document.hpp"
@@ -29,28 +30,19 @@ nb::object as_array(std::vector<Number>& numbers) {
       nb::ndarray<nb::numpy, Number, nb::ndim<1>>(owned->data(), {owned->size()}, owner));
 }
 
-/// The site of a command that a filter has left out, or of a stretch that was not recorded.
-bool is_no_event(const model::Site& site) {
-  return (site.flags & model::Site::hidden) != 0 || site.kind == model::Kind::unrecorded;
-}
-
 bool has_value(const model::Site& site) {
   return site.kind == model::Kind::counter || (site.flags & model::Site::has_value) != 0;
 }
 
-class ColumnGatherer final : public analyze::RunVisitor {
+class ColumnGatherer final : public model::RunVisitor {
  public:
-  void begin_run(const model::Catalog& /*catalog*/, const analyze::RunFacts& /*facts*/) override {
+  void begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& /*facts*/) override {
     places_.clear();
   }
 
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
     std::vector<std::uint32_t> indices;
     for (const model::Site& site : batch.sites) {
-      if (is_no_event(site)) {
-        indices.push_back(0);  // never used
-        continue;
-      }
       const auto [place, is_new] = places_.try_emplace(site, sites_.size());
       indices.push_back(place->second);
       if (is_new) {
@@ -60,9 +52,6 @@ class ColumnGatherer final : public analyze::RunVisitor {
     }
     exports::for_each_event(batch, [&](std::uint32_t site, model::Status status,
                                        const exports::TimeCells& times, double value) {
-      if (is_no_event(batch.sites[site])) {
-        return;
-      }
       site_.push_back(indices[site]);
       status_.push_back(static_cast<std::uint8_t>(status));
       for (std::size_t column = 0; column < times.size(); ++column) {
@@ -74,7 +63,7 @@ class ColumnGatherer final : public analyze::RunVisitor {
     });
   }
 
-  void end_run(const model::Catalog& catalog, analyze::RunFacts& facts) override {
+  void end_run(const model::Catalog& catalog, model::RunFacts& facts) override {
     if (facts.totals) {
       throw Error(facts.path +
                   ": a trace made with --summary-only has no events; use kernlap.summarize");
@@ -130,15 +119,16 @@ void add_events(nb::module_& module) {
     ColumnGatherer gatherer;
     {
       const nb::gil_scoped_release release;
-      analyze::read_traces(analyze::find_traces(paths), {}, gatherer,
-                           [&](double share) { gatherer.expect(share); });
+      imports::read_traces(paths, {}, gatherer, [&](double share) { gatherer.expect(share); });
     }
     return gatherer.take();
   });
   module.def(
       "summarize",
       [](const std::vector<std::string>& paths) {
-        const analyze::TraceSummary summary = analyze::summarize(paths);
+        analyze::SummaryBuilder builder;
+        imports::read_traces(paths, {}, builder);
+        const analyze::TraceSummary summary = builder.finish();
         return std::vector{report::to_text(report::summary_document(summary, 20, 80)),
                            report::summary_json(summary)};
       },

@@ -25,7 +25,7 @@ endfunction()
 add_custom_target(end_to_end)
 add_dependencies(end_to_end kernlap_cli)
 
-set(folders base klap collect analyze report library)
+set(folders base model klap import collect analyze report library)
 if(KERNLAP_LINUX)
   set(folders drivers programs hosts record capture ${folders} fuzz gpu)
 endif()

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyze/totals/stored_totals.hpp"
 #include "base/text/units.hpp"
 #include "kernlap/error.hpp"
 #include "model/work_size.hpp"
@@ -52,7 +53,7 @@ std::vector<Row>& list_for(TraceSummary& summary, Kind kind) {
 }
 
 /// Sets the run's split, and the part of it that is shown.
-void split_wall_time(const TimelineTotals& activity, const RunFacts& facts, RunRow& run) {
+void split_wall_time(const TimelineTotals& activity, const model::RunFacts& facts, RunRow& run) {
   const std::optional<Stretch>& first = activity.first_unrecorded;
   const std::optional<Stretch>& last = activity.last_unrecorded;
   const std::int64_t last_stretch_end_ns = last ? last->end_ns : model::missing;
@@ -110,7 +111,7 @@ SummaryBuilder::SummaryBuilder(Grouping grouping) {
   summary_.grouping = grouping;
 }
 
-void SummaryBuilder::begin_run(const model::Catalog& /*catalog*/, const RunFacts& facts) {
+void SummaryBuilder::begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& facts) {
   tallier_ = std::make_unique<TotalsAccumulator>(summary_.grouping, facts.start_ns, facts.to_ns);
 }
 
@@ -118,16 +119,21 @@ void SummaryBuilder::on_batch(const model::Catalog& catalog, const model::Batch&
   tallier_->on_batch(catalog, batch);
 }
 
-void SummaryBuilder::end_run(const model::Catalog& catalog, RunFacts& facts) {
+void SummaryBuilder::end_run(const model::Catalog& catalog, model::RunFacts& facts) {
   if (tallier_ && facts.totals && summary_.grouping != Grouping::none) {
     throw Error(
         fmt::format("{}: a trace made with --summary-only cannot be regrouped", facts.path));
   }
-  if (!facts.totals) {
-    tallier_->on_progress(catalog, facts.progress);
-    facts.totals = tallier_->take_totals(catalog, facts.progress.in_flight);
+  if (facts.totals) {
+    add_run(catalog, facts, restore_totals(*facts.totals, facts.path));
+    return;
   }
-  RunTotals totals = std::move(*facts.totals);
+  tallier_->on_progress(catalog, facts.progress);
+  add_run(catalog, facts, tallier_->take_totals(catalog, facts.progress.in_flight));
+}
+
+void SummaryBuilder::add_run(const model::Catalog& catalog, const model::RunFacts& facts,
+                             RunTotals totals) {
   add_facts(catalog, totals.timeline, facts);
   add_devices(catalog, totals, facts);
   add_zones(catalog, totals);
@@ -152,7 +158,7 @@ void SummaryBuilder::end_run(const model::Catalog& catalog, RunFacts& facts) {
 }
 
 void SummaryBuilder::add_facts(const model::Catalog& catalog, const TimelineTotals& activity,
-                               const RunFacts& facts) {
+                               const model::RunFacts& facts) {
   const model::Progress& progress = facts.progress;
   RunRow run{facts.path, catalog.runs[1], {}, progress.exit_status, facts.complete, facts.start_ns};
   for (model::Id id = 1; id < catalog.processes.end_id(); ++id) {
@@ -173,8 +179,12 @@ void SummaryBuilder::add_facts(const model::Catalog& catalog, const TimelineTota
   for (const model::Notice& notice : progress.notices) {
     model::add_notice(summary_.warnings, notice);
   }
+  for (const model::Notice& notice : facts.reading_notices) {
+    model::add_notice(summary_.warnings, notice);
+  }
   for (const std::string& copy : facts.copies) {
-    model::add_notice(summary_.warnings, {"duplicate_trace", describe_copy(copy, facts.path)});
+    model::add_notice(summary_.warnings,
+                      {"duplicate_trace", model::describe_copy(copy, facts.path)});
   }
   if (facts.damaged_chunks != 0) {
     model::add_notice(
@@ -192,7 +202,7 @@ void SummaryBuilder::add_facts(const model::Catalog& catalog, const TimelineTota
 }
 
 void SummaryBuilder::add_devices(const model::Catalog& catalog, const RunTotals& totals,
-                                 const RunFacts& facts) {
+                                 const model::RunFacts& facts) {
   for (model::Id id = 1; id < catalog.devices.end_id(); ++id) {
     const std::uint32_t number = *device_numbers_.of(catalog, id);
     if (number == summary_.devices.size()) {
@@ -410,25 +420,17 @@ TraceSummary SummaryBuilder::finish() {
   return std::move(summary_);
 }
 
-TraceSummary summarize(const std::vector<std::string>& paths, const model::Selection& filter,
-                       Grouping grouping, const std::function<void(double)>& on_progress) {
-  SummaryBuilder builder(grouping);
-  read_traces(find_traces(paths), filter, builder, on_progress);
-  return builder.finish();
-}
-
 TraceSummary summarize(const model::Catalog& catalog, RunTotals totals,
                        const model::Progress& progress, Grouping grouping,
                        const std::string& path) {
   const std::int64_t start_ns = catalog.runs[1].start_ns;
-  RunFacts facts{.path = path,
-                 .axis_start_ns = start_ns,
-                 .start_ns = start_ns,
-                 .end_ns = std::max(progress.now_ns, start_ns),
-                 .progress = progress,
-                 .totals = std::move(totals)};
+  const model::RunFacts facts{.path = path,
+                              .axis_start_ns = start_ns,
+                              .start_ns = start_ns,
+                              .end_ns = std::max(progress.now_ns, start_ns),
+                              .progress = progress};
   SummaryBuilder builder(grouping);
-  builder.end_run(catalog, facts);
+  builder.add_run(catalog, facts, std::move(totals));
   return builder.finish();
 }
 

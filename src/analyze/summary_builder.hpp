@@ -7,20 +7,23 @@
 #include <vector>
 
 #include "analyze/summary.hpp"
-#include "analyze/trace_set.hpp"
+#include "model/device_numbers.hpp"
+#include "model/run_visitor.hpp"
 
 namespace kernlap::analyze {
 
 /// Merges runs into one Summary, by name.
-class SummaryBuilder final : public RunVisitor {
+class SummaryBuilder final : public model::RunVisitor {
  public:
   explicit SummaryBuilder(Grouping grouping = Grouping::none);
 
   [[nodiscard]] bool accounts_for_all_time() const override { return true; }
-  void begin_run(const model::Catalog& catalog, const RunFacts& facts) override;
+  void begin_run(const model::Catalog& catalog, const model::RunFacts& facts) override;
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override;
   /// Takes `facts.totals`, if it has them, in place of batches.
-  void end_run(const model::Catalog& catalog, RunFacts& facts) override;
+  void end_run(const model::Catalog& catalog, model::RunFacts& facts) override;
+  /// Adds a run whose totals are already known, in place of the three calls above.
+  void add_run(const model::Catalog& catalog, const model::RunFacts& facts, RunTotals totals);
 
   /// The last call.
   TraceSummary finish();
@@ -41,9 +44,10 @@ class SummaryBuilder final : public RunVisitor {
 
   void add_row(const model::Catalog& catalog, EventTotals& tally);
   void add_zones(const model::Catalog& catalog, const RunTotals& totals);
-  void add_devices(const model::Catalog& catalog, const RunTotals& totals, const RunFacts& facts);
+  void add_devices(const model::Catalog& catalog, const RunTotals& totals,
+                   const model::RunFacts& facts);
   void add_facts(const model::Catalog& catalog, const TimelineTotals& activity,
-                 const RunFacts& facts);
+                 const model::RunFacts& facts);
   void note_overflow(const EventTotals& tally, const std::string& path);
   void add_imbalances();
   void credit_started_ranges();
@@ -51,18 +55,13 @@ class SummaryBuilder final : public RunVisitor {
 
   TraceSummary summary_;
   std::unique_ptr<TotalsAccumulator> tallier_;
-  DeviceNumbers device_numbers_;
+  model::DeviceNumbers device_numbers_;
   std::map<RowKey, std::size_t> places_;
   std::vector<Row> rows_;
   std::map<std::pair<std::string, std::string>, SumsOfOneRun> kernel_totals_;  ///< by name and size
   std::vector<ZoneNode> zones_ =
       std::vector<ZoneNode>(1);  ///< parents first; the first is the root
 };
-
-/// Of the traces at these paths. Throws Error.
-TraceSummary summarize(const std::vector<std::string>& paths, const model::Selection& filter = {},
-                       Grouping grouping = Grouping::none,
-                       const std::function<void(double)>& on_progress = {});
 
 /// Of a recording that a TotalsAccumulator has followed.
 TraceSummary summarize(const model::Catalog& catalog, RunTotals totals,

@@ -12,6 +12,7 @@
 #include "base/options/values.hpp"
 #include "base/process.hpp"
 #include "cli/temporary_folder.hpp"
+#include "import/trace_set.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -27,7 +28,9 @@ compare::RunTimings profile_once(const std::string& command, const TemporaryFold
     throw Error(fmt::format("'{}' ended with status {}: {}", command, status,
                             text.substr(text.rfind('\n') + 1, 300)));
   }
-  compare::RunTimings run = compare::timings_of(analyze::summarize({trace}));
+  analyze::SummaryBuilder builder;
+  imports::read_traces({trace}, {}, builder);
+  compare::RunTimings run = compare::timings_of(builder.finish());
   return !run.by_name.empty() ? run : throw Error(fmt::format("'{}' launched no kernel", command));
 }
 

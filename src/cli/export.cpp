@@ -36,11 +36,11 @@ void print_warning(const std::string& message) {
 }
 
 /// Passes runs on, if there is an exporter, and counts their events.
-class Inspector final : public analyze::RunVisitor {
+class Inspector final : public model::RunVisitor {
  public:
   explicit Inspector(exports::Exporter* exporter) : exporter_(exporter) {}
 
-  void begin_run(const model::Catalog& catalog, const analyze::RunFacts& facts) override {
+  void begin_run(const model::Catalog& catalog, const model::RunFacts& facts) override {
     if (exporter_ != nullptr) {
       exporter_->begin_run(catalog, facts);
     }
@@ -51,7 +51,7 @@ class Inspector final : public analyze::RunVisitor {
       exporter_->on_batch(catalog, batch);
     }
   }
-  void end_run(const model::Catalog& catalog, analyze::RunFacts& facts) override {
+  void end_run(const model::Catalog& catalog, model::RunFacts& facts) override {
     if (facts.totals) {
       throw Error(facts.path + ": a trace made with --summary-only has no events to export");
     }
@@ -59,8 +59,11 @@ class Inspector final : public analyze::RunVisitor {
       return;
     }
     exporter_->end_run(catalog, facts);
+    for (const model::Notice& notice : facts.reading_notices) {
+      warnings.push_back(notice.message);
+    }
     for (const std::string& copy : facts.copies) {
-      warnings.push_back(analyze::describe_copy(copy, facts.path));
+      warnings.push_back(model::describe_copy(copy, facts.path));
     }
     if (!facts.complete || facts.progress.dropped_kernels + facts.progress.dropped_others != 0) {
       warnings.push_back(facts.path +
@@ -85,7 +88,7 @@ void warn_if_too_large(const std::vector<std::string>& files, const model::Selec
   }
   Inspector counter(nullptr);
   base::ProgressLine progress("Counting");
-  analyze::read_traces(files, filter, counter, [&](double share) { progress.update(share); });
+  imports::read_traces(files, filter, counter, [&](double share) { progress.update(share); });
   progress.wipe();
   if (counter.events > limit) {
     print_warning(
@@ -105,7 +108,7 @@ struct ExportOptions {
 
 void export_traces(const InputOptions& input, const std::string& format, const std::string& path) {
   const model::Selection filter = input.filter();
-  const std::vector<std::string> files = analyze::find_traces(input.paths);
+  const std::vector<std::string> files = imports::find_traces(input.paths);
   input.protect_from(path);
   base::Output output(path);
   base::remove_on_signal(output.draft_path());
@@ -116,7 +119,7 @@ void export_traces(const InputOptions& input, const std::string& format, const s
   const std::unique_ptr<exports::Exporter> exporter = chosen.create(output);
   Inspector inspector(exporter.get());
   base::ProgressLine progress("Exporting");
-  analyze::read_traces(files, filter, inspector, [&](double share) { progress.update(share); });
+  imports::read_traces(files, filter, inspector, [&](double share) { progress.update(share); });
   exporter->finish();
   output.commit();
   progress.wipe();

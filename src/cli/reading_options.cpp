@@ -45,7 +45,7 @@ model::Selection InputOptions::filter() const {
 }
 
 void InputOptions::protect_from(const std::string& output) const {
-  for (const std::string& path : analyze::find_traces(paths)) {
+  for (const std::string& path : imports::find_traces(paths)) {
     if (std::error_code error;
         std::filesystem::equivalent(base::path_of(path), base::path_of(output), error)) {
       throw Error(output + ": the output would replace the trace that is being read");

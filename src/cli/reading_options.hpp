@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "analyze/summary.hpp"
-#include "analyze/trace_set.hpp"
 #include "base/options/subcommand.hpp"
+#include "import/trace_set.hpp"
 #include "report/document.hpp"
 
 namespace kernlap::cli {

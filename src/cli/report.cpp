@@ -70,9 +70,10 @@ int report_traces(const ReportOptions& options) {
   base::Output output(options.output);
   base::remove_on_signal(output.draft_path());
   base::ProgressLine progress("Reading");
-  analyze::TraceSummary summary =
-      analyze::summarize(options.input.paths, filter, options.table.grouping(),
-                         [&](double share) { progress.update(share); });
+  analyze::SummaryBuilder builder(options.table.grouping());
+  imports::read_traces(options.input.paths, filter, builder,
+                       [&](double share) { progress.update(share); });
+  analyze::TraceSummary summary = builder.finish();
   progress.wipe();
   output.write(render(options, format, summary, output.stream()));
   output.commit();

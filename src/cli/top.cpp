@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "analyze/summary_builder.hpp"
-#include "analyze/totals_codec.hpp"
 #include "base/clock.hpp"
 #include "base/file.hpp"
 #include "base/options/values.hpp"
@@ -12,7 +11,7 @@
 #include "base/terminal.hpp"
 #include "cli/commands.hpp"
 #include "cli/reading_options.hpp"
-#include "klap/reader.hpp"
+#include "import/growing_trace.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -24,69 +23,53 @@ struct TopOptions {
   std::optional<std::string> count;
 };
 
-/// A trace that is still being written. Each byte is read once, and the file is open only while it
-/// is read, as a job may have more ranks than a process may have open files.
+/// Keeps the totals of one trace up to date.
 class Follower {
  public:
-  Follower(analyze::Recording recording, analyze::Grouping grouping)
-      : tallier_(std::in_place, grouping) {
-    facts_.path = std::move(recording.path);
-    facts_.copies = std::move(recording.copies);
-  }
+  Follower(imports::Recording recording, analyze::Grouping grouping)
+      : trace_(std::move(recording)), accumulator_(std::in_place, grouping) {}
 
   /// Returns whether more may come.
-  bool add_to(analyze::SummaryBuilder& builder, model::Batch& scratch) {
-    const bool goes_on = !facts_.progress.ended && catch_up(scratch);
-    const model::Catalog& catalog = reader_->catalog();
-    analyze::RunFacts facts = facts_;
-    facts.axis_start_ns = facts.start_ns = catalog.runs[1].start_ns;
-    facts.end_ns = std::max(facts.progress.now_ns, facts.start_ns);
-    facts.complete = goes_on || reader_->complete();
-    facts.damaged_chunks = reader_->damaged_chunks();
-    if (!facts.totals) {
-      facts.totals = tallier_->totals(catalog, facts.progress.in_flight);
+  bool add_to(analyze::SummaryBuilder& builder) {
+    const bool goes_on = accumulator_ && catch_up();
+    model::RunFacts facts = trace_.facts();
+    facts.complete = facts.complete || goes_on;
+    if (facts.totals) {
+      builder.end_run(trace_.catalog(), facts);
+    } else if (accumulator_) {
+      builder.add_run(trace_.catalog(), facts,
+                      accumulator_->totals(trace_.catalog(), facts.progress.in_flight));
+    } else {
+      builder.add_run(trace_.catalog(), facts, final_totals_);
     }
-    builder.end_run(catalog, facts);
     return goes_on;
   }
 
  private:
   /// Reads what is new, and returns whether more may come.
-  bool catch_up(model::Batch& batch) {
-    const std::string& path = facts_.path;
-    // Asked first: whatever a collector that has ended wrote is then read below.
-    const bool is_written = base::File(path, base::File::Mode::read).is_locked_elsewhere();
-    if (!reader_ || !reader_->totals().empty()) {  // such a file is replaced, not extended
-      reader_.emplace(path);
+  bool catch_up() {
+    const model::RunFacts& facts = trace_.facts();
+    // This is asked first, so that all that a collector wrote before it ended is read below.
+    const bool is_written = base::File(facts.path, base::File::Mode::read).is_locked_elsewhere();
+    const std::int64_t last_progress_ns = facts.progress.now_ns;
+    trace_.catch_up(*accumulator_);
+    if (facts.progress.ended) {
+      final_totals_ = accumulator_->take_totals(trace_.catalog(), facts.progress.in_flight);
+      accumulator_.reset();
+      return false;
     }
-    while (reader_->next(batch)) {
-      tallier_->on_batch(reader_->catalog(), batch);
-    }
-    reader_->suspend();
-    const model::Catalog& catalog = reader_->catalog();
-    const model::Progress& progress = reader_->progress();
-    if (facts_.progress.now_ns != progress.now_ns) {
+    if (facts.progress.now_ns != last_progress_ns) {
       changed_at_ns_ = base::monotonic_ns();
-    }
-    facts_.progress = progress;
-    tallier_->on_progress(catalog, progress);
-    if (!reader_->totals().empty()) {
-      facts_.totals = analyze::decode_totals(reader_->totals(), catalog);
-    } else if (progress.ended) {
-      facts_.totals = tallier_->take_totals(catalog, progress.in_flight);
-      tallier_.reset();
     }
     // A file that is replaced holds no lock, and locks may not reach across hosts.
     constexpr std::int64_t silence_ns = 7'000'000'000;
-    const bool may_be_written =
-        !reader_->totals().empty() || catalog.runs[1].boot_id != base::boot_id();
-    return !progress.ended &&
-           (is_written || (may_be_written && base::monotonic_ns() - changed_at_ns_ < silence_ns));
+    const bool may_be_written = facts.totals || trace_.catalog().runs[1].boot_id != base::boot_id();
+    return is_written || (may_be_written && base::monotonic_ns() - changed_at_ns_ < silence_ns);
   }
 
-  analyze::RunFacts facts_;  ///< it has totals where the tallier is not needed for them
-  std::optional<klap::TraceReader> reader_;
-  std::optional<analyze::TotalsAccumulator> tallier_;
+  imports::GrowingTrace trace_;
+  std::optional<analyze::TotalsAccumulator> accumulator_;  ///< freed once the recording has ended
+  analyze::RunTotals final_totals_;
   std::int64_t changed_at_ns_ = 0;
 };
 
@@ -109,16 +92,15 @@ int follow(const TopOptions& options) {
       std::max<std::int64_t>(base::parse_duration_ns("--interval", options.interval), 10'000'000));
   const std::int64_t count = options.count ? base::parse_count("--count", *options.count) : 0;
   std::vector<std::unique_ptr<Follower>> followers;
-  for (analyze::Recording& recording :
-       analyze::distinct_recordings(analyze::find_traces(options.paths))) {
+  for (imports::Recording& recording :
+       imports::distinct_recordings(imports::find_traces(options.paths))) {
     followers.push_back(std::make_unique<Follower>(std::move(recording), options.table.grouping()));
   }
-  model::Batch batch;
   for (std::int64_t shown = 1;; ++shown) {
     analyze::SummaryBuilder builder(options.table.grouping());
     bool goes_on = false;
     for (const auto& follower : followers) {
-      goes_on = follower->add_to(builder, batch) || goes_on;
+      goes_on = follower->add_to(builder) || goes_on;
     }
     analyze::TraceSummary summary = builder.finish();
     std::erase_if(summary.warnings, [&](const model::Notice& warning) {

@@ -65,9 +65,9 @@ void TraceFile::on_batch(const model::Catalog& catalog, const model::Batch& batc
 
 void TraceFile::write_what_fits(const model::Catalog& catalog, const model::Batch& batch) {
   // A chunk's size is known only once it is written, so each slice fits even uncompressed.
-  constexpr std::uint64_t event_bytes = 56;
-  constexpr std::uint64_t site_bytes = 104;
-  constexpr std::uint64_t chunk_bytes = 256;
+  constexpr std::uint64_t event_bytes = klap::max_bytes_per_event;
+  constexpr std::uint64_t site_bytes = klap::max_bytes_per_site;
+  constexpr std::uint64_t chunk_bytes = klap::max_bytes_per_batch;
   std::size_t done = 0;
   if (!catalog_at_cap_) {
     writer_.write_catalog(catalog);

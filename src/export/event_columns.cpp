@@ -2,6 +2,7 @@
 
 #include "base/text/escaping.hpp"
 #include "base/text/units.hpp"
+#include "model/selection.hpp"
 #include "model/work_size.hpp"
 
 namespace kernlap::exports {

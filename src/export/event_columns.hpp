@@ -6,7 +6,7 @@
 #include <string>
 #include <variant>
 
-#include "analyze/trace_set.hpp"
+#include "model/device_numbers.hpp"
 
 namespace kernlap::exports {
 
@@ -82,7 +82,7 @@ class SiteDescriber {
   [[nodiscard]] std::int64_t queue_id(model::Id queue) const { return earlier_queues_ + queue - 1; }
 
  private:
-  analyze::DeviceNumbers devices_;
+  model::DeviceNumbers devices_;
   std::int64_t earlier_queues_ = 0;
 };
 

@@ -21,7 +21,7 @@ class CsvExporter final : public Exporter {
     out_ << "value,status\n";
   }
 
-  void begin_run(const model::Catalog& /*catalog*/, const analyze::RunFacts& /*facts*/) override {}
+  void begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& /*facts*/) override {}
 
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
     if (starts_.is_full()) {
@@ -43,7 +43,7 @@ class CsvExporter final : public Exporter {
         });
   }
 
-  void end_run(const model::Catalog& catalog, analyze::RunFacts& /*facts*/) override {
+  void end_run(const model::Catalog& catalog, model::RunFacts& /*facts*/) override {
     describer_.end_run(catalog);
     starts_.clear();
   }

@@ -3,12 +3,12 @@
 
 #include <memory>
 
-#include "analyze/trace_set.hpp"
 #include "base/text/output.hpp"
+#include "model/run_visitor.hpp"
 
 namespace kernlap::exports {
 
-class Exporter : public analyze::RunVisitor {
+class Exporter : public model::RunVisitor {
  public:
   /// After the last run.
   virtual void finish() = 0;

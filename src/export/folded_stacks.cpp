@@ -2,6 +2,7 @@
 #include <map>
 #include <utility>
 
+#include "analyze/totals/distribution.hpp"
 #include "base/text/escaping.hpp"
 #include "export/buffer.hpp"
 #include "export/exporter.hpp"
@@ -26,7 +27,7 @@ class FoldedExporter final : public Exporter {
  public:
   explicit FoldedExporter(base::Output& output) : out_(output) {}
 
-  void begin_run(const model::Catalog& /*catalog*/, const analyze::RunFacts& /*facts*/) override {}
+  void begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& /*facts*/) override {}
 
   void on_batch(const model::Catalog& /*catalog*/, const model::Batch& batch) override {
     std::vector<std::int64_t> sums(batch.sites.size());
@@ -49,7 +50,7 @@ class FoldedExporter final : public Exporter {
     }
   }
 
-  void end_run(const model::Catalog& catalog, analyze::RunFacts& /*facts*/) override {
+  void end_run(const model::Catalog& catalog, model::RunFacts& /*facts*/) override {
     for (const auto& [key, ns] : std::exchange(device_ns_, {})) {
       analyze::add_to(
           stacks_["device" + stack_of(catalog, key.first) + ';' + frame(catalog.names[key.second])],

@@ -60,7 +60,7 @@ class SqliteExporter final : public Exporter {
     add_times_ = prepare("times", time_columns.size() + 3);
   }
 
-  void begin_run(const model::Catalog& /*catalog*/, const analyze::RunFacts& /*facts*/) override {
+  void begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& /*facts*/) override {
     ++run_id_;
     site_ids_.clear();
   }
@@ -98,7 +98,7 @@ class SqliteExporter final : public Exporter {
         });
   }
 
-  void end_run(const model::Catalog& catalog, analyze::RunFacts& facts) override {
+  void end_run(const model::Catalog& catalog, model::RunFacts& facts) override {
     const model::Run& run = catalog.runs[1];
     std::string command;
     for (const std::string& word : run.command) {

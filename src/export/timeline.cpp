@@ -11,7 +11,7 @@ namespace kernlap::exports {
 
 using model::Kind;
 
-void Timeline::begin_run(const model::Catalog& /*catalog*/, const analyze::RunFacts& facts) {
+void Timeline::begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& facts) {
   origin_ns_ = facts.axis_start_ns;
 }
 
@@ -236,7 +236,7 @@ void Timeline::on_batch(const model::Catalog& catalog, const model::Batch& batch
   loose_.clear();
 }
 
-void Timeline::end_run(const model::Catalog& catalog, analyze::RunFacts& /*facts*/) {
+void Timeline::end_run(const model::Catalog& catalog, model::RunFacts& /*facts*/) {
   for (const auto& [thread, index] : threads_) {
     Track& track = tracks_[index];
     if (const std::string name = base::valid_utf8(catalog.threads[thread].name);

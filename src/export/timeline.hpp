@@ -44,9 +44,9 @@ struct Slice {
 
 class Timeline : public Exporter {
  public:
-  void begin_run(const model::Catalog& catalog, const analyze::RunFacts& facts) final;
+  void begin_run(const model::Catalog& catalog, const model::RunFacts& facts) final;
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) final;
-  void end_run(const model::Catalog& catalog, analyze::RunFacts& facts) final;
+  void end_run(const model::Catalog& catalog, model::RunFacts& facts) final;
 
  protected:
   /// Tracks are numbered from 0 in the order given. One that is given again has a new name.

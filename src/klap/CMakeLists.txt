@@ -1,5 +1,8 @@
 kernlap_add_folder(
   klap
-  SOURCES batch_codec.cpp chunk.cpp column.cpp metadata_codec.cpp reader.cpp writer.cpp
+  SOURCES batch_decoding.cpp batch_encoding.cpp catalog_codec.cpp chunk.cpp column.cpp format_1_batch.cpp
+          known_content.cpp omissions.cpp progress_codec.cpp reader.cpp totals_codec.cpp writer.cpp
   USES model
   LIBRARIES outside::zstd fmt::fmt outside::protozero outside::xxhash)
+
+install(FILES klap.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/kernlap)

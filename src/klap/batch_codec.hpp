@@ -1,4 +1,4 @@
-// A Batch as delta-coded columns. docs/trace-format.md has the layout.
+// Encodes and decodes a batch of events, as the message Batch of klap.proto.
 #pragma once
 
 #include <cstdint>
@@ -6,18 +6,22 @@
 #include <vector>
 
 #include "klap/column.hpp"
+#include "klap/omissions.hpp"
 #include "model/event.hpp"
 
 namespace kernlap::klap {
 
+/// It keeps its buffers from one batch to the next.
 class BatchCodec {
  public:
   /// The result is valid until the next call.
   const ColumnWriter& encode(const model::Batch& batch);
 
-  /// Throws Malformed unless the events keep every promise of event.hpp. The ids in sites are not
-  /// checked.
-  void decode(std::string_view bytes, model::Batch& batch);
+  /// Throws Malformed unless the events keep the promises of event.hpp. The ids in sites are not
+  /// checked, and sites and dependencies may be of kinds that this release does not know.
+  void decode(std::string_view bytes, model::Batch& batch, Omissions& omissions);
+  /// Likewise, for the untagged columns of format 1.
+  void decode_format_1(std::string_view bytes, model::Batch& batch);
 
  private:
   ColumnWriter writer_;

@@ -12,18 +12,12 @@
 #include <cstring>
 #include <new>
 #include <system_error>
+#include <utility>
 
 #include "klap/limits.hpp"
 #include "klap/malformed.hpp"
 
 namespace kernlap::klap {
-namespace {
-
-static_assert(std::endian::native == std::endian::little, "files are little-endian");
-
-constexpr std::string_view file_magic = "\x89KLAP\r\n\x1a";
-constexpr std::size_t file_header_bytes = file_magic.size() + sizeof(format_version);
-constexpr std::string_view chunk_magic = "KLCH";
 
 struct ChunkHeader {
   std::uint32_t magic;
@@ -35,6 +29,14 @@ struct ChunkHeader {
   std::uint32_t header_check;
 };
 static_assert(sizeof(ChunkHeader) == 32);
+
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "files are little-endian");
+
+constexpr std::string_view file_magic = "\x89KLAP\r\n\x1a";
+constexpr std::size_t file_header_bytes = file_magic.size() + sizeof(format_version);
+constexpr std::string_view chunk_magic = "KLCH";
 
 std::uint32_t check_of(const ChunkHeader& header) {
   return static_cast<std::uint32_t>(XXH3_64bits(&header, offsetof(ChunkHeader, header_check)));
@@ -55,10 +57,14 @@ Pointer allocated(Pointer pointer) {
 
 }  // namespace
 
-std::string file_header() {
+std::string file_header(std::uint32_t version) {
   std::string header{file_magic};
-  append_bytes(header, format_version);
+  append_bytes(header, version);
   return header;
+}
+
+bool starts_as_trace(std::string_view head) {
+  return !head.empty() && file_magic.starts_with(head.substr(0, file_magic.size()));
 }
 
 ChunkEncoder::ChunkEncoder() : context_(allocated(ZSTD_createCCtx()), ZSTD_freeCCtx) {
@@ -104,8 +110,8 @@ void ChunkEncoder::append(std::string& out, ChunkType type, std::string_view pay
   out.append(compressed_, 0, output.pos);
 }
 
-ChunkDecoder::ChunkDecoder(std::FILE* file)
-    : file_(file), context_(allocated(ZSTD_createDCtx()), ZSTD_freeDCtx) {
+ChunkDecoder::ChunkDecoder(std::FILE* file, std::string head)
+    : file_(file), context_(allocated(ZSTD_createDCtx()), ZSTD_freeDCtx), buffer_(std::move(head)) {
   read_file_header();
 }
 
@@ -114,7 +120,7 @@ bool ChunkDecoder::read_file_header() {
   if (buffer_.empty()) {
     throw Malformed("the file is empty, not a kernlap trace");
   }
-  if (!file_magic.starts_with(std::string_view(buffer_).substr(0, file_magic.size()))) {
+  if (!starts_as_trace(buffer_)) {
     throw Malformed("not a kernlap trace");
   }
   if (!whole) {
@@ -125,13 +131,8 @@ bool ChunkDecoder::read_file_header() {
   if (version == 0) {
     throw Malformed("the trace's header is damaged");
   }
-  if (version > format_version) {
-    throw Malformed(
-        fmt::format("trace format version {} is newer than this kernlap reads ({}); upgrade it",
-                    version, format_version));
-  }
   position_ = file_header_bytes;
-  past_file_header_ = true;
+  version_ = version;
   return true;
 }
 
@@ -168,8 +169,9 @@ void ChunkDecoder::skip_to_next_magic() {
   position_ = found != std::string::npos ? found : buffer_.size() - (chunk_magic.size() - 1);
 }
 
-std::optional<Chunk> ChunkDecoder::next() {
-  if (!past_file_header_ && !read_file_header()) {
+/// Moves on to the next good header, and stays in front of it.
+std::optional<ChunkHeader> ChunkDecoder::find_header() {
+  if (version_ == 0 && !read_file_header()) {
     return std::nullopt;
   }
   while (fill(sizeof(ChunkHeader))) {
@@ -183,7 +185,51 @@ std::optional<Chunk> ChunkDecoder::next() {
     if (std::max(header.stored_bytes, header.payload_bytes) > max_chunk_bytes) {
       throw Malformed(fmt::format("a chunk is over the limit of {} MiB", max_chunk_bytes >> 20));
     }
-    if (!fill(sizeof header + header.stored_bytes)) {
+    return header;
+  }
+  return std::nullopt;
+}
+
+/// Seeks to `bytes` past the current position, which is beyond the buffer. If the file cannot seek
+/// or is too short, it stays where it was.
+bool ChunkDecoder::seek_past(std::size_t bytes) {
+  const auto unread = static_cast<long>(bytes - (buffer_.size() - position_));
+  std::fpos_t before{};
+  if (std::fgetpos(file_, &before) != 0) {
+    return false;
+  }
+  // A seek past the end succeeds, so only reading the last byte shows that the file holds it.
+  if (std::fseek(file_, unread - 1, SEEK_CUR) != 0 || std::fgetc(file_) == EOF) {
+    std::fsetpos(file_, &before);
+    return false;
+  }
+  bytes_before_buffer_ += position_ + bytes;
+  buffer_.clear();
+  position_ = 0;
+  return true;
+}
+
+bool ChunkDecoder::skip_batch() {
+  const std::optional<ChunkHeader> header = find_header();
+  if (!header || header->type != ChunkType::batch || header->sequence != sequence_ || skipping_) {
+    return false;
+  }
+  const std::size_t bytes = sizeof(ChunkHeader) + header->stored_bytes;
+  const bool is_in_buffer = bytes <= buffer_.size() - position_;
+  if (is_in_buffer || !seek_past(bytes)) {
+    if (!fill(bytes)) {
+      return false;
+    }
+    position_ += bytes;
+  }
+  ++sequence_;
+  return true;
+}
+
+std::optional<Chunk> ChunkDecoder::next(std::optional<ChunkType> only) {
+  while (const std::optional<ChunkHeader> found = find_header()) {
+    const ChunkHeader& header = *found;
+    if ((only && header.type != *only) || !fill(sizeof header + header.stored_bytes)) {
       break;
     }
     // The sequence numbers tell how many chunks were in the skipped bytes.

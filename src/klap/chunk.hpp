@@ -1,4 +1,5 @@
-// The container: a file header, then checksummed zstd chunks. docs/trace-format.md has the layout.
+// Writes and reads the container: a file header, and then compressed chunks with checksums.
+// docs/trace-format.md has the layout.
 #pragma once
 
 #include <cstdint>
@@ -9,15 +10,29 @@
 #include <string>
 #include <string_view>
 
+#include "klap/limits.hpp"
+
 struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;
 
 namespace kernlap::klap {
 
-enum class ChunkType : std::uint32_t { catalog = 1, batch = 2, progress = 3, totals = 4 };
+enum class ChunkType : std::uint32_t {
+  catalog = 1,
+  format_1_batch = 2,
+  progress = 3,
+  totals = 4,
+  batch = 5,
+  extent = 6,  ///< tells which stretch of time the next chunk covers
+};
 
-/// The bytes that every trace starts with.
-std::string file_header();
+/// The bytes that a trace of this version starts with.
+std::string file_header(std::uint32_t version = format_version);
+
+/// Whether a file that begins with these bytes is a trace, or the start of one.
+bool starts_as_trace(std::string_view head);
+
+struct ChunkHeader;
 
 class ChunkEncoder {
  public:
@@ -39,21 +54,28 @@ struct Chunk {
   std::string_view payload;  ///< valid until the next call of the decoder
 };
 
-/// Reads forward only, so that a pipe will do.
+/// It never goes back in the file, so a pipe will do.
 class ChunkDecoder {
  public:
-  /// Reads the file header. Throws Malformed if this is no trace, or one of a newer version.
-  explicit ChunkDecoder(std::FILE* file);
+  /// Reads the file header, and throws Malformed if this is no trace. `head` holds the bytes that
+  /// have already been taken from `file`.
+  ChunkDecoder(std::FILE* file, std::string head);
 
   /// The next whole chunk, past any damage. At the end of a file that still grows, a later call
-  /// goes on where this one stopped.
-  std::optional<Chunk> next();
+  /// goes on where this one stopped. With `only`, it stops in front of a chunk of another type.
+  std::optional<Chunk> next(std::optional<ChunkType> only = std::nullopt);
+
+  /// Passes over the batch that directly follows the last chunk, without reading it if the file can
+  /// seek. Returns false if something else follows, or if the file ends within the batch.
+  bool skip_batch();
 
   /// Goes on with another stream of the same file, which stands where the last one stood.
   void continue_with(std::FILE* file) { file_ = file; }
   /// Frees what the largest chunk so far has taken.
   void release_buffers();
 
+  /// It is 0 while the file is too short to tell.
+  [[nodiscard]] std::uint32_t version() const { return version_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_before_buffer_ + position_; }
   /// Chunks that were damaged or missing.
   [[nodiscard]] std::uint64_t damaged() const { return damaged_; }
@@ -61,6 +83,8 @@ class ChunkDecoder {
   [[nodiscard]] bool has_loose_end() const { return skipping_ || position_ < buffer_.size(); }
 
  private:
+  std::optional<ChunkHeader> find_header();
+  bool seek_past(std::size_t bytes);
   bool fill(std::size_t bytes);
   bool read_file_header();
   void skip_to_next_magic();
@@ -74,7 +98,7 @@ class ChunkDecoder {
   std::uint32_t sequence_ = 0;
   std::uint64_t damaged_ = 0;
   bool skipping_ = false;
-  bool past_file_header_ = false;
+  std::uint32_t version_ = 0;
 };
 
 }  // namespace kernlap::klap

@@ -2,16 +2,27 @@
 
 #include <algorithm>
 #include <bit>
+#include <protozero/types.hpp>
+#include <protozero/varint.hpp>
 
 #include "klap/malformed.hpp"
 
 namespace kernlap::klap {
-
 namespace {
 
+constexpr unsigned max_planes = sizeof(std::uint64_t);
+
+std::uint64_t key_of(std::uint32_t tag, protozero::pbf_wire_type type) {
+  return (std::uint64_t{tag} << 3) | static_cast<std::uint64_t>(type);
+}
+
 /// A plane that is nearly all one value turns into a few matches, and needs no block of its own.
-bool is_noisy(std::span<const unsigned char> plane) {
+bool deserves_a_block(std::string_view plane) {
+  constexpr std::size_t least_rows = 512;
   constexpr std::size_t samples = 61;
+  if (plane.size() < least_rows) {
+    return false;
+  }
   std::size_t changes = 0;
   for (std::size_t at = 1; at < plane.size(); at += plane.size() / samples) {
     changes += plane[at] != plane[at - 1] ? 1 : 0;
@@ -26,99 +37,120 @@ void ColumnWriter::clear() {
   breaks_.clear();
 }
 
-unsigned char* ColumnWriter::extend(std::size_t bytes) {
+char* ColumnWriter::extend(std::size_t bytes) {
   if (size_ + bytes > bytes_.size()) {
     bytes_.resize(2 * (size_ + bytes));
   }
   size_ += bytes;
-  return reinterpret_cast<unsigned char*>(bytes_.data()) + size_ - bytes;
+  return bytes_.data() + size_ - bytes;
 }
 
-void ColumnWriter::put_number(std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7) {
-    *extend(1) = static_cast<unsigned char>(number | 0x80);
+void ColumnWriter::put_varint(std::uint64_t number) {
+  protozero::add_varint_to_buffer(extend(protozero::length_of_varint(number)), number);
+}
+
+void ColumnWriter::put_number(std::uint32_t tag, std::uint64_t number) {
+  if (number != 0) {
+    put_varint(key_of(tag, protozero::pbf_wire_type::varint));
+    put_varint(number);
   }
-  *extend(1) = static_cast<unsigned char>(number);
 }
 
-void ColumnWriter::put_column(std::span<const std::uint64_t> values) {
+void ColumnWriter::begin_column(std::uint32_t tag, unsigned plane_mask, std::uint64_t shared_bits,
+                                std::size_t rows) {
+  put_varint(key_of(tag, protozero::pbf_wire_type::length_delimited));
+  put_varint(protozero::length_of_varint(plane_mask) + protozero::length_of_varint(shared_bits) +
+             (std::popcount(plane_mask) * rows));
+  put_varint(plane_mask);
+  put_varint(shared_bits);
+}
+
+void ColumnWriter::put_constant_column(std::uint32_t tag, std::uint64_t value) {
+  if (value != 0) {
+    begin_column(tag, 0, value, 0);
+  }
+}
+
+void ColumnWriter::put_column(std::uint32_t tag, std::span<const std::uint64_t> values) {
   if (values.empty()) {
     return;
   }
-  std::uint64_t any = 0;
-  std::uint64_t all = ~std::uint64_t{0};
+  const std::uint64_t first = values.front();
+  std::uint64_t varying_bits = 0;
   for (const std::uint64_t value : values) {
-    any |= value;
-    all &= value;
+    varying_bits |= value ^ first;
   }
-  if (any == all) {
-    put_number(0);
-    put_number(any);
+  if (varying_bits == 0) {
+    put_constant_column(tag, first);
     return;
   }
-  const auto planes = static_cast<unsigned>(std::bit_width(any) + 7) / 8;
-  put_number(planes);
-  constexpr std::size_t own_block_rows = 512;
+  unsigned plane_mask = 0;
+  std::uint64_t shared_bits = first;
+  for (unsigned byte = 0; byte < max_planes; ++byte) {
+    if (const std::uint64_t bits = std::uint64_t{0xff} << (8 * byte); (varying_bits & bits) != 0) {
+      plane_mask |= 1U << byte;
+      shared_bits &= ~bits;
+    }
+  }
   const std::size_t rows = values.size();
   const std::uint64_t* source = values.data();
-  for (unsigned shift = 0; shift < 8 * planes; shift += 8) {
-    unsigned char* plane = extend(rows);
+  begin_column(tag, plane_mask, shared_bits, rows);
+  for (unsigned left = plane_mask; left != 0; left &= left - 1) {
+    const int shift = 8 * std::countr_zero(left);
+    char* plane = extend(rows);
     for (std::size_t row = 0; row < rows; ++row) {
-      plane[row] = static_cast<unsigned char>(source[row] >> shift);
+      plane[row] = static_cast<char>(source[row] >> shift);
     }
-    if (rows >= own_block_rows && is_noisy({plane, rows})) {
+    if (deserves_a_block({plane, rows})) {
       breaks_.push_back(size_ - rows);
     }
   }
 }
 
-const unsigned char* ColumnReader::take(std::size_t bytes) {
-  if (bytes > bytes_.size()) {
-    throw Malformed("a batch of events ends early");
-  }
-  const auto* taken = reinterpret_cast<const unsigned char*>(bytes_.data());
-  bytes_.remove_prefix(bytes);
-  return taken;
-}
-
-std::uint64_t ColumnReader::get_number() {
-  std::uint64_t number = 0;
-  for (unsigned shift = 0; shift < 64; shift += 7) {
-    const unsigned char byte = *take(1);
-    number |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) {
-      return number;
-    }
-  }
-  throw Malformed("a number in a batch of events is too long");
-}
-
-void ColumnReader::get_column(std::span<std::uint64_t> values) {
-  if (values.empty()) {
-    return;
-  }
-  const std::uint64_t planes = get_number();
-  if (planes > sizeof(std::uint64_t)) {
-    throw Malformed("a column is wider than 64 bits");
-  }
-  if (planes == 0) {
-    std::ranges::fill(values, get_number());
-    return;
-  }
-  // Most columns have at most two planes, which are joined before they are widened.
+void StoredColumn::unpack(std::span<std::uint64_t> values) const {
   const std::size_t rows = values.size();
-  std::uint64_t* target = values.data();
-  const unsigned char* low = take(rows);
-  const unsigned char* second = planes > 1 ? take(rows) : low;
-  const std::uint16_t mask = planes > 1 ? 0xffff : 0xff;
-  for (std::size_t row = 0; row < rows; ++row) {
-    target[row] = static_cast<std::uint16_t>((low[row] | second[row] << 8) & mask);
+  if (planes.size() != std::popcount(plane_mask) * rows) {
+    throw Malformed("a column does not have as many rows as its batch");
   }
-  for (unsigned shift = 16; shift < 8 * planes; shift += 8) {
-    const unsigned char* plane = take(rows);
+  const std::uint64_t shared = shared_bits;
+  const auto* plane = reinterpret_cast<const unsigned char*>(planes.data());
+  std::uint64_t* target = values.data();
+  unsigned left = plane_mask;
+  if (constexpr unsigned lowest_two = 0b11; (left & lowest_two) == lowest_two) {
+    // Most columns have just these two planes, which are joined before they are widened.
+    for (std::size_t row = 0; row < rows; ++row) {
+      target[row] = shared | static_cast<std::uint16_t>(plane[row] | plane[rows + row] << 8);
+    }
+    plane += 2 * rows;
+    left &= ~lowest_two;
+  } else {
+    std::ranges::fill(values, shared);
+  }
+  for (; left != 0; left &= left - 1, plane += rows) {
+    const int shift = 8 * std::countr_zero(left);
     for (std::size_t row = 0; row < rows; ++row) {
       target[row] |= std::uint64_t{plane[row]} << shift;
     }
+  }
+}
+
+StoredColumn parse_column(std::string_view bytes) {
+  const std::uint64_t plane_mask = take_varint(bytes);
+  if (plane_mask >> max_planes != 0) {
+    throw Malformed("a column is wider than 64 bits");
+  }
+  const std::uint64_t shared_bits = take_varint(bytes);
+  return {static_cast<unsigned>(plane_mask), shared_bits, bytes};
+}
+
+std::uint64_t take_varint(std::string_view& bytes) {
+  try {
+    const char* next = bytes.data();
+    const std::uint64_t number = protozero::decode_varint(&next, bytes.data() + bytes.size());
+    bytes.remove_prefix(next - bytes.data());
+    return number;
+  } catch (const protozero::exception&) {
+    throw Malformed("a number in a batch of events is cut short or too long");
   }
 }
 

@@ -1,4 +1,4 @@
-// Format 1 did not describe its back ends: it gave these three fixed ids.
+// Describes the back ends of format 1, whose files did not: they gave these three fixed ids.
 #pragma once
 
 #include "model/catalog.hpp"

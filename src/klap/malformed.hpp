@@ -1,3 +1,4 @@
+// The error that the parts of the reader throw.
 #pragma once
 
 #include "kernlap/error.hpp"
@@ -5,7 +6,7 @@
 namespace kernlap::klap {
 
 /// A chunk whose checksum holds but whose content breaks the format or its limits. The message
-/// gives only the cause; Reader adds the file.
+/// gives only the cause; TraceReader adds the file.
 class Malformed : public Error {
  public:
   using Error::Error;

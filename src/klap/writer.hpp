@@ -1,3 +1,4 @@
+// Writes a .klap file, in the latest format.
 #pragma once
 
 #include <cstdint>
@@ -6,14 +7,15 @@
 #include <string_view>
 
 #include "klap/batch_codec.hpp"
+#include "klap/catalog_codec.hpp"
 #include "klap/chunk.hpp"
-#include "klap/metadata_codec.hpp"
 #include "model/sink.hpp"
+#include "model/stored_totals.hpp"
 
 namespace kernlap::klap {
 
 /// Turns a recording into the bytes of a .klap file. The file is whole once a Progress that has
-/// `ended` was written. A batch holds at most max_batch_events.
+/// `ended` was written. Each list of a batch holds at most max_batch_events.
 class TraceWriter final : public model::Sink {
  public:
   /// Takes the next bytes of the file, always whole chunks. What it throws passes through.
@@ -26,11 +28,11 @@ class TraceWriter final : public model::Sink {
 
   /// Writes what is new in the catalog. The other calls do that too.
   void write_catalog(const model::Catalog& catalog);
-  /// In place of batches: a part of their totals, which analyze/totals_codec.hpp encodes.
-  void write_totals(const model::Catalog& catalog, std::string_view totals);
+  /// Writes the totals that a summary-only trace holds in place of batches.
+  void write_totals(const model::Catalog& catalog, const model::StoredTotals& totals);
 
  private:
-  void append_catalog_news(const model::Catalog& catalog);
+  void append_catalog_changes(const model::Catalog& catalog);
   void send();
 
   Output output_;

@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "analyze/summary_builder.hpp"
-#include "analyze/totals_codec.hpp"
+#include "analyze/totals/stored_totals.hpp"
+#include "import/trace_set.hpp"
+#include "klap/totals_codec.hpp"
 #include "klap/writer.hpp"
 
 namespace kernlap::analyze {
@@ -115,9 +117,8 @@ class MadeFiles {
       std::ofstream file(paths.back(), std::ios::binary);
       klap::TraceWriter writer([&](std::string_view bytes) { file << bytes; });
       if (run.summary_only) {
-        for (const std::string& part : encode_totals(run.totals(), *run.summary_only)) {
-          writer.write_totals(run.catalog, part);
-        }
+        writer.write_totals(run.catalog,
+                            store_totals(run.totals(), klap::encoded_size, *run.summary_only));
       } else {
         writer.on_batch(run.catalog, run.batch);
       }
@@ -141,7 +142,9 @@ class MadeFiles {
 inline TraceSummary summary_of(const std::vector<MadeRun>& runs,
                                const model::Selection& filter = {},
                                Grouping grouping = Grouping::none) {
-  return summarize(MadeFiles(runs).paths, filter, grouping);
+  SummaryBuilder builder(grouping);
+  imports::read_traces(MadeFiles(runs).paths, filter, builder);
+  return builder.finish();
 }
 
 /// The codes of findings or warnings.

@@ -124,16 +124,16 @@ TEST(HiddenWork, KeepsTheDeviceBusyAndIsInNoRowOrCount) {
               HasSubstr("a filter hides 3 launches"));
 }
 
-class SiteLister final : public RunVisitor {
+class SiteLister final : public model::RunVisitor {
  public:
-  void begin_run(const model::Catalog& /*catalog*/, const RunFacts& /*facts*/) override {}
+  void begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& /*facts*/) override {}
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
     for (const model::Site& site : batch.sites) {
       names.push_back(catalog.names[site.name]);
     }
     events += batch.size();
   }
-  void end_run(const model::Catalog& /*catalog*/, RunFacts& /*facts*/) override {}
+  void end_run(const model::Catalog& /*catalog*/, model::RunFacts& /*facts*/) override {}
 
   std::vector<std::string> names;
   std::size_t events = 0;
@@ -143,7 +143,7 @@ TEST(HiddenWork, AndUnrecordedStretchesReachNoVisitorThatDoesNotAsk) {
   MadeRun run = run_with_three_stretches();
   run.kernel("secret", 100 * ms, 110 * ms, model::Site::hidden);
   SiteLister lister;
-  read_traces(MadeFiles({run}).paths, {}, lister);
+  imports::read_traces(MadeFiles({run}).paths, {}, lister);
   EXPECT_THAT(lister.names, testing::Each("k"));
   EXPECT_EQ(lister.events, 2);
 }

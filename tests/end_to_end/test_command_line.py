@@ -108,7 +108,7 @@ def test_a_program_without_kernels_gets_the_likely_causes(profile):
         (None, "cannot open"),
         (b"", "empty"),
         (b"name,time\n", "not a kernlap trace"),
-        (b"\x89KLAP\r\n\x1a" + struct.pack("<I", 99), "version 99 is newer"),
+        (b"\x89KLAP\r\n\x1a" + struct.pack("<I", 0), "header is damaged"),
     ],
 )
 @pytest.mark.parametrize("command", [["report"], ["export", "-o", "out.csv"], ["top"]])

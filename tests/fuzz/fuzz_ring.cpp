@@ -12,7 +12,8 @@ class Validator final : public model::Sink {
   void on_batch(const model::Catalog& /*catalog*/, const model::Batch& batch) override {
     klap::BatchCodec codec;
     model::Batch copy;
-    klap::BatchCodec().decode(codec.encode(batch).bytes(), copy);  // throws if it is not
+    klap::Omissions omissions;
+    klap::BatchCodec().decode(codec.encode(batch).bytes(), copy, omissions);  // throws if it is not
   }
   void on_progress(const model::Catalog& /*catalog*/,
                    const model::Progress& /*progress*/) override {}

@@ -7,8 +7,8 @@
 #include "base/text/pattern.hpp"
 #include "kernlap/error.hpp"
 #include "klap/limits.hpp"
-#include "klap/reader.hpp"
-#include "klap/writer.hpp"
+#include "klap/site_fields.hpp"
+#include "klap/trace_bytes.hpp"
 
 namespace kernlap::klap {
 namespace {
@@ -26,42 +26,12 @@ model::Batch random_batch(std::mt19937_64& random, std::size_t events) {
                                                   call + std::abs(time()), model::missing, time(),
                                                   start, start + std::abs(time())});
     batch.spans.push_back({1, model::Status::timed, call, call, static_cast<double>(start)});
+    batch.commands.back().id = random();
+    batch.spans.back().id = random();
+    batch.dependencies.push_back({model::DependencyKind::barrier, 0, 0, random(), random()});
   }
   return batch;
 }
-
-struct Written {
-  explicit Written(const std::vector<model::Batch>& batches) {
-    TraceWriter writer([&](std::string_view part) { bytes += part; });
-    model::Catalog catalog;
-    catalog.runs.add({.host = "here"});
-    catalog.names.add(std::string("k\0\xff", 3));
-    for (const model::Batch& batch : batches) {
-      writer.on_batch(catalog, batch);
-      batch_ends.push_back(bytes.size());
-    }
-    writer.on_progress(catalog, {.now_ns = 1, .ended = true});
-  }
-  std::string bytes;
-  std::vector<std::size_t> batch_ends;
-};
-
-struct Read {
-  explicit Read(const std::string& bytes) {
-    std::FILE* file = std::tmpfile();
-    std::fwrite(bytes.data(), 1, bytes.size(), file);
-    std::fseek(file, 0, SEEK_SET);
-    TraceReader reader(file, "test");
-    for (model::Batch batch; reader.next(batch);) {
-      batches.push_back(batch);
-    }
-    complete = reader.complete();
-    name = reader.catalog().names[1];
-  }
-  std::vector<model::Batch> batches;
-  bool complete;
-  std::string name;
-};
 
 TEST(TraceFile, GivesBackWhatWasWritten) {
   std::mt19937_64 random(1);
@@ -71,6 +41,58 @@ TEST(TraceFile, GivesBackWhatWasWritten) {
     EXPECT_EQ(read.batches, batches);
     EXPECT_EQ(read.name, std::string("k\0\xff", 3));
     EXPECT_TRUE(read.complete);
+  }
+}
+
+TEST(TraceFile, StoresBackEndsStacksAttributesAndSamples) {
+  model::Catalog catalog = small_catalog();
+  catalog.processes.add({1, 7, "program"});
+  catalog.backends.add({"toy", "lane", true});
+  catalog.frames.add({1, 1, 42, 1, 0x1234});
+  catalog.stacks.add({catalog.stacks.add({0, 1}), 1});
+  catalog.attribute_sets.add({{{"shape", "8x8"}, {"type", ""}}});
+  const std::vector<model::Batch> batches{
+      {.sites = {{.backend = 1, .flags = model::Site::hidden, .attributes = 1},
+                 {.kind = model::Kind::host_sample, .stack = 2},
+                 {.kind = model::Kind::unrecorded}},
+       .commands = {{.id = 5}},
+       .spans = {{.site = 1, .begin_ns = 3, .end_ns = 3}, {.site = 2, .begin_ns = 4, .end_ns = 9}}},
+      {.dependencies = {{model::DependencyKind::host_wait, 1, 1, 6, 5}}}};
+  const Read read(Written(batches, catalog).bytes);
+  const model::Catalog& found = read.reader.catalog();
+  EXPECT_EQ(read.batches, batches);
+  EXPECT_EQ(found.backends.end_id(), 2);
+  EXPECT_EQ(found.backends[1], catalog.backends[1]);
+  EXPECT_EQ(found.frames[1], catalog.frames[1]);
+  EXPECT_EQ(found.stacks[2], catalog.stacks[2]);
+  EXPECT_EQ(found.attribute_sets[1], catalog.attribute_sets[1]);
+  EXPECT_TRUE(read.reader.notices().empty());
+}
+
+TEST(TraceFile, IdsThatRiseByAConstantTakeNextToNoRoom) {
+  model::Batch batch{.sites = {{}}, .commands = std::vector<model::Command>(5000)};
+  const std::size_t without_ids = Written({batch}).bytes.size();
+  model::CallId id = 123'456'789;
+  for (model::Command& command : batch.commands) {
+    id += model::CallId{1} << 32;
+    command.id = id;
+  }
+  EXPECT_LE(Written({batch}).bytes.size(), without_ids + 24);
+}
+
+TEST(TraceFile, ABatchOfNoiseStaysWithinTheStatedBounds) {
+  std::mt19937_64 random(4);
+  for (const std::size_t count : {1, 2, 600}) {
+    model::Batch batch = random_batch(random, count);
+    for (model::Site& site : batch.sites) {
+      for_each_site_field(site, [&]<class Field>(std::uint32_t /*number*/, Field& field) {
+        field = static_cast<Field>(random());
+      });
+    }
+    const Written written({{}, batch});
+    EXPECT_LE(written.batch_ends[1] - written.batch_ends[0],
+              max_bytes_per_batch + (2 * max_bytes_per_site) +
+                  (batch.size() * max_bytes_per_event) + (count * max_bytes_per_dependency));
   }
 }
 
@@ -104,6 +126,12 @@ TEST(TraceFile, AFlippedBitIsFoundAndCostsOneChunkAtMost) {
       ASSERT_EQ(std::ranges::count(batches, batch), 1) << at;
     }
   }
+}
+
+TEST(TraceFile, ACircleOfStacksIsRefused) {
+  model::Catalog catalog = small_catalog();
+  catalog.stacks.add({.caller = 1});
+  EXPECT_THROW(Read{Written({}, catalog).bytes}, Error);
 }
 
 TEST(TraceFile, PastALimitIsRefused) {

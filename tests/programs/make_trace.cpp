@@ -9,10 +9,10 @@
 #include <fstream>
 #include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "klap/writer.hpp"
+#include "model/builder.hpp"
 
 namespace {
 
@@ -20,70 +20,45 @@ namespace klap = kernlap::klap;
 namespace model = kernlap::model;
 using Settings = std::map<std::string, std::int64_t>;
 
-/// Gathers events into batches that list only the sites that they use, as the collector does.
-class BatchWriter {
- public:
-  BatchWriter(klap::TraceWriter& writer, const model::Catalog& catalog)
-      : writer_(writer), catalog_(catalog) {}
-
-  void add(const model::Site& site, model::Command command) {
-    add_to(batch_.commands, site, command);
+model::Run describe_run(const std::vector<std::string>& words) {
+  model::Run run{.host = "host", .command = {"made"}};
+  if (words.size() > 5) {
+    run.rank = std::stoll(words[3]);
+    run.host = words[4];
+    run.start_unix_ns = std::stoll(words[5]);
   }
-  void add(const model::Site& site, model::Span span) { add_to(batch_.spans, site, span); }
+  return run;
+}
 
-  void flush() {
-    if (batch_.size() != 0) {
-      writer_.on_batch(catalog_, batch_);
-    }
-    batch_.clear();
-    places_.clear();
-  }
-
- private:
-  void add_to(auto& events, const model::Site& site, auto event) {
-    const auto [place, is_new] = places_.try_emplace(site, batch_.sites.size());
-    if (is_new) {
-      batch_.sites.push_back(site);
-    }
-    event.site = place->second;
-    events.push_back(event);
-    if (batch_.size() == 16384) {
-      flush();
-    }
-  }
-
-  klap::TraceWriter& writer_;
-  const model::Catalog& catalog_;
-  model::Batch batch_;
-  std::unordered_map<model::Site, std::uint32_t, model::SiteHash> places_;
-};
-
-/// Kernel n has the name with id n + 1, and process n has the thread with id n + 1.
-model::Catalog make_catalog(const std::vector<std::string>& words, const Settings& settings) {
-  model::Catalog catalog;
-  const bool is_rank = words.size() > 5;
-  catalog.runs.add({.host = is_rank ? words[4] : "host",
-                    .command = {"made"},
-                    .rank = is_rank ? std::optional(std::stoll(words[3])) : std::nullopt,
-                    .start_unix_ns = is_rank ? std::stoll(words[5]) : 0});
-  catalog.devices.add(
-      {.run = 1, .backend = 1, .name = "Made GPU", .key = std::to_string(settings.at("device"))});
-  for (std::int64_t kernel = 0; kernel < std::stoll(words[2]); ++kernel) {
-    const std::string number = std::to_string(kernel);
-    catalog.names.add(settings.at("templates") != 0 ? "void convolve<float, " + number + ">(float*)"
-                                                    : "convolution_backward_variant_" + number);
-  }
+/// Returns a site for each queue, which lacks only the kernel's name, program and size.
+std::vector<model::Site> add_queues(model::Builder& builder, const Settings& settings) {
+  const model::BackendId backend = builder.backend({"opencl", "queue"});
+  const model::Id device = builder.device(
+      {.backend = backend, .name = "Made GPU", .key = std::to_string(settings.at("device"))});
+  std::vector<model::Site> sites;
   for (std::int64_t pid = 100; pid < 100 + settings.at("processes"); ++pid) {
-    const model::Id process = catalog.processes.add({1, pid, "made"});
-    catalog.threads.add({process, pid, "made"});
-    for (std::int64_t queue = 1; queue <= settings.at("queues"); ++queue) {
-      catalog.queues.add({process, 1, static_cast<std::uint64_t>(queue)});
+    const model::Id process = builder.process(pid, "made");
+    for (std::int64_t number = 1; number <= settings.at("queues"); ++number) {
+      sites.push_back({.backend = backend,
+                       .dimensions = 1,
+                       .call = builder.name("clEnqueueNDRangeKernel"),
+                       .thread = builder.thread(process, pid, "made"),
+                       .queue = builder.queue(process, device, number),
+                       .device = device});
     }
   }
-  for (std::int64_t program = 0; program < settings.at("programs"); ++program) {
-    catalog.programs.add({1, "-DVARIANT=" + std::to_string(program)});
+  return sites;
+}
+
+std::vector<model::Id> add_kernel_names(model::Builder& builder, std::int64_t count,
+                                        bool are_templates) {
+  std::vector<model::Id> names;
+  for (std::int64_t kernel = 0; kernel < count; ++kernel) {
+    const std::string number = std::to_string(kernel);
+    names.push_back(builder.name(are_templates ? "void convolve<float, " + number + ">(float*)"
+                                               : "convolution_backward_variant_" + number));
   }
-  return catalog;
+  return names;
 }
 
 }  // namespace
@@ -101,48 +76,44 @@ int main(int count, char** arguments) {
   }
   std::ofstream file(words.at(0), std::ios::binary);
   klap::TraceWriter writer([&](std::string_view bytes) { file << bytes; });
-  const std::int64_t launches = std::stoll(words.at(1));
-  const std::int64_t kernels = std::stoll(words.at(2));
-  const std::int64_t queues = settings["queues"];
-  const std::int64_t processes = settings["processes"];
-  const std::int64_t sizes = settings["sizes"];
-  const std::int64_t programs = settings["programs"];
-  model::Catalog catalog = make_catalog(words, settings);
-  const model::Id call = catalog.names.add("clEnqueueNDRangeKernel");
-  const model::Id build = catalog.names.add("build");
-  const model::Id mark = catalog.names.add("mark");
+  model::Builder builder(describe_run(words), writer);
+  const std::vector<model::Id> names =
+      add_kernel_names(builder, std::stoll(words.at(2)), settings["templates"] != 0);
+  const std::vector<model::Site> queues = add_queues(builder, settings);
+  const model::Id thread = queues.front().thread;
 
-  BatchWriter batches(writer, catalog);
-  std::int64_t ns = 0;
-  for (model::Id program = 1; program <= programs; ++program, ns += 10) {
-    batches.add({.kind = model::Kind::build, .name = build, .thread = 1, .program = program},
-                model::Span{.begin_ns = ns, .end_ns = ns + 10});
+  std::int64_t now_ns = 0;
+  std::vector<model::Id> programs;
+  for (std::int64_t variant = 0; variant < settings["programs"]; ++variant, now_ns += 10) {
+    model::Site site = builder.span_site(model::Kind::build, "build", thread);
+    site.program = builder.program({1, "-DVARIANT=" + std::to_string(variant)});
+    programs.push_back(site.program);
+    builder.add_span(site, now_ns, now_ns + 10);
   }
-  for (std::int64_t index = 0; index < settings["marks"]; ++index, ++ns) {
-    batches.add(
-        {.kind = model::Kind::instant, .flags = model::Site::has_value, .name = mark, .thread = 1},
-        model::Span{.begin_ns = ns, .end_ns = ns, .value = static_cast<double>(index) + 0.5});
+  for (std::int64_t index = 0; index < settings["marks"]; ++index, ++now_ns) {
+    model::Site site = builder.span_site(model::Kind::instant, "mark", thread);
+    site.flags = model::Site::has_value;
+    builder.add_span(
+        site, {.begin_ns = now_ns, .end_ns = now_ns, .value = static_cast<double>(index) + 0.5});
   }
+  const std::int64_t launches = std::stoll(words.at(1));
+  const std::int64_t sizes = settings["sizes"];
   for (std::int64_t launch = 0; launch < launches; ++launch) {
-    const auto turn = [&](std::int64_t among) {
-      return static_cast<model::Id>(among == 0 ? 0 : 1 + (launch % among));
-    };
-    const model::Id queue = turn(processes * queues);
-    const std::int64_t jitter = launch * 2654435761 % 251;
-    const std::int64_t end_ns = ns + 1500 + (launch % 1000);
-    batches.add({.backend = 1,
-                 .dimensions = 1,
-                 .name = turn(kernels),
-                 .call = call,
-                 .thread = catalog.queues[queue].process,
-                 .queue = queue,
-                 .device = 1,
-                 .program = turn(programs),
-                 .global = {std::uint64_t{4096} * turn(sizes)}},
-                model::Command{0, model::Status::timed, ns, ns + 300 + jitter, ns + 100,
-                               ns + 200 + jitter, ns + 500, end_ns});
-    ns = end_ns;
+    model::Site site = queues[launch % queues.size()];
+    site.name = names[launch % names.size()];
+    site.program = programs.empty() ? 0 : programs[launch % programs.size()];
+    site.global[0] = 4096 * (1 + (launch % sizes));
+    const std::int64_t jitter_ns = launch * 2654435761 % 251;
+    const std::int64_t end_ns = now_ns + 1500 + (launch % 1000);
+    builder.add_command(site, {.status = model::Status::timed,
+                               .call_begin_ns = now_ns,
+                               .call_end_ns = now_ns + 300 + jitter_ns,
+                               .queued_ns = now_ns + 100,
+                               .submit_ns = now_ns + 200 + jitter_ns,
+                               .start_ns = now_ns + 500,
+                               .end_ns = end_ns,
+                               .id = static_cast<model::CallId>(launch) + 1});
+    now_ns = end_ns;
   }
-  batches.flush();
-  writer.on_progress(catalog, {.now_ns = ns, .ended = true, .exit_status = 0});
+  builder.finish({.now_ns = now_ns, .exit_status = 0});
 }

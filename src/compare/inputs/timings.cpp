@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -16,6 +14,7 @@
 #include "analyze/summary_builder.hpp"
 #include "base/text/paths.hpp"
 #include "compare/statistics.hpp"
+#include "import/trace_set.hpp"
 #include "kernlap/error.hpp"
 
 namespace kernlap::compare {
@@ -230,21 +229,6 @@ RunTimings read_json(std::string text) {
              : read_google(file);
 }
 
-using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-
-OpenFile open_input(const std::string& path) {
-  OpenFile file(std::fopen(path.c_str(), "rb"), [](std::FILE* open) { return std::fclose(open); });
-  if (!file) {
-    throw Error(fmt::format("{}: cannot open: {}", path, std::generic_category().message(errno)));
-  }
-  return file;
-}
-
-/// Looks at the first byte, and leaves it to be read.
-bool starts_as_trace(std::FILE* file) {
-  return std::ungetc(std::fgetc(file), file) == 0x89;
-}
-
 RunTimings with_something_to_compare(RunTimings run, const std::string& path) {
   if (run.by_name.empty()) {
     throw Error(path + ": it holds no kernel or benchmark to compare");
@@ -300,17 +284,13 @@ RunTimings timings_of(const analyze::TraceSummary& summary) {
 
 RunTimings read_timings(const std::string& path) {
   // The file is opened once, because a pipe gives each byte only once.
-  OpenFile file = open_input(path);
-  if (starts_as_trace(file.get())) {
+  imports::InputFile file(path);
+  if (imports::find_format(file) != nullptr) {
     analyze::SummaryBuilder builder;
-    analyze::read_open_trace(file.release(), path, builder);
+    imports::read_open_trace(file, builder);
     return with_something_to_compare(timings_of(builder.finish()), path);
   }
-  std::string text;
-  std::array<char, 1 << 16> block{};
-  while (const std::size_t bytes = std::fread(block.data(), 1, block.size(), file.get())) {
-    text.append(block.data(), bytes);
-  }
+  std::string text = file.read_rest();
   RunTimings run;
   try {
     run = read_json(std::move(text));
@@ -326,28 +306,30 @@ std::vector<RunTimings> read_runs(const std::vector<std::string>& files) {
   for (const std::string& path : files) {
     std::error_code error;
     if (std::filesystem::is_regular_file(base::path_of(path), error) &&
-        starts_as_trace(open_input(path).get())) {
+        imports::find_format(imports::InputFile(path)) != nullptr) {
       traces.push_back(path);
     } else {
       runs.push_back(read_timings(path));
     }
   }
-  for (const std::vector<analyze::Recording>& job :
-       analyze::group_into_jobs(analyze::distinct_recordings(traces))) {
+  for (const std::vector<imports::Recording>& job :
+       imports::group_into_jobs(imports::distinct_recordings(traces))) {
     std::vector<std::string> paths;
     std::vector<std::string> warnings;
-    for (const analyze::Recording& recording : job) {
+    for (const imports::Recording& recording : job) {
       paths.push_back(recording.path);
       for (const std::string& copy : recording.copies) {
-        warnings.push_back(analyze::describe_copy(copy, recording.path));
+        warnings.push_back(model::describe_copy(copy, recording.path));
       }
     }
     if (job.size() > 1) {
       warnings.push_back(fmt::format("{} is one of {} ranks of a job, which count as one run.",
                                      paths.front(), job.size()));
     }
-    RunTimings& run = runs.emplace_back(
-        with_something_to_compare(timings_of(analyze::summarize(paths)), paths.front()));
+    analyze::SummaryBuilder builder;
+    imports::read_traces(paths, {}, builder);
+    RunTimings& run =
+        runs.emplace_back(with_something_to_compare(timings_of(builder.finish()), paths.front()));
     run.warnings.insert(run.warnings.end(), warnings.begin(), warnings.end());
   }
   return runs;

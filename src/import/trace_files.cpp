@@ -1,4 +1,4 @@
-#include "analyze/trace_files.hpp"
+#include "import/trace_files.hpp"
 
 #include <fmt/core.h>
 
@@ -10,18 +10,18 @@
 
 #include "base/text/paths.hpp"
 #include "kernlap/error.hpp"
-#include "klap/reader.hpp"
 
-namespace kernlap::analyze {
+namespace kernlap::imports {
 namespace {
 
-Recording read_head(const std::string& path) {
+Recording read_head(const std::string& path, Formats formats) {
   std::error_code error;
   const std::uintmax_t bytes = std::filesystem::file_size(base::path_of(path), error);
   Recording recording{.path = path, .bytes = error ? 0 : bytes};
   if (recording.bytes != 0) {
-    if (klap::TraceReader reader(path); reader.read_run()) {
-      recording.run = reader.catalog().runs[1];
+    InputFile file(path);
+    if (const Format& format = format_of(file, formats); format.read_run != nullptr) {
+      recording.run = format.read_run(file);
     }
   }
   return recording;
@@ -34,9 +34,47 @@ auto identity_of(const model::Run& run, std::uint64_t bytes) {
                     run.start_ns == 0 ? bytes : 0);
 }
 
+/// Lists the files of a folder whose names end as those of some format do. Throws Error if there
+/// are none.
+std::vector<std::string> traces_in(const std::string& folder, Formats formats) {
+  std::vector<std::string_view> endings;
+  for (const Format& format : formats) {
+    endings.insert(endings.end(), format.endings.begin(), format.endings.end());
+  }
+  std::vector<std::string> files;
+  std::error_code folder_error;
+  for (const std::filesystem::directory_entry& entry :
+       std::filesystem::directory_iterator(base::path_of(folder), folder_error)) {
+    const std::string name = entry.path().filename().string();
+    const bool is_named_as_trace =
+        !name.starts_with('.') && std::ranges::any_of(endings, [&](std::string_view ending) {
+          return name.ends_with(ending);
+        });
+    std::error_code error;
+    if (is_named_as_trace && !entry.is_other(error) && !entry.is_directory(error)) {
+      files.push_back(entry.path().string());
+    }
+  }
+  if (folder_error) {
+    throw Error(fmt::format("{}: {}", folder, folder_error.message()));
+  }
+  if (files.empty()) {
+    std::string wanted;
+    for (const std::string_view ending : endings) {
+      wanted += fmt::format("{}{}", wanted.empty() ? "" : " or ", ending);
+    }
+    throw Error(fmt::format("{}: the folder holds no {} file", folder, wanted));
+  }
+  // Shorter names come first, so that rank 2 comes before rank 10.
+  std::ranges::sort(files, {}, [](const std::string& name) {
+    return std::pair(name.size(), std::string_view(name));
+  });
+  return files;
+}
+
 }  // namespace
 
-std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
+std::vector<std::string> find_traces(const std::vector<std::string>& paths, Formats formats) {
   namespace fs = std::filesystem;
   std::vector<std::string> files;
   std::set<fs::path> seen;
@@ -52,39 +90,20 @@ std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
       add(path);
       continue;
     }
-    std::vector<std::string> inside;
-    std::error_code folder_error;
-    for (const fs::directory_entry& entry :
-         fs::directory_iterator(base::path_of(path), folder_error)) {
-      const bool is_special = entry.is_other(error) || entry.is_directory(error);
-      if (entry.path().extension() == ".klap" && !is_special &&
-          !entry.path().filename().string().starts_with('.')) {
-        inside.push_back(entry.path().string());
-      }
-    }
-    if (inside.empty()) {
-      throw Error(
-          fmt::format("{}: {}", path,
-                      folder_error ? folder_error.message() : "the folder holds no .klap file"));
-    }
-    // Shorter first, so that rank 2 comes before rank 10.
-    std::ranges::sort(inside, {}, [](const std::string& name) {
-      return std::pair(name.size(), std::string_view(name));
-    });
-    std::ranges::for_each(inside, add);
+    std::ranges::for_each(traces_in(path, formats), add);
   }
   return files;
 }
 
-std::vector<Recording> distinct_recordings(const std::vector<std::string>& files) {
+std::vector<Recording> distinct_recordings(const std::vector<std::string>& files, Formats formats) {
   std::vector<Recording> recordings;
   std::map<decltype(identity_of({}, 0)), std::size_t> places;
   for (const std::string& path : files) {
-    Recording found = read_head(path);
-    const std::size_t place =
-        found.run ? places.try_emplace(identity_of(*found.run, found.bytes), recordings.size())
-                        .first->second
-                  : recordings.size();
+    Recording found = read_head(path, formats);
+    std::size_t place = recordings.size();
+    if (found.run) {
+      place = places.try_emplace(identity_of(*found.run, found.bytes), place).first->second;
+    }
     if (place == recordings.size()) {
       recordings.push_back(std::move(found));
       continue;
@@ -97,10 +116,6 @@ std::vector<Recording> distinct_recordings(const std::vector<std::string>& files
     known.copies.push_back(found.path);
   }
   return recordings;
-}
-
-std::string describe_copy(const std::string& copy, const std::string& original) {
-  return fmt::format("{} holds the same run as {}, and was left out.", copy, original);
 }
 
 std::vector<std::vector<Recording>> group_into_jobs(std::vector<Recording> recordings) {
@@ -127,4 +142,4 @@ std::vector<std::vector<Recording>> group_into_jobs(std::vector<Recording> recor
   return jobs;
 }
 
-}  // namespace kernlap::analyze
+}  // namespace kernlap::imports

@@ -1,15 +1,14 @@
-#include "analyze/batch_filter.hpp"
+#include "import/batch_filter.hpp"
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
-namespace kernlap::analyze {
-namespace {
+#include "model/kinds.hpp"
 
-bool is_mark_of_omission(const model::Site& site) {
-  return site.kind == model::Kind::unrecorded || (site.flags & model::Site::hidden) != 0;
-}
+namespace kernlap::imports {
+namespace {
 
 /// Whether events of this kind tell what the device or the host was doing at a given time.
 bool explains_time(model::Kind kind) {
@@ -44,32 +43,32 @@ class KeptSites {
 
 }  // namespace
 
-BatchFilter::BatchFilter(const model::Selection& selection, std::optional<std::int64_t> from_ns,
-                         std::optional<std::int64_t> to_ns, bool keeps_hidden)
+BatchFilter::BatchFilter(const model::Selection& selection, const model::Window& window,
+                         bool keeps_hidden)
     : selector_(selection),
-      from_ns_(from_ns.value_or(model::missing)),
-      to_ns_(to_ns.value_or(model::time_limit_ns + 1)),
-      cuts_events_(!selection.takes_every_site() || from_ns || to_ns),
+      window_(window),
+      cuts_events_(selection.cuts_events()),
       keeps_hidden_(keeps_hidden) {}
 
 bool BatchFilter::shows(const model::Catalog& catalog, const model::Site& site) {
-  return !is_mark_of_omission(site) && selector_.admits(catalog, site);
+  return !model::marks_an_omission(site) && selector_.admits(catalog, site);
 }
 
 BatchFilter::Fate BatchFilter::fate_of(const model::Site& site, bool is_selected,
                                        std::int64_t begin_ns, std::int64_t end_ns) const {
-  if (is_selected && begin_ns >= from_ns_ && begin_ns < to_ns_) {
+  if (is_selected && begin_ns >= window_.from_ns && begin_ns < window_.to_ns) {
     return Fate::shown;
   }
-  const bool touches_window = begin_ns < to_ns_ && std::max(begin_ns, end_ns) >= from_ns_;
+  const bool touches_window =
+      begin_ns < window_.to_ns && std::max(begin_ns, end_ns) >= window_.from_ns;
   return keeps_hidden_ && touches_window && explains_time(site.kind) ? Fate::hidden : Fate::removed;
 }
 
-void BatchFilter::apply(const model::Catalog& catalog, model::Batch& batch) {
-  const bool has_marks = std::ranges::any_of(batch.sites, is_mark_of_omission);
-  saw_marks_ = saw_marks_ || has_marks;
-  if (!cuts_events_ && (keeps_hidden_ || !has_marks)) {
-    return;
+const model::Batch& BatchFilter::apply(const model::Catalog& catalog, const model::Batch& batch) {
+  const bool marks_omissions = std::ranges::any_of(batch.sites, model::marks_an_omission);
+  saw_omissions_ = saw_omissions_ || marks_omissions;
+  if (!cuts_events_ && (keeps_hidden_ || !marks_omissions)) {
+    return batch;
   }
   std::vector<bool> is_selected;
   is_selected.reserve(batch.sites.size());
@@ -77,26 +76,25 @@ void BatchFilter::apply(const model::Catalog& catalog, model::Batch& batch) {
     is_selected.push_back(shows(catalog, site));
   }
   KeptSites sites(batch.sites);
-  const auto cut = [&](auto& events, auto begin_of) {
-    std::size_t kept = 0;
-    for (auto event : events) {
-      const Fate fate =
-          fate_of(batch.sites[event.site], is_selected[event.site], begin_of(event), event.end_ns);
-      if (fate != Fate::removed) {
-        event.site = sites.index_of(event.site, fate == Fate::hidden);
-        events[kept++] = event;
-      }
+  const auto keep = [&](auto event, std::int64_t begin_ns, auto& kept_events) {
+    const Fate fate =
+        fate_of(batch.sites[event.site], is_selected[event.site], begin_ns, event.end_ns);
+    if (fate != Fate::removed) {
+      event.site = sites.index_of(event.site, fate == Fate::hidden);
+      kept_events.push_back(event);
     }
-    events.resize(kept);
   };
+  kept_.clear();
   for (const model::Command& command : batch.commands) {
-    latest_ns_ = std::max(latest_ns_, command.end_ns);
+    last_command_end_ns_ = std::max(last_command_end_ns_, command.end_ns);
+    keep(command, model::begin_of(command), kept_.commands);
   }
-  cut(batch.commands, [](const model::Command& command) {
-    return command.start_ns != model::missing ? command.start_ns : command.call_begin_ns;
-  });
-  cut(batch.spans, [](const model::Span& span) { return span.begin_ns; });
-  batch.sites = sites.take();
+  for (const model::Span& span : batch.spans) {
+    keep(span, span.begin_ns, kept_.spans);
+  }
+  kept_.sites = sites.take();
+  kept_.dependencies = batch.dependencies;
+  return kept_;
 }
 
-}  // namespace kernlap::analyze
+}  // namespace kernlap::imports
