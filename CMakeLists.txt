@@ -28,9 +28,6 @@ add_custom_target(kernlap_agents)
 
 # Each folder of src/ is a target; docs/architecture.md says which may use which.
 set(folders base model record klap collect analyze report library)
-if(KERNLAP_LINUX)
-  list(APPEND folders backends)
-endif()
 if(KERNLAP_BUILD_TOOLS)
   list(APPEND folders import compare export)
 endif()
@@ -40,6 +37,8 @@ endif()
 if(KERNLAP_BUILD_TOOLS)
   list(APPEND folders cli)
 endif()
+# The back ends come last, as they add sources to the library, the harness and the program.
+list(APPEND folders backends)
 foreach(folder IN LISTS folders)
   add_subdirectory(src/${folder})
 endforeach()

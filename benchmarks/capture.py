@@ -10,7 +10,6 @@ from tools import (
     LAUNCHER,
     POCL,
     PROFILE,
-    ROOT,
     SCRIPTED,
     execute,
     in_turns,
@@ -110,27 +109,6 @@ def library() -> None:
         ns["marker_pair"] / ns["vendor_marker_pair"],
         most=1.1,
     )
-
-    def compile_seconds(text: str) -> float:
-        Path("a.cpp").write_text(text)
-        return execute("c++", "-std=c++20", f"-I{ROOT}/include", "-c", "a.cpp").seconds
-
-    times = in_turns(
-        5,
-        {
-            "empty": lambda: compile_seconds(""),
-            "ours": lambda: compile_seconds("#include <kernlap/kernlap.hpp>"),
-            "string": lambda: compile_seconds("#include <string>"),
-            "standard": lambda: compile_seconds("#include <kernlap/detail/standard.hpp>"),
-        },
-    )
-    show(
-        "seconds that <kernlap/kernlap.hpp> adds to a compile",
-        times["ours"] - times["empty"],
-        most=0.5,
-    )
-    show("of those, the standard library's headers", times["standard"] - times["empty"])
-    show("seconds that <string> alone adds", times["string"] - times["empty"])
 
 
 def cuda() -> None:

@@ -11,9 +11,9 @@
 
 namespace kernlap::python {
 
-/// An OpenCL queue, a CUDA or HIP stream, or the CPU. It does not own the handle.
+/// A queue or a stream of any back end, or the CPU. It does not own the handle.
 struct Queue {
-  std::string backend;  ///< "cpu", "opencl", "cuda" or "hip"
+  std::string backend;  ///< "cpu", or the name in a back end's descriptor
   std::uintptr_t handle = 0;
   /// Of a default stream, whose handle is the same on every device. Without it, such a stream is
   /// that of the calling thread's device.

@@ -1,3 +1,4 @@
+// Markers are places in a stream of work, and the time between two can be measured.
 #pragma once
 
 #include "kernlap/detail/standard.hpp"
@@ -14,8 +15,8 @@ class KERNLAP_API Marker {
  public:
   /// One that was never placed, and can only be assigned to.
   Marker() = default;
-  /// For kernlap's back ends. It takes the event over.
-  explicit Marker(const detail::Event* event) noexcept : event_(event) {}
+  /// For kernlap's back ends.
+  KERNLAP_LOCAL explicit Marker(std::shared_ptr<const detail::Event> event);
   Marker(const Marker& other) noexcept;
   Marker(Marker&& other) noexcept : event_(std::exchange(other.event_, nullptr)) {}
   Marker& operator=(Marker other) noexcept {
@@ -45,7 +46,9 @@ class KERNLAP_API Marker {
                                                     std::string_view label) const;
   [[nodiscard]] KERNLAP_LOCAL const detail::Event& event() const;
 
-  const detail::Event* event_ = nullptr;
+  /// Each marker has its own shared_ptr, on the heap: programs have been compiled for a Marker that
+  /// is one pointer, which they move by themselves.
+  const std::shared_ptr<const detail::Event>* event_ = nullptr;
 };
 
 namespace cpu {

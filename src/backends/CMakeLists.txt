@@ -1,3 +1,16 @@
-foreach(backend opencl cuda nvtx)
-  add_subdirectory(${backend})
-endforeach()
+include(${PROJECT_SOURCE_DIR}/cmake/backends.cmake)
+
+# What all back ends share. Each back end adds its descriptor to this target.
+kernlap_add_folder(
+  backends
+  SOURCES injector.cpp loaded_modules.cpp
+  USES base_text model
+  LIBRARIES fmt::fmt)
+
+# The list of back ends. `kernlap doctor` and the help of `kernlap run` follow its order.
+kernlap_list_backend(opencl)
+kernlap_list_backend(cuda)
+kernlap_list_backend(nvtx)
+kernlap_list_backend(hip)
+
+kernlap_end_backend_list()

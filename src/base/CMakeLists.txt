@@ -9,7 +9,7 @@ foreach(part counters file library process terminal thread)
 endforeach()
 
 if(KERNLAP_LINUX)
-  foreach(part child counters folder mailbox process signal_witness thread)
+  foreach(part child counters folder isolated mailbox process signal_witness thread)
     list(APPEND sources linux/${part}.cpp)
   endforeach()
 elseif(APPLE)

@@ -1,7 +1,6 @@
-// Shared libraries, loaded at run time.
+// Loads shared libraries at run time, and finds their functions.
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
@@ -19,22 +18,6 @@ namespace kernlap::base {
 inline constexpr bool has_agents = true;
 #else
 inline constexpr bool has_agents = false;
-#endif
-
-#if defined(_WIN32)
-inline constexpr const char* opencl_loader_name = "OpenCL.dll";
-inline constexpr const char* cuda_driver_name = "nvcuda.dll";
-inline constexpr std::array hip_runtime_names{"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"};
-#else
-#if defined(__APPLE__)
-inline constexpr const char* opencl_loader_name =
-    "/System/Library/Frameworks/OpenCL.framework/OpenCL";
-#else
-inline constexpr const char* opencl_loader_name = "libOpenCL.so.1";
-#endif
-inline constexpr const char* cuda_driver_name = "libcuda.so.1";
-inline constexpr std::array hip_runtime_names{"libamdhip64.so.7", "libamdhip64.so.6",
-                                              "libamdhip64.so.5", "libamdhip64.so"};
 #endif
 
 /// A library that stays loaded until the process ends.

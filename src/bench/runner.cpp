@@ -128,10 +128,14 @@ compare::Pairs describe_machine() {
 
 std::string render_results(const BenchReport& report, const std::string& format,
                            const std::string& conclusion, std::FILE* stream) {
-  if (format == "json" || format == "csv" || format == "html") {
-    return format == "csv" ? report::bench_csv(report)
-                           : (format == "json" ? report::bench_json(report)
-                                               : report::page("bench", report::bench_json(report)));
+  if (format == "csv") {
+    return report::bench_csv(report);
+  }
+  if (format == "json") {
+    return report::bench_json(report);
+  }
+  if (format == "html") {
+    return report::page("bench", report::bench_json(report));
   }
   report::Document document = report::bench_document(report);
   if (!conclusion.empty()) {

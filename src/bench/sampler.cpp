@@ -28,7 +28,7 @@ class Sampler {
  public:
   Sampler(Device& device, bool is_cold, const std::function<void()>& call)
       : device_(device), is_cold_(is_cold), call_(call) {
-    if (device.backend == Backend::opencl || device.backend == Backend::cuda) {
+    if (device.has_captured_kernels) {
       kernels_.emplace(KernelInstrument::Report::durations, kernlap::detail::CaptureIsSetUp());
     }
   }
@@ -73,7 +73,7 @@ class Sampler {
     return sample;
   }
 
-  [[nodiscard]] bool uses_markers() const { return !kernels_ && device_.backend != Backend::cpu; }
+  [[nodiscard]] bool uses_markers() const { return !kernels_ && !device_.runs_in_the_call; }
 
  private:
   std::vector<KernelLaunch> launches() {
@@ -115,7 +115,7 @@ std::uint64_t warm_up(Sampler& sampler, const Device& device, const SamplingRule
     const double wanted_ns = std::max(1e5, 200.0 * static_cast<double>(device.resolution_ns));
     const double ideal = std::min({wanted_ns / std::max(median_of(times), 0.1),
                                    1e7 / std::max(median_of(host_times), 0.1),
-                                   device.backend == Backend::cpu ? 1e7 : 256.0});
+                                   device.runs_in_the_call ? 1e7 : 256.0});
     if (!rules.is_cold && ideal > 2 * static_cast<double>(calls)) {
       calls = static_cast<std::uint64_t>(std::min(ideal, 100.0 * static_cast<double>(calls)));
       before_ns = HUGE_VAL;

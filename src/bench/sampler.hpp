@@ -1,3 +1,4 @@
+// Calls a benchmark again and again, until its time is known well enough.
 #pragma once
 
 #include <cstdint>

@@ -4,16 +4,6 @@
 #include "bench/runner.hpp"
 
 namespace kernlap::bench {
-namespace {
-
-template <class Handle>
-Handle* from_opencl(Handle* handle) {
-  return handle != nullptr
-             ? handle
-             : throw Error("this is no OpenCL benchmark; register it with .on(Backend::opencl)");
-}
-
-}  // namespace
 
 const std::string& State::text(std::string_view axis) const {
   const compare::Pairs& axes = trial_.blank.axes;
@@ -33,18 +23,6 @@ std::int64_t State::integer(std::string_view axis) const {
 
 int State::device_index() const {
   return trial_.device.index;
-}
-
-_cl_device_id* State::opencl_device() const {
-  return from_opencl(trial_.device.opencl_device);
-}
-
-_cl_context* State::opencl_context() const {
-  return from_opencl(trial_.device.opencl_context);
-}
-
-_cl_command_queue* State::opencl_queue() const {
-  return from_opencl(trial_.device.opencl_queue);
 }
 
 void State::set_items(double items) {

@@ -10,9 +10,9 @@ if(NOT KERNLAP_LINUX)
 endif()
 
 target_sources(
-  kernlap_cli PRIVATE agents.cpp bench.cpp compare_programs.cpp doctor.cpp kernel_arguments.cpp open.cpp
-                      output_name.cpp pause.cpp run.cpp source_benchmark.cpp summary_file.cpp)
-target_link_libraries(kernlap_cli PRIVATE kernlap_base_loopback kernlap_collect kernlap_cupti_search kernlap_harness)
+  kernlap_cli PRIVATE agents.cpp compare_programs.cpp doctor.cpp isolated_check.cpp open.cpp
+                      output_name.cpp pause.cpp run.cpp summary_file.cpp)
+target_link_libraries(kernlap_cli PRIVATE kernlap_base_loopback kernlap_collect kernlap_harness)
 add_dependencies(kernlap_cli kernlap_agents)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -1,21 +1,43 @@
-// How the agents get into a program.
+// Gets the agents of all back ends into the program that `kernlap run` starts.
 #pragma once
 
+#include <map>
 #include <string>
+#include <vector>
 
-#include "base/child.hpp"
-#include "model/progress.hpp"
+#include "backends/descriptor.hpp"
+#include "backends/injector.hpp"
+#include "base/options/subcommand.hpp"
 
 namespace kernlap::cli {
 
-/// The path of an agent, such as "opencl", beside this program; empty if it is not there.
-std::string find_agent(const std::string& name);
+/// The agents that were installed with this program.
+backends::AgentFiles installed_agents();
 
-/// What to set for the program, keeping the user's own layers and preloads. Throws Error if the
-/// installation lacks an agent.
-base::Variables agent_variables(const std::string& session, bool preload);
+/// The options of `kernlap run` that concern the agents.
+struct AgentOptions {
+  bool no_preload = false;
+  std::map<const backends::RunFlag*, bool> flags;  ///< whether each back end's flag was given
 
-/// After the run: what the agents could not record, and why.
-std::vector<model::Notice> agent_warnings(const std::string& session);
+  void add_to(base::Subcommand& command);
+  /// Whether a flag was given that leaves it to the program to start the recording.
+  [[nodiscard]] bool start_paused() const;
+};
+
+/// The agents of one run.
+class RunAgents {
+ public:
+  /// Prepares the session's folder for them. Throws Error if the installation lacks an agent.
+  RunAgents(const std::string& session_folder, const AgentOptions& options);
+
+  /// What to set for the program. The user's own layers and preloads are kept.
+  [[nodiscard]] const base::Variables& variables() const { return injector_.variables(); }
+  /// After the run, says what the agents could not record, and why.
+  [[nodiscard]] std::vector<model::Notice> warnings() const;
+
+ private:
+  std::string session_folder_;
+  backends::Injector injector_;
+};
 
 }  // namespace kernlap::cli

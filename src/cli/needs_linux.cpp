@@ -39,7 +39,7 @@ base::Subcommand resume_command() {
 }
 
 base::Subcommand bench_command() {
-  return linux_only("bench", "time the kernel with kernlap::opencl::Timer");
+  return linux_only("bench", "time the kernel with a timer of the library");
 }
 
 base::Subcommand doctor_command() {

@@ -35,9 +35,7 @@ struct RunOptions {
   bool paused = false;
   bool summary_only = false;
   bool wait_all = false;
-  bool no_preload = false;
-  bool cuda_profiler_api = false;
-  bool cuda_latency_stamps = false;
+  AgentOptions agents;
 };
 
 void say(const std::string& message) {
@@ -146,9 +144,9 @@ std::string describe_children(const std::vector<std::string>& children) {
 }
 
 void print_summary(const RunOptions& options, const collect::Collector& collector,
-                   analyze::TotalsAccumulator& tallier, const std::string& path) {
+                   analyze::TotalsAccumulator& accumulator, const std::string& path) {
   const model::Catalog& catalog = collector.catalog();
-  const model::Progress& progress = tallier.progress();
+  const model::Progress& progress = accumulator.progress();
   const std::optional<std::int64_t> rank = catalog.runs[1].rank;
   if (options.quiet || rank > 0) {
     for (const model::Notice& notice : progress.notices) {
@@ -158,7 +156,7 @@ void print_summary(const RunOptions& options, const collect::Collector& collecto
     }
     return;
   }
-  analyze::TraceSummary summary = analyze::summarize(catalog, tallier.take_totals(catalog, {}),
+  analyze::TraceSummary summary = analyze::summarize(catalog, accumulator.take_totals(catalog, {}),
                                                      progress, options.table.grouping(), path);
   const report::TextStyle style = report::style_for(stderr);
   report::Document document = options.table.document(summary, style.width);
@@ -177,27 +175,21 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
   const std::optional<std::uint64_t> max_bytes = size_cap(options);
   static_cast<void>(options.table.row_limit());
   collect::Session session;
-  base::Variables variables = agent_variables(session.path(), !options.no_preload);
-  if (options.cuda_profiler_api) {
-    variables.emplace_back("KERNLAP_CUDA_PROFILER_API", "1");
-  }
-  if (options.cuda_latency_stamps) {
-    variables.emplace_back("KERNLAP_CUDA_LATENCY_STAMPS", "1");
-  }
+  const RunAgents agents(session.path(), options.agents);
   if (!options.env_file.empty()) {
-    write_env_file(options.env_file, variables);
+    write_env_file(options.env_file, agents.variables());
   }
-  session.control().set_paused(options.paused || options.cuda_profiler_api);
+  session.control().set_paused(options.paused || options.agents.start_paused());
   const model::Run run = collect::describe_run(options.program);
   TraceOutput output = open_trace_output(options.output, run);
 
-  analyze::TotalsAccumulator tallier(options.table.grouping());
-  SummaryFile totals(output.path, tallier);
-  collect::TraceFile events(std::move(output.file), max_bytes, tallier);
+  analyze::TotalsAccumulator accumulator(options.table.grouping());
+  SummaryFile totals(output.path, accumulator);
+  collect::TraceFile events(std::move(output.file), max_bytes, accumulator);
   collect::Collector collector(session, run, selection,
                                options.summary_only ? static_cast<model::Sink&>(totals) : events);
 
-  child.emplace(options.program, variables);
+  child.emplace(options.program, agents.variables());
   if (const auto& failure = child->failure()) {
     if (output.is_new) {
       base::remove_file(output.path);
@@ -225,11 +217,11 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
     if (!children.empty()) {
       collector.warn("children_running", describe_children(children));
     }
-    for (const model::Notice& warning : agent_warnings(session.path())) {
+    for (const model::Notice& warning : agents.warnings()) {
       collector.warn(warning.code, warning.message);
     }
     collector.finish(status, end_ns);
-    print_summary(options, collector, tallier, output.path);
+    print_summary(options, collector, accumulator, output.path);
   } catch (const std::exception& error) {
     say(fmt::format("{}: recording failed, and the trace is incomplete: {}", output.path,
                     error.what()));
@@ -268,10 +260,6 @@ base::Subcommand run_command() {
                    "Record for this long; the program runs on"},
                   {"--paused", &options->paused, "",
                    "Start paused, until `kernlap resume` or the program resumes"},
-                  {"--cuda-profiler-api", &options->cuda_profiler_api, "",
-                   "Record only between cudaProfilerStart and cudaProfilerStop"},
-                  {"--cuda-latency-stamps", &options->cuda_latency_stamps, "",
-                   "Ask CUPTI when kernels were queued and submitted; this can deadlock a launch"},
                   {"--max-size", &options->max_size, "SIZE",
                    "Only count events once the trace is this large"},
                   {"--summary-only", &options->summary_only, "",
@@ -279,12 +267,11 @@ base::Subcommand run_command() {
                   {"--wait-all", &options->wait_all, "",
                    "Also wait for the processes that outlive the program"},
                   {"--env-file", &options->env_file, "FILE",
-                   "Write the variables that a container or a cleared environment needs"},
-                  {"--no-preload", &options->no_preload, "",
-                   "Leave LD_PRELOAD alone; the OpenCL loader must then support layers"}},
+                   "Write the variables that a container or a cleared environment needs"}},
       .execute = [options] { return profile(*options); },
       .error_status = 125,
       .program = &options->program};
+  options->agents.add_to(command);
   options->names.add_to(command);
   options->table.add_to(command);
   return command;

@@ -1,27 +1,15 @@
+#include "library/c_api.hpp"
+
 #include <string>
 #include <utility>
 
-#include "kernlap/cuda.hpp"
-#include "kernlap/error.hpp"
-#include "kernlap/hip.hpp"
-#include "kernlap/kernlap.h"
-#include "kernlap/opencl.hpp"
 #include "kernlap/zone.hpp"
 #include "record/writer.hpp"
-
-struct kernlap_marker {
-  kernlap::Marker marker;
-};
-struct kernlap_timer {
-  kernlap::Timer timer;
-};
-
-namespace {
 
 /// The text is on the heap, as this library's thread-local storage must stay small. A thread's own
 /// objects are destroyed before the program's global ones, whose destructors may still fail a call.
 /// They then get a new text, which is never freed.
-std::string& last_error_text() {
+std::string& kernlap::library::last_error_text() {
   thread_local std::string* text = nullptr;
   struct Owner {
     ~Owner() { delete std::exchange(text, nullptr); }
@@ -33,27 +21,13 @@ std::string& last_error_text() {
   return *text;
 }
 
+namespace {
+
+using kernlap::library::create_in;
+using kernlap::library::guarded;
+
 std::string_view text_of(const char* name) {
   return name != nullptr ? name : "";
-}
-
-/// Runs `work`, unless one of the pointers that it needs is null.
-kernlap_status guarded(auto work, const auto*... needed) noexcept {
-  try {
-    if (!(... && needed)) {
-      throw kernlap::Error("an argument is null");
-    }
-    work();
-    return KERNLAP_OK;
-  } catch (const std::exception& error) {
-    last_error_text() = error.what();
-    return KERNLAP_ERROR;
-  }
-}
-
-template <class Handle>
-kernlap_status create_in(Handle** handle, auto make) {
-  return guarded([&] { *handle = new Handle{make()}; }, handle);
 }
 
 }  // namespace
@@ -101,31 +75,11 @@ void kernlap_resume() {
 }
 
 const char* kernlap_last_error() {
-  return last_error_text().c_str();
+  return kernlap::library::last_error_text().c_str();
 }
 
 kernlap_status kernlap_mark_cpu(kernlap_marker** marker) {
   return create_in(marker, kernlap::cpu::mark);
-}
-
-kernlap_status kernlap_mark_opencl(_cl_command_queue* queue, kernlap_marker** marker) {
-  return create_in(marker, [&] { return kernlap::opencl::mark(queue); });
-}
-
-kernlap_status kernlap_mark_opencl_start_of(_cl_event* command, kernlap_marker** marker) {
-  return create_in(marker, [&] { return kernlap::opencl::start_of(command); });
-}
-
-kernlap_status kernlap_mark_opencl_end_of(_cl_event* command, kernlap_marker** marker) {
-  return create_in(marker, [&] { return kernlap::opencl::end_of(command); });
-}
-
-kernlap_status kernlap_mark_cuda(CUstream_st* stream, kernlap_marker** marker) {
-  return create_in(marker, [&] { return kernlap::cuda::mark(stream); });
-}
-
-kernlap_status kernlap_mark_hip(ihipStream_t* stream, kernlap_marker** marker) {
-  return create_in(marker, [&] { return kernlap::hip::mark(stream); });
 }
 
 kernlap_status kernlap_marker_synchronize(const kernlap_marker* marker) {
@@ -147,18 +101,6 @@ void kernlap_marker_destroy(kernlap_marker* marker) {
 
 kernlap_status kernlap_timer_create_cpu(kernlap_timer** timer) {
   return create_in(timer, [] { return kernlap::cpu::Timer(); });
-}
-
-kernlap_status kernlap_timer_create_opencl(_cl_command_queue* queue, kernlap_timer** timer) {
-  return create_in(timer, [&] { return kernlap::opencl::Timer(queue); });
-}
-
-kernlap_status kernlap_timer_create_cuda(int device, CUstream_st* stream, kernlap_timer** timer) {
-  return create_in(timer, [&] { return kernlap::cuda::Timer(device, stream); });
-}
-
-kernlap_status kernlap_timer_create_hip(int device, ihipStream_t* stream, kernlap_timer** timer) {
-  return create_in(timer, [&] { return kernlap::hip::Timer(device, stream); });
 }
 
 kernlap_status kernlap_timer_start(kernlap_timer* timer) {

@@ -1,6 +1,7 @@
 // What the library's own tools need to know about kernlap::capture_kernels().
 #pragma once
 
+#include <string>
 #include <vector>
 
 namespace kernlap::library {
@@ -11,7 +12,7 @@ void set_up_capture_once() noexcept;
 /// A back end that had started before capture_kernels() was called, and so never loaded its agent.
 struct EarlyStart {
   const char* code;  ///< of the warning
-  const char* message;
+  std::string message;
 };
 
 /// Those of this process. The caller has connected to the runtime.

@@ -1,4 +1,4 @@
-// What a Marker is on each back end.
+// The event behind a Marker. Each back end implements it, and markers and timers call it.
 #pragma once
 
 #include <atomic>
@@ -20,7 +20,7 @@ class Event {
 
   virtual void synchronize() const = 0;
   [[nodiscard]] virtual bool ready() const = 0;
-  /// Where it is, for messages: "CUDA device 0 (NVIDIA H100)".
+  /// Names its device, for messages.
   [[nodiscard]] virtual std::string place() const = 0;
 
   /// Throws Error unless `start` is of this event's class and on its clock. The three functions
@@ -44,7 +44,6 @@ class Event {
   /// Makes the driver submit the work up to this event, where it might never do so by itself.
   virtual void submit() const {}
 
-  mutable std::atomic<unsigned> references = 1;
   /// The number of the unread timer that this event has stopped, or 0. See unread_timers.hpp.
   mutable std::atomic<std::uint64_t> unread_timer = 0;
 

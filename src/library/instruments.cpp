@@ -92,7 +92,7 @@ class GaugeInstrument final : public Instrument {
   bool has_iteration_ = false;
 };
 
-/// Keeps a recording going and throws its events away. The CUDA agent starts only when something
+/// Keeps a recording going and throws its events away. An agent may start only when something
 /// records, and it counts no allocations before that.
 class IdleRecording final : public model::Sink {
  public:

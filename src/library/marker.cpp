@@ -61,24 +61,27 @@ void detail::Event::record(const Event& /*start*/, std::string_view label, Durat
                                std::bit_cast<std::uint64_t>(static_cast<double>(time.count()))});
 }
 
-Marker::Marker(const Marker& other) noexcept : event_(other.event_) {
-  if (event_ != nullptr) {
-    ++event_->references;
+static_assert(sizeof(Marker) == sizeof(void*), "this size is part of the library's ABI");
+
+Marker::Marker(std::shared_ptr<const detail::Event> event)
+    : event_(new std::shared_ptr(std::move(event))) {}
+
+Marker::Marker(const Marker& other) noexcept {
+  if (other.event_ != nullptr) {
+    // Without the memory, the copy counts as never placed, and says so when it is used.
+    event_ = new (std::nothrow) std::shared_ptr(*other.event_);
   }
 }
 
 Marker::~Marker() {
-  if (event_ != nullptr &&
-      (event_->references.load(std::memory_order_acquire) == 1 || --event_->references == 0)) {
-    delete event_;
-  }
+  delete event_;
 }
 
 const detail::Event& Marker::event() const {
   if (event_ == nullptr) {
     throw Error("this marker was never placed, or was moved from; get one from mark()");
   }
-  return *event_;
+  return **event_;
 }
 
 void Marker::synchronize() const {
@@ -105,7 +108,7 @@ Duration Marker::measure_from(const Marker& start, std::string_view label) const
 }
 
 Marker cpu::mark() {
-  return Marker(new CpuEvent);
+  return Marker(std::make_shared<CpuEvent>());
 }
 
 }  // namespace kernlap

@@ -12,8 +12,8 @@ namespace kernlap::library {
 inline constexpr const char* nothing_is_captured =
     !base::has_agents
         ? "kernels are captured only on Linux; here, time them with markers"
-        : "no OpenCL or CUDA call passes through kernlap: there was none, the first came before "
-          "kernlap::capture_kernels(), or the OpenCL loader has no layers (then use kernlap run)";
+        : "no call of a device's API passes through kernlap: there was none, the first came before "
+          "kernlap::capture_kernels(), or the API's loader has no layers (then use kernlap run)";
 
 inline void require_timer_start(bool has_started, const std::string& label) {
   if (!has_started) {

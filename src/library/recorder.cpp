@@ -19,11 +19,11 @@ std::optional<Duration> as_duration(std::optional<std::int64_t> ns) {
   return ns ? std::optional(Duration(*ns)) : std::nullopt;
 }
 
-SummaryRow public_row(std::string name, const analyze::EventTotals& tally) {
-  const analyze::Distribution& time = tally.duration;
+SummaryRow public_row(std::string name, const analyze::EventTotals& totals) {
+  const analyze::Distribution& time = totals.duration;
   return {std::move(name),
           {},
-          tally.count(),
+          totals.count(),
           time.count,
           as_duration(time.total()),
           as_duration(time.min()),
@@ -67,7 +67,7 @@ class KERNLAP_LOCAL Recorder::State final : public model::Sink {
                     (file ? "another kernlap is writing it" : base::last_error()));
       }
       file.truncate();
-      file_.emplace(std::move(file), std::nullopt, tallier_);
+      file_.emplace(std::move(file), std::nullopt, accumulator_);
     }
     subscription_.emplace(*this);
     began_ = subscription_->now();
@@ -142,9 +142,9 @@ class KERNLAP_LOCAL Recorder::State final : public model::Sink {
   analyze::TraceSummary summary() {
     analyze::TraceSummary result;
     const auto build = [&] {
-      result =
-          analyze::summarize(catalog_, tallier_.totals(catalog_, tallier_.progress().in_flight),
-                             tallier_.progress(), {}, path_);
+      result = analyze::summarize(catalog_,
+                                  accumulator_.totals(catalog_, accumulator_.progress().in_flight),
+                                  accumulator_.progress(), {}, path_);
     };
     if (subscription_) {
       library::trace_unread_timers(began_.tick, Duration::zero());
@@ -157,7 +157,7 @@ class KERNLAP_LOCAL Recorder::State final : public model::Sink {
   }
 
  private:
-  model::Sink& next() { return file_ ? static_cast<model::Sink&>(*file_) : tallier_; }
+  model::Sink& next() { return file_ ? static_cast<model::Sink&>(*file_) : accumulator_; }
 
   /// A copy that outlives the collector, and starts when the recorder did.
   const model::Catalog& follow(const model::Catalog& catalog) {
@@ -179,7 +179,7 @@ class KERNLAP_LOCAL Recorder::State final : public model::Sink {
   std::optional<model::Progress> before_;
   bool may_get_old_ = false;
   std::vector<std::string> unfinished_timers_;  ///< their labels, once the recorder stops
-  analyze::TotalsAccumulator tallier_;
+  analyze::TotalsAccumulator accumulator_;
   std::optional<collect::TraceFile> file_;
   std::optional<library::Subscription> subscription_;
 };

@@ -1,4 +1,4 @@
-// The events of CUDA and HIP, which differ only in their names.
+// The event of the back ends whose vendors offer streams through the same functions.
 #pragma once
 
 #include <cmath>

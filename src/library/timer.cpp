@@ -16,8 +16,8 @@ Timer& Timer::operator=(Timer&& other) noexcept = default;
 
 Timer::~Timer() {
   // The program may go on to destroy the device's context, or to end without its exit handlers.
-  if (stop_ && !elapsed_ && stop_.event_->unread_timer != 0) {
-    library::trace_timer_if_ended(*stop_.event_);
+  if (stop_ && !elapsed_ && (*stop_.event_)->unread_timer != 0) {
+    library::trace_timer_if_ended(**stop_.event_);
   }
 }
 
@@ -47,7 +47,7 @@ void Timer::stop() {
   if (stop_.event().is_on_host()) {
     elapsed_ = stop_.measure_from(start_, label_);
   } else if (!stop_.event().is_captured()) {
-    library::keep_unread_timer({label_, start_, stop_, start_.event_, stop_.event_, tick});
+    library::keep_unread_timer({label_, *start_.event_, *stop_.event_, tick});
   }
 }
 

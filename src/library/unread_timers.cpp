@@ -172,9 +172,9 @@ void trace_timer_if_ended(const detail::Event& stop) noexcept {
 }
 
 std::vector<std::string> trace_unread_timers(std::int64_t first_tick,
-                                             std::chrono::nanoseconds patience) {
-  const std::int64_t deadline_ns = base::monotonic_ns() + patience.count();
-  std::vector<std::string> unfinished = trace_all_ended_timers(first_tick, patience.count() > 0);
+                                             std::chrono::nanoseconds time_limit) {
+  const std::int64_t deadline_ns = base::monotonic_ns() + time_limit.count();
+  std::vector<std::string> unfinished = trace_all_ended_timers(first_tick, time_limit.count() > 0);
   while (!unfinished.empty() && base::monotonic_ns() < deadline_ns) {
     // Unlike a sleep, this is no cancellation point, and destructors come through here.
     std::atomic<std::uint32_t> never_changed = 0;

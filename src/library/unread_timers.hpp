@@ -16,10 +16,8 @@ namespace kernlap::library {
 
 struct UnreadTimer {
   std::string label;
-  Marker start;  ///< keeps `start_event` alive
-  Marker stop;   ///< keeps `stop_event` alive
-  const detail::Event* start_event = nullptr;
-  const detail::Event* stop_event = nullptr;
+  std::shared_ptr<const detail::Event> start_event;
+  std::shared_ptr<const detail::Event> stop_event;
   std::int64_t stop_tick = 0;  ///< the time of its sample in the trace
 };
 
@@ -35,9 +33,9 @@ void keep_unread_timer(UnreadTimer timer);
 void trace_timer_if_ended(const detail::Event& stop) noexcept;
 
 /// Of the timers that were stopped from `first_tick` on, traces those whose work ends within
-/// `patience`. Returns the labels of the others, which stay in the list.
+/// `time_limit`. Returns the labels of the others, which stay in the list.
 std::vector<std::string> trace_unread_timers(std::int64_t first_tick,
-                                             std::chrono::nanoseconds patience);
+                                             std::chrono::nanoseconds time_limit);
 
 /// The warning for a timer that a recording has to end without.
 inline constexpr const char* timer_missing_code = "timer_missing";

@@ -1,3 +1,14 @@
+kernlap_add_backend(
+  DESCRIPTOR check.cpp descriptor.cpp
+  VENDOR_API driver.cpp
+  LIBRARY c_api.cpp marker.cpp
+  LIBRARIES $<TARGET_NAME_IF_EXISTS:kernlap_cupti_search>)
+
+if(NOT KERNLAP_LINUX)
+  return()
+endif()
+
+# The agent and the check of `kernlap doctor` both search for CUPTI.
 kernlap_add_folder(cupti_search SOURCES cupti_places.cpp cupti_search.cpp USES base)
 if(TARGET CUDA::cupti)
   get_target_property(cupti_file CUDA::cupti IMPORTED_LOCATION)
@@ -7,9 +18,9 @@ endif()
 
 # What the CUDA driver injects. It needs nothing of NVIDIA's to build: CUPTI is found at run time.
 if(KERNLAP_CUDA)
-  add_library(kernlap_cuda MODULE agent/activities.cpp agent/api_calls.cpp agent/clock.cpp agent/devices.cpp agent/flushing.cpp
-                                  agent/injection.cpp agent/watchdog.cpp)
-  target_link_libraries(kernlap_cuda PRIVATE kernlap_cupti_search kernlap_record kernlap_runtime)
-  kernlap_make_agent(kernlap_cuda)
-  add_dependencies(kernlap_agents kernlap_cuda)
+  kernlap_add_agent(
+    cuda
+    SOURCES agent/activities.cpp agent/api_calls.cpp agent/clock.cpp agent/devices.cpp
+            agent/flushing.cpp agent/injection.cpp agent/watchdog.cpp
+    LIBRARIES kernlap_cupti_search kernlap_record kernlap_runtime)
 endif()

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/cuda/cupti_places.hpp"
+#include "backends/cuda/names.hpp"
 #include "base/file.hpp"
 #include "base/library.hpp"
 #include "base/process.hpp"
@@ -36,7 +37,7 @@ int driver_major() {
   int version = 0;
   int (*ask)(int*) = nullptr;
   const bool answers =
-      Library::load(base::cuda_driver_name).find("cuDriverGetVersion", ask) && ask(&version) == 0;
+      Library::load(cuda::driver_name).find("cuDriverGetVersion", ask) && ask(&version) == 0;
   return answers ? version / 1000 : 0;
 }
 

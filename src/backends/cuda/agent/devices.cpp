@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "backends/cuda/agent/agent.hpp"
+#include "backends/cuda/names.hpp"
 #include "base/library.hpp"
 
 namespace kernlap::cuda_agent {
@@ -26,8 +27,8 @@ template <class... Arguments>
 bool ask_driver(const char* name, Arguments... arguments) {
   int (*function)(Arguments...) = nullptr;
   is_own_call = true;
-  const bool succeeded = base::Library::loaded(base::cuda_driver_name).find(name, function) &&
-                         function(arguments...) == 0;
+  const bool succeeded =
+      base::Library::loaded(cuda::driver_name).find(name, function) && function(arguments...) == 0;
   is_own_call = false;
   return succeeded;
 }

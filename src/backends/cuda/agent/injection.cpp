@@ -5,6 +5,7 @@
 #include "backends/cuda/agent/agent.hpp"
 #include "backends/cuda/agent/watchdog.hpp"
 #include "backends/cuda/cupti_search.hpp"
+#include "backends/cuda/names.hpp"
 #include "base/process.hpp"
 
 namespace kernlap::cuda_agent {
@@ -110,9 +111,9 @@ void on_driver_start() {
   }
   // A forked child cannot use the driver that its parent has started.
   base::on_fork(nullptr, nullptr, [] { phase = Phase::failed; });
-  constexpr const char* backend_name = "cuda";
-  backend = record::define_backend(backend_name, "stream", /*reports_kernel_resources=*/true);
-  record::runtime->add_flusher(backend_name, start_and_flush);
+  backend = record::define_backend(cuda::backend_name, cuda::queue_word,
+                                   /*reports_kernel_resources=*/true);
+  record::runtime->add_flusher(cuda::backend_name, start_and_flush);
   // CUPTI serves one client, so it stays free for others until kernlap has a use for it.
   if (record::is_recording()) {
     start_once(false);

@@ -1,5 +1,6 @@
 // The entry points through which the loader, or the preload, puts the layer in place.
 #include "backends/opencl/agent/layer.hpp"
+#include "backends/opencl/names.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -39,9 +40,8 @@ void restore_layer_list() {
 
 /// Makes `library` the one through which the layer reaches the drivers, and returns the hooks.
 cl_icd_dispatch start(const cl_icd_dispatch& library) {
-  constexpr const char* backend_name = "opencl";
   next = library;
-  backend = record::define_backend(backend_name, "queue");
+  backend = record::define_backend(opencl::backend_name, opencl::queue_word);
   start_objects();
   cl_icd_dispatch hooks{};
   install_callback_hooks(hooks);
@@ -51,7 +51,7 @@ cl_icd_dispatch start(const cl_icd_dispatch& library) {
   install_program_hooks(hooks);
   install_queue_hooks(hooks);
   install_wait_hooks(hooks);
-  record::runtime->add_flusher(backend_name, harvest_every_queue);
+  record::runtime->add_flusher(opencl::backend_name, harvest_every_queue);
   active = true;
   return hooks;
 }

@@ -1,4 +1,4 @@
-#include "cli/source_benchmark.hpp"
+#include "backends/opencl/bench/source_benchmark.hpp"
 
 #include <fmt/format.h>
 
@@ -8,13 +8,12 @@
 #include <numeric>
 #include <sstream>
 
+#include "backends/opencl/bench/kernel_arguments.hpp"
+#include "backends/opencl/device.hpp"
 #include "base/options/values.hpp"
-#include "cli/kernel_arguments.hpp"
 
-namespace kernlap::cli {
+namespace kernlap::opencl {
 namespace {
-
-using library::check_opencl;
 
 std::string read_source(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -89,8 +88,8 @@ class SourceBenchmark {
     }
     const auto program = build(context, device, flags);
     const std::string name = kernel_name(program.get());
-    const auto kernel = library::opencl_make("clCreateKernel", api_.clCreateKernel,
-                                             api_.clReleaseKernel, program.get(), name.c_str());
+    const auto kernel = opencl_make("clCreateKernel", api_.clCreateKernel, api_.clReleaseKernel,
+                                    program.get(), name.c_str());
     cl_kernel made = kernel.get();
     const std::vector<size_t> global = parse_work_size("--global", value(*(axes.end() - 2)));
     const std::vector<size_t> local = parse_work_size("--local", value(axes.back()));
@@ -108,11 +107,11 @@ class SourceBenchmark {
   [[nodiscard]] std::shared_ptr<_cl_program> build(cl_context context, cl_device_id device,
                                                    const std::string& flags) const {
     const char* text = source_.c_str();
-    auto program = library::opencl_make("clCreateProgramWithSource", api_.clCreateProgramWithSource,
-                                        api_.clReleaseProgram, context, 1U, &text, nullptr);
+    auto program = opencl_make("clCreateProgramWithSource", api_.clCreateProgramWithSource,
+                               api_.clReleaseProgram, context, 1U, &text, nullptr);
     cl_program made = program.get();
     if (api_.clBuildProgram(made, 1, &device, flags.c_str(), nullptr, nullptr) != CL_SUCCESS) {
-      std::istringstream log(library::opencl_text([&](auto... rest) {
+      std::istringstream log(opencl_text([&](auto... rest) {
         return api_.clGetProgramBuildInfo(made, device, CL_PROGRAM_BUILD_LOG, rest...);
       }));
       std::string message = options_.file + " does not build:";
@@ -125,7 +124,7 @@ class SourceBenchmark {
   }
 
   [[nodiscard]] std::string kernel_name(cl_program program) const {
-    std::string listed = library::opencl_text([&](auto... rest) {
+    std::string listed = opencl_text([&](auto... rest) {
       return api_.clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, rest...);
     });
     std::ranges::replace(listed, ';', ',');
@@ -167,7 +166,7 @@ class SourceBenchmark {
 
   const SourceOptions& options_;
   std::string source_;
-  const cl_icd_dispatch& api_ = library::opencl();
+  const cl_icd_dispatch& api_ = loader();
 };
 
 }  // namespace
@@ -176,13 +175,12 @@ bench::detail::Definition define_source_benchmark(const SourceOptions& options,
                                                   std::int64_t device_index) {
   const SourceBenchmark source(options);
   const std::int64_t last = bench::device_count(bench::Backend::opencl) - 1;
-  const auto device =
-      bench::open_device(bench::Backend::opencl, static_cast<int>(std::min(device_index, last)));
-  return {source.run(device->opencl_context, device->opencl_device, nullptr),
+  const auto device = OpenclDevice::open(static_cast<int>(std::min(device_index, last)));
+  return {source.run(device->context(), device->id(), nullptr),
           [source](bench::State& state) {
             source.run(state.opencl_context(), state.opencl_device(), &state);
           },
           bench::Backend::opencl, source.axes};
 }
 
-}  // namespace kernlap::cli
+}  // namespace kernlap::opencl

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "backends/cuda/driver.hpp"
 #include "kernlap/cuda.hpp"
 #include "kernlap/error.hpp"
-#include "library/cuda_driver.hpp"
 #include "library/stream_event.hpp"
 
 namespace kernlap::cuda {
@@ -12,9 +12,9 @@ struct Cuda {
   using Handle = CUevent_st*;
   using Stream = cuda::Stream;
   using Owner = CUctx_st*;
-  using Binding = library::CudaBinding;
+  using Binding = CudaBinding;
 
-  static const library::CudaDriver& api() { return library::cuda_driver(); }
+  static const CudaDriver& api() { return cuda_driver(); }
   static int create(Handle* event) { return api().create_event(event, 0); }
 
   static int device_of(Owner context) {
@@ -47,7 +47,9 @@ std::function<Marker()> marker_source(int device, Stream stream) {
     throw Error(fmt::format("the timer is for CUDA device {}, but its stream belongs to {}", device,
                             Cuda::describe(context)));
   }
-  return [context, stream] { return Marker(new detail::StreamEvent<Cuda>(context, stream)); };
+  return [context, stream] {
+    return Marker(std::make_shared<detail::StreamEvent<Cuda>>(context, stream));
+  };
 }
 
 }  // namespace
@@ -58,7 +60,7 @@ Marker mark(Stream stream) {
     Cuda::api().check(Cuda::api().current_context(&context), "cuCtxGetCurrent");
   }
   // As in the runtime API, a thread that has chosen no device uses the first.
-  return Marker(new detail::StreamEvent<Cuda>(
+  return Marker(std::make_shared<detail::StreamEvent<Cuda>>(
       context != nullptr ? context : Cuda::api().primary_context(0), stream));
 }
 

@@ -1,11 +1,11 @@
-#include "library/loaded_modules.hpp"
+#include "backends/loaded_modules.hpp"
 
 #if defined(__linux__)
 #include <dlfcn.h>
 #include <link.h>
 #endif
 
-namespace kernlap::library {
+namespace kernlap::backends {
 
 #if defined(__linux__)
 
@@ -54,4 +54,4 @@ void* LoadedModule::symbol(const char* /*name*/) const {
 
 #endif
 
-}  // namespace kernlap::library
+}  // namespace kernlap::backends

@@ -1,4 +1,4 @@
-// A kernel in an OpenCL source file, as a benchmark.
+// Turns a kernel in an OpenCL source file into a benchmark.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 #include "bench/runner.hpp"
 
-namespace kernlap::cli {
+namespace kernlap::opencl {
 
 /// As the user typed them.
 struct SourceOptions {
@@ -28,4 +28,4 @@ struct SourceOptions {
 bench::detail::Definition define_source_benchmark(const SourceOptions& options,
                                                   std::int64_t device_index);
 
-}  // namespace kernlap::cli
+}  // namespace kernlap::opencl

@@ -1,4 +1,4 @@
-// The arguments of a kernel that `kernlap bench` runs.
+// Sets the arguments of a kernel that `kernlap bench` runs.
 #pragma once
 
 #include <cstdint>
@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "library/opencl_loader.hpp"
+#include "backends/opencl/loader.hpp"
 
-namespace kernlap::cli {
+namespace kernlap::opencl {
 
 /// They live as long as the kernel is used.
 using KernelBuffers = std::vector<std::shared_ptr<_cl_mem>>;
@@ -19,4 +19,4 @@ KernelBuffers set_kernel_arguments(cl_context context, cl_kernel kernel,
                                    const std::vector<std::string>& words,
                                    std::uint64_t global_items, std::uint64_t local_items);
 
-}  // namespace kernlap::cli
+}  // namespace kernlap::opencl

@@ -1,3 +1,4 @@
+// Finds the functions of a vendor's library, which kernlap loads at run time and never links.
 #pragma once
 
 #include <string>
@@ -5,10 +6,10 @@
 #include "base/library.hpp"
 #include "kernlap/error.hpp"
 
-namespace kernlap::library {
+namespace kernlap::backends {
 
 /// Gives `find(name, entry)`, which points `entry` at a function of `library` or throws Error.
-/// `what` is the library in words, as "CUDA driver".
+/// `what` names the library in the message.
 inline auto finder(const base::Library& library, const std::string& what) {
   if (!library) {
     throw Error("no " + what + " is installed (" + library.error() + ')');
@@ -20,4 +21,4 @@ inline auto finder(const base::Library& library, const std::string& what) {
   };
 }
 
-}  // namespace kernlap::library
+}  // namespace kernlap::backends

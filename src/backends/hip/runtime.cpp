@@ -1,19 +1,20 @@
-#include "library/hip_runtime.hpp"
+#include "backends/hip/runtime.hpp"
 
 #include <fmt/core.h>
 
 #include <array>
 
+#include "backends/hip/names.hpp"
+#include "backends/vendor_library.hpp"
 #include "kernlap/error.hpp"
-#include "library/vendor_library.hpp"
 
-namespace kernlap::library {
+namespace kernlap::hip {
 namespace {
 
 HipRuntime load_hip() {
-  const base::Library library = base::Library::providing(
-      "hipEventRecord", {base::hip_runtime_names.begin(), base::hip_runtime_names.end()});
-  const auto find = finder(library, "HIP runtime");
+  const base::Library library =
+      base::Library::providing("hipEventRecord", {runtime_names.begin(), runtime_names.end()});
+  const auto find = backends::finder(library, "HIP runtime");
   HipRuntime runtime{};
   find("hipGetErrorName", runtime.error_name);
   find("hipRuntimeGetVersion", runtime.version);
@@ -73,4 +74,4 @@ HipBinding::~HipBinding() {
   }
 }
 
-}  // namespace kernlap::library
+}  // namespace kernlap::hip

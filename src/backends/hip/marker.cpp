@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "backends/hip/runtime.hpp"
 #include "kernlap/error.hpp"
 #include "kernlap/hip.hpp"
-#include "library/hip_runtime.hpp"
 #include "library/stream_event.hpp"
 
 namespace kernlap::hip {
@@ -14,9 +14,9 @@ struct Hip {
   using Handle = ihipEvent_t*;
   using Stream = hip::Stream;
   using Owner = int;
-  using Binding = library::HipBinding;
+  using Binding = HipBinding;
 
-  static const library::HipRuntime& api() { return library::hip_runtime(); }
+  static const HipRuntime& api() { return hip_runtime(); }
   static int create(Handle* event) { return api().create_event(event); }
   static std::string describe(Owner device) {
     return fmt::format("HIP device {} ({})", device, api().name_of(device));
@@ -45,7 +45,9 @@ std::function<Marker()> marker_source(int device, Stream stream) {
     throw Error(fmt::format("the timer is for HIP device {}, but its stream belongs to {}", device,
                             Hip::describe(owner)));
   }
-  return [device, stream] { return Marker(new detail::StreamEvent<Hip>(device, stream)); };
+  return [device, stream] {
+    return Marker(std::make_shared<detail::StreamEvent<Hip>>(device, stream));
+  };
 }
 
 }  // namespace
@@ -55,7 +57,7 @@ Marker mark(Stream stream) {
   if (!device) {
     Hip::api().check(Hip::api().current_device(&device.emplace()), "hipGetDevice");
   }
-  return Marker(new detail::StreamEvent<Hip>(*device, stream));
+  return Marker(std::make_shared<detail::StreamEvent<Hip>>(*device, stream));
 }
 
 Timer::Timer(int device, Stream stream, std::string label)

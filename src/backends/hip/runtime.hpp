@@ -8,7 +8,7 @@
 struct ihipEvent_t;
 struct ihipStream_t;
 
-namespace kernlap::library {
+namespace kernlap::hip {
 
 struct HipRuntime {
   static constexpr int not_ready = 600;
@@ -55,4 +55,4 @@ class HipBinding {
   int callers_ = -1;
 };
 
-}  // namespace kernlap::library
+}  // namespace kernlap::hip

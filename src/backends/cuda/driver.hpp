@@ -9,7 +9,7 @@ struct CUctx_st;
 struct CUevent_st;
 struct CUstream_st;
 
-namespace kernlap::library {
+namespace kernlap::cuda {
 
 struct CudaDriver {
   static constexpr int not_ready = 600;
@@ -64,4 +64,4 @@ class CudaBinding {
   bool has_pushed_ = false;
 };
 
-}  // namespace kernlap::library
+}  // namespace kernlap::cuda

@@ -1,21 +1,21 @@
-#include "library/opencl_loader.hpp"
+#include "backends/opencl/loader.hpp"
 
 #include <fmt/core.h>
 
 #include <array>
 #include <map>
 
+#include "backends/opencl/names.hpp"
+#include "backends/vendor_library.hpp"
 #include "kernlap/error.hpp"
-#include "library/vendor_library.hpp"
 
-namespace kernlap::library {
+namespace kernlap::opencl {
 namespace {
 
-cl_icd_dispatch load_opencl() {
-  const base::Library library =
-      base::Library::providing("clGetPlatformIDs", {base::opencl_loader_name});
+cl_icd_dispatch find_functions() {
+  const base::Library library = base::Library::providing("clGetPlatformIDs", {loader_name});
   cl_icd_dispatch table{};
-  const auto find = finder(library, "OpenCL library");
+  const auto find = backends::finder(library, "OpenCL library");
   // clang-format off
 #define KERNLAP_FIND(name) find(#name, table.name);
   KERNLAP_FIND(clBuildProgram) KERNLAP_FIND(clCreateBuffer) KERNLAP_FIND(clCreateCommandQueue)
@@ -37,8 +37,8 @@ cl_icd_dispatch load_opencl() {
 
 }  // namespace
 
-const cl_icd_dispatch& opencl() {
-  static const cl_icd_dispatch table = load_opencl();
+const cl_icd_dispatch& loader() {
+  static const cl_icd_dispatch table = find_functions();
   return table;
 }
 
@@ -69,29 +69,29 @@ void check_opencl(cl_int code, const char* call) {
 }
 
 OpenclQueue::OpenclQueue(cl_device_id device)
-    : context(opencl_make("clCreateContext", opencl().clCreateContext, opencl().clReleaseContext,
+    : context(opencl_make("clCreateContext", loader().clCreateContext, loader().clReleaseContext,
                           nullptr, 1U, &device, nullptr, nullptr)),
-      queue(opencl_make("making a queue with profiling", opencl().clCreateCommandQueue,
-                        opencl().clReleaseCommandQueue, context.get(), device,
+      queue(opencl_make("making a queue with profiling", loader().clCreateCommandQueue,
+                        loader().clReleaseCommandQueue, context.get(), device,
                         cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE})) {}
 
 std::string opencl_device_text(cl_device_id device, cl_device_info name) {
-  return opencl_text([&](auto... rest) { return opencl().clGetDeviceInfo(device, name, rest...); });
+  return opencl_text([&](auto... rest) { return loader().clGetDeviceInfo(device, name, rest...); });
 }
 
 std::vector<cl_device_id> opencl_devices() {
   constexpr cl_uint room = 64;
   std::array<cl_platform_id, room> platforms{};
   cl_uint platform_count = 0;
-  opencl().clGetPlatformIDs(room, platforms.data(), &platform_count);
+  loader().clGetPlatformIDs(room, platforms.data(), &platform_count);
   std::vector<cl_device_id> all;
   for (cl_uint index = 0; index < std::min(platform_count, room); ++index) {
     std::array<cl_device_id, room> devices{};
     cl_uint count = 0;
-    opencl().clGetDeviceIDs(platforms[index], CL_DEVICE_TYPE_ALL, room, devices.data(), &count);
+    loader().clGetDeviceIDs(platforms[index], CL_DEVICE_TYPE_ALL, room, devices.data(), &count);
     all.insert(all.end(), devices.begin(), devices.begin() + std::min(count, room));
   }
   return all;
 }
 
-}  // namespace kernlap::library
+}  // namespace kernlap::opencl

@@ -1,3 +1,4 @@
+// The functions of OpenCL that kernlap calls itself, and helpers that turn their codes into errors.
 #pragma once
 
 #include <CL/cl_icd.h>
@@ -6,11 +7,11 @@
 #include <string>
 #include <vector>
 
-namespace kernlap::library {
+namespace kernlap::opencl {
 
 /// The OpenCL that the program uses, or else the system's loader. Only the entries that kernlap
 /// calls are filled. Throws Error if there is none.
-const cl_icd_dispatch& opencl();
+const cl_icd_dispatch& loader();
 
 /// Throws an Error that names the call and the code, unless that is success.
 void check_opencl(cl_int code, const char* call);
@@ -53,4 +54,4 @@ std::string opencl_device_text(cl_device_id device, cl_device_info name);
 /// Of all platforms, in the loader's order.
 std::vector<cl_device_id> opencl_devices();
 
-}  // namespace kernlap::library
+}  // namespace kernlap::opencl

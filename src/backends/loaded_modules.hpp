@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace kernlap::library {
+namespace kernlap::backends {
 
 /// The path of each.
 std::vector<std::string> loaded_modules();
@@ -26,4 +26,4 @@ class LoadedModule {
   void* handle_ = nullptr;
 };
 
-}  // namespace kernlap::library
+}  // namespace kernlap::backends

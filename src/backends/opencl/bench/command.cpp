@@ -1,17 +1,18 @@
+// `kernlap bench`, which benchmarks a kernel of an OpenCL source file.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
 
+#include "backends/opencl/bench/source_benchmark.hpp"
 #include "base/options/values.hpp"
 #include "base/text/units.hpp"
 #include "bench/runner.hpp"
 #include "cli/commands.hpp"
-#include "cli/source_benchmark.hpp"
 #include "compare/statistics.hpp"
 
-namespace kernlap::cli {
+namespace kernlap::opencl {
 namespace {
 
 struct BenchOptions {
@@ -61,9 +62,12 @@ int benchmark_file(const BenchOptions& options) {
 }
 
 }  // namespace
+}  // namespace kernlap::opencl
+
+namespace kernlap::cli {
 
 base::Subcommand bench_command() {
-  const auto options = std::make_shared<BenchOptions>();
+  const auto options = std::make_shared<opencl::BenchOptions>();
   base::Subcommand command{
       .name = "bench",
       .help = "Benchmark a kernel of an OpenCL source file, over work sizes and -D values",
@@ -88,7 +92,7 @@ base::Subcommand bench_command() {
            {"--build-options", &options->source.build_options, "TEXT", "More for the compiler"},
            {"--bytes", &options->source.bytes, "N", "What a work-item moves, for throughput"},
            {"--flops", &options->source.flops, "N", "What a work-item computes, for throughput"}},
-      .execute = [options] { return benchmark_file(*options); }};
+      .execute = [options] { return opencl::benchmark_file(*options); }};
   options->runner.add_to(command);
   return command;
 }

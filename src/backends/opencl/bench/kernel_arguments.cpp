@@ -1,4 +1,4 @@
-#include "cli/kernel_arguments.hpp"
+#include "backends/opencl/bench/kernel_arguments.hpp"
 
 #include <fmt/format.h>
 
@@ -13,7 +13,7 @@
 #include "base/options/values.hpp"
 #include "kernlap/error.hpp"
 
-namespace kernlap::cli {
+namespace kernlap::opencl {
 namespace {
 
 struct ScalarType {
@@ -49,12 +49,12 @@ struct Parameter {
 };
 
 std::vector<Parameter> parameters_of(cl_kernel kernel) {
-  const cl_icd_dispatch& api = library::opencl();
+  const cl_icd_dispatch& api = loader();
   std::vector<Parameter> parameters(
-      library::opencl_info<cl_uint>(api.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
+      opencl_info<cl_uint>(api.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
   for (cl_uint index = 0; index < parameters.size(); ++index) {
     const auto text = [&](cl_uint what) {
-      return library::opencl_text(
+      return opencl_text(
           [&](auto... rest) { return api.clGetKernelArgInfo(kernel, index, what, rest...); });
     };
     Parameter& parameter =
@@ -148,14 +148,13 @@ struct ArgumentSetter {
         throw Error(fmt::format("{} cannot hold {}", parameter.name, *parameter.given));
       }
     }
-    library::check_opencl(
-        library::opencl().clSetKernelArg(kernel, index, bytes.size(), bytes.data()),
-        ("setting " + parameter.name).c_str());
+    check_opencl(loader().clSetKernelArg(kernel, index, bytes.size(), bytes.data()),
+                 ("setting " + parameter.name).c_str());
   }
 
   void set_pointer(cl_uint index, const Parameter& parameter, const ScalarType& type,
                    std::uint64_t lanes) {
-    const cl_icd_dispatch& api = library::opencl();
+    const cl_icd_dispatch& api = loader();
     const bool is_local = parameter.space == CL_KERNEL_ARG_ADDRESS_LOCAL;
     const std::string given = parameter.given.value_or("global");
     const std::size_t colon = given.find(':');
@@ -173,15 +172,14 @@ struct ArgumentSetter {
           buffer_content(type, count,
                          colon != std::string::npos ? given.substr(colon + 1)
                                                     : (type.is_real ? "random" : "zero"));
-      made.push_back(library::opencl_make(
-          "allocating " + parameter.name, api.clCreateBuffer, api.clReleaseMemObject, context,
-          cl_mem_flags{CL_MEM_COPY_HOST_PTR}, content.size(), content.data()));
+      made.push_back(
+          opencl_make("allocating " + parameter.name, api.clCreateBuffer, api.clReleaseMemObject,
+                      context, cl_mem_flags{CL_MEM_COPY_HOST_PTR}, content.size(), content.data()));
       buffer = made.back().get();
     }
-    library::check_opencl(
-        api.clSetKernelArg(kernel, index, is_local ? count * type.bytes : sizeof buffer,
-                           is_local ? nullptr : &buffer),
-        ("setting " + parameter.name).c_str());
+    check_opencl(api.clSetKernelArg(kernel, index, is_local ? count * type.bytes : sizeof buffer,
+                                    is_local ? nullptr : &buffer),
+                 ("setting " + parameter.name).c_str());
   }
 };
 
@@ -213,4 +211,4 @@ KernelBuffers set_kernel_arguments(cl_context context, cl_kernel kernel,
   }
 }
 
-}  // namespace kernlap::cli
+}  // namespace kernlap::opencl

@@ -2,25 +2,22 @@
 
 #include <memory>
 
+#include "backends/opencl/loader.hpp"
 #include "base/clock.hpp"
 #include "kernlap/error.hpp"
 #include "kernlap/opencl.hpp"
 #include "library/event.hpp"
-#include "library/opencl_loader.hpp"
 
 namespace kernlap::opencl {
 namespace {
-
-using library::check_opencl;
-using library::opencl_info;
 
 /// The properties of a queue that keeps times. Throws Error for any other.
 cl_command_queue_properties properties_of_profiled(Queue queue) {
   if (queue == nullptr) {
     throw Error("the OpenCL queue is null");
   }
-  const auto properties = opencl_info<cl_command_queue_properties>(
-      library::opencl().clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+  const auto properties = opencl_info<cl_command_queue_properties>(loader().clGetCommandQueueInfo,
+                                                                   queue, CL_QUEUE_PROPERTIES);
   if ((properties & CL_QUEUE_PROFILING_ENABLE) == 0) {
     throw Error(
         "this OpenCL queue keeps no times; create it with the property CL_QUEUE_PROFILING_ENABLE");
@@ -66,7 +63,7 @@ class OpenclEvent final : public detail::Event {
 
   [[nodiscard]] std::string place() const override {
     return fmt::format("the OpenCL device \"{}\" at {}",
-                       library::opencl_device_text(device(), CL_DEVICE_NAME),
+                       opencl_device_text(device(), CL_DEVICE_NAME),
                        static_cast<const void*>(device()));
   }
 
@@ -187,7 +184,7 @@ class OpenclEvent final : public detail::Event {
     return root;
   }
 
-  const cl_icd_dispatch& api_ = library::opencl();
+  const cl_icd_dispatch& api_ = loader();
   Queue queue_;
   cl_event event_;
   Stamp stamp_;
@@ -197,7 +194,7 @@ class OpenclEvent final : public detail::Event {
 /// With no wait list, both a marker and a barrier wait for all earlier commands of their queue. But
 /// an out-of-order queue lets later commands overtake a marker, whose stamp then splits nothing.
 Marker enqueue_marker(Queue queue, cl_command_queue_properties properties) {
-  const cl_icd_dispatch& api = library::opencl();
+  const cl_icd_dispatch& api = loader();
   cl_event event = nullptr;
   if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     check_opencl(api.clEnqueueBarrierWithWaitList(queue, 0, nullptr, &event),
@@ -206,27 +203,27 @@ Marker enqueue_marker(Queue queue, cl_command_queue_properties properties) {
     check_opencl(api.clEnqueueMarkerWithWaitList(queue, 0, nullptr, &event),
                  "clEnqueueMarkerWithWaitList");
   }
-  return Marker(new OpenclEvent(queue, event, OpenclEvent::Stamp::end_of_marker));
+  return Marker(std::make_shared<OpenclEvent>(queue, event, OpenclEvent::Stamp::end_of_marker));
 }
 
 Marker marker_of_command(Event command, OpenclEvent::Stamp stamp) {
   if (command == nullptr) {
     throw Error("the OpenCL event is null");
   }
-  const cl_icd_dispatch& api = library::opencl();
+  const cl_icd_dispatch& api = loader();
   auto* queue = opencl_info<Queue>(api.clGetEventInfo, command, CL_EVENT_COMMAND_QUEUE);
   if (queue == nullptr) {
     throw Error("an OpenCL user event has no times; pass the event of a command");
   }
   properties_of_profiled(queue);
   check_opencl(api.clRetainEvent(command), "clRetainEvent");
-  return Marker(new OpenclEvent(queue, command, stamp));
+  return Marker(std::make_shared<OpenclEvent>(queue, command, stamp));
 }
 
 std::function<Marker()> marker_source(Queue queue) {
   const cl_command_queue_properties properties = properties_of_profiled(queue);
-  check_opencl(library::opencl().clRetainCommandQueue(queue), "clRetainCommandQueue");
-  const std::shared_ptr<_cl_command_queue> retained(queue, library::opencl().clReleaseCommandQueue);
+  check_opencl(loader().clRetainCommandQueue(queue), "clRetainCommandQueue");
+  const std::shared_ptr<_cl_command_queue> retained(queue, loader().clReleaseCommandQueue);
   return [retained, properties] { return enqueue_marker(retained.get(), properties); };
 }
 

@@ -1,4 +1,4 @@
-#include "library/cuda_driver.hpp"
+#include "backends/cuda/driver.hpp"
 
 #include <fmt/core.h>
 
@@ -6,15 +6,16 @@
 #include <map>
 #include <mutex>
 
+#include "backends/cuda/names.hpp"
+#include "backends/vendor_library.hpp"
 #include "kernlap/error.hpp"
-#include "library/vendor_library.hpp"
 
-namespace kernlap::library {
+namespace kernlap::cuda {
 namespace {
 
 CudaDriver load_cuda() {
-  const base::Library library = base::Library::load(base::cuda_driver_name);
-  const auto find = finder(library, "CUDA driver");
+  const base::Library library = base::Library::load(driver_name);
+  const auto find = backends::finder(library, "CUDA driver");
   CudaDriver driver{};
   find("cuInit", driver.init);
   find("cuDriverGetVersion", driver.version);
@@ -102,4 +103,4 @@ CudaBinding::~CudaBinding() {
   }
 }
 
-}  // namespace kernlap::library
+}  // namespace kernlap::cuda
