@@ -1,3 +1,4 @@
+// Finds what an agent knows of a driver's handle, quickly enough for the path of a launch.
 #pragma once
 
 #include <atomic>

@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
-#include <atomic>
 #include <memory>
-#include <thread>
 
 #include "analyze/summary_builder.hpp"
 #include "base/options/values.hpp"
@@ -14,10 +12,10 @@
 #include "cli/output_name.hpp"
 #include "cli/reading_options.hpp"
 #include "cli/summary_file.hpp"
-#include "collect/collector.hpp"
+#include "collect/collector_thread.hpp"
 #include "collect/session.hpp"
-#include "collect/trace_file.hpp"
 #include "kernlap/error.hpp"
+#include "klap/trace_file.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -73,50 +71,6 @@ void write_env_file(const std::string& path, const base::Variables& variables) {
   }
   output.commit();
 }
-
-/// Runs a collector beside the main thread, which waits for the program. If the collector fails,
-/// the program runs on.
-class CollectorThread {
- public:
-  CollectorThread(collect::Collector& collector, record::Control& control) : control_(control) {
-    attempt([&] {
-      thread_ = std::thread([&] {
-        attempt([&] {
-          for (; !is_stopping_; collector.sleep()) {
-            collector.collect();
-          }
-        });
-      });
-    });
-  }
-  CollectorThread(const CollectorThread&) = delete;
-  CollectorThread& operator=(const CollectorThread&) = delete;
-  ~CollectorThread() { stop(); }
-
-  /// Returns why the collector failed; empty if it did not.
-  const std::string& stop() {
-    is_stopping_ = true;
-    control_.wake_collector();
-    if (thread_.joinable()) {
-      thread_.join();
-    }
-    return error_;
-  }
-
- private:
-  void attempt(auto work) {
-    try {
-      work();
-    } catch (const std::exception& error) {
-      error_ = error.what();
-    }
-  }
-
-  record::Control& control_;
-  std::atomic<bool> is_stopping_ = false;
-  std::string error_;
-  std::thread thread_;
-};
 
 /// Returns those that still run.
 std::vector<std::string> wait_for_children(const RunOptions& options) {
@@ -185,7 +139,7 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
 
   analyze::TotalsAccumulator accumulator(options.table.grouping());
   SummaryFile totals(output.path, accumulator);
-  collect::TraceFile events(std::move(output.file), max_bytes, accumulator);
+  klap::TraceFile events(std::move(output.file), max_bytes, accumulator);
   collect::Collector collector(session, run, selection,
                                options.summary_only ? static_cast<model::Sink&>(totals) : events);
 
@@ -205,14 +159,15 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
   }
   events.empty_the_file();
 
-  CollectorThread thread(collector, session.control());
+  collect::CollectorThread thread(collector);
   const int status = child->wait();
   std::int64_t end_ns = base::monotonic_ns();
   const std::vector<std::string> children = wait_for_children(options);
   end_ns = options.wait_all ? base::monotonic_ns() : end_ns;
   try {
-    if (const std::string& error = thread.stop(); !error.empty()) {
-      throw Error(error);
+    thread.stop();
+    if (!thread.error().empty()) {
+      throw Error(thread.error());
     }
     if (!children.empty()) {
       collector.warn("children_running", describe_children(children));

@@ -21,7 +21,11 @@ void keep_causal(model::Command& command, std::int64_t run_start_ns, std::int64_
     return;
   }
   if (command.end_ns + shift_ns > now_ns + tolerance_ns) {
-    command = {command.site, model::Status::suspect, command.call_begin_ns, command.call_end_ns};
+    command = {.site = command.site,
+               .status = model::Status::suspect,
+               .call_begin_ns = command.call_begin_ns,
+               .call_end_ns = command.call_end_ns,
+               .id = command.id};
     return;
   }
   for (std::int64_t* time :
@@ -55,19 +59,26 @@ SitePool::Index Assembler::hidden_site(const model::Site& site) {
                        .device = site.device});
 }
 
-void Assembler::add_untimed(SitePool::Index site, model::Status status, std::int64_t call_begin,
-                            std::int64_t call_end) {
-  if (sites.is_hidden(site)) {
-    return;
-  }
-  batch_.commands.push_back({sites.index_in(batch_, site), status, call_begin, call_end});
-  count_event();
+model::Command& Assembler::add_command(SitePool::Index site, model::Status status,
+                                       const CallTimes& call) {
+  const TimeSpan time = call.begin != record::no_ticks ? to_ns(call.begin, call.end)
+                                                       : TimeSpan{model::missing, model::missing};
+  model::Command& command = batch_.commands.emplace_back(sites.index_in(batch_, site), status,
+                                                         time.begin_ns, time.end_ns);
+  command.id = call.id;
+  return command;
 }
 
-void Assembler::add_stamped(SitePool::Index site, std::int64_t call_begin, std::int64_t call_end,
-                            const record::Stamps& stamps, bool may_be_unfinished) {
-  model::Command& command = batch_.commands.emplace_back(
-      sites.index_in(batch_, site), model::Status::suspect, call_begin, call_end);
+void Assembler::add_untimed(SitePool::Index site, model::Status status, const CallTimes& call) {
+  if (!sites.is_hidden(site)) {
+    add_command(site, status, call);
+    count_event();
+  }
+}
+
+void Assembler::add_on_host_clock(SitePool::Index site, const CallTimes& call,
+                                  const record::Stamps& stamps, bool may_be_unfinished) {
+  model::Command& command = add_command(site, model::Status::suspect, call);
   constexpr std::uint64_t far_ns = std::uint64_t{1} << 58;
   if (stamps.start_ns != 0 && stamps.start_ns <= stamps.end_ns && stamps.end_ns < far_ns) {
     const auto before_start = [&](std::uint64_t stamp) {
@@ -89,40 +100,6 @@ void Assembler::warn(const std::string& code, const std::string& message) {
   model::add_notice(progress.notices, {code, message.substr(0, 2000)});
 }
 
-void Assembler::convert_ticks() {
-  TickConverter::Piece piece;
-  for (model::Span& span : batch_.spans) {
-    span.begin_ns = ticks.to_ns(span.begin_ns, piece);
-    span.end_ns = span.status == model::Status::unfinished
-                      ? model::missing
-                      : std::max(span.begin_ns, ticks.to_ns(span.end_ns, piece));
-  }
-  const std::int64_t now_ns = base::monotonic_ns();
-  for (model::Command& command : batch_.commands) {
-    if (command.call_begin_ns == model::missing) {
-      command.call_end_ns = model::missing;
-    } else {
-      command.call_begin_ns = ticks.to_ns(command.call_begin_ns, piece);
-      command.call_end_ns =
-          std::max(command.call_begin_ns, ticks.to_ns(command.call_end_ns, piece));
-    }
-    if (command.status == model::Status::timed) {
-      keep_causal(command, catalog.catalog.runs[1].start_ns, now_ns);
-    }
-  }
-}
-
-void Assembler::convert_ticks(std::span<EndedCommand> sightings) {
-  TickConverter::Piece piece;
-  for (EndedCommand& sighting : sightings) {
-    sighting.call_begin_ns = ticks.to_ns(sighting.call_begin_ns, piece);
-    sighting.call_end_ns =
-        std::max(sighting.call_begin_ns, ticks.to_ns(sighting.call_end_ns, piece));
-    sighting.observed_ns =
-        std::max(sighting.call_begin_ns, ticks.to_ns(sighting.observed_ns, piece));
-  }
-}
-
 bool Assembler::should_wait(ClockedDevice& device) {
   const bool is_first = device.ended.size() == 1 && !device.clock.has_seen_commands();
   if (is_first && !std::exchange(device.held_back, true)) {
@@ -139,19 +116,17 @@ bool Assembler::should_wait(ClockedDevice& device) {
     return false;
   }
   DeviceClock trial_clock = device.clock;
-  std::vector<EndedCommand> sightings = device.ended;
+  std::vector<EndedCommand> commands = device.ended;
   std::vector<model::Command> placed;
-  convert_ticks(sightings);
-  return trial_clock.place(sightings, placed).uncertainty_ns > loose_ns;
+  return trial_clock.place(commands, placed).uncertainty_ns > loose_ns;
 }
 
 void Assembler::place(ClockedDevice& device) {
-  convert_ticks(device.ended);
-  for (EndedCommand& sighting : device.ended) {
-    const model::Id queue = sites[sighting.site].queue;
-    sighting.ordered_queue = catalog.catalog.queues[queue].out_of_order ? 0 : queue;
-    sites.release(sighting.site);
-    sighting.site = sites.index_in(batch_, sighting.site);
+  for (EndedCommand& ended : device.ended) {
+    const model::Id queue = sites[ended.site].queue;
+    ended.ordered_queue = catalog.catalog.queues[queue].out_of_order ? 0 : queue;
+    sites.release(ended.site);
+    ended.site = sites.index_in(batch_, ended.site);
   }
   note(device.device, device.clock.place(device.ended, batch_.commands));
   device.ended.clear();
@@ -181,7 +156,13 @@ void Assembler::send_batch(bool all) {
     ++*heartbeat;
   }
   ticks.calibrate();
-  convert_ticks();
+  // So far the batch holds only the commands whose stamps were on the host's clock.
+  const std::int64_t now_ns = base::monotonic_ns();
+  for (model::Command& command : batch_.commands) {
+    if (command.status == model::Status::timed) {
+      keep_causal(command, run_start_ns(), now_ns);
+    }
+  }
   std::erase_if(busy_devices_, [&](const std::shared_ptr<ClockedDevice>& device) {
     if (!all && should_wait(*device)) {
       return false;
@@ -190,7 +171,7 @@ void Assembler::send_batch(bool all) {
     return true;
   });
   reduce_hidden_commands();
-  if (batch_.size() != 0) {
+  if (batch_.size() != 0 || !batch_.dependencies.empty()) {
     sink_.on_batch(catalog.catalog, batch_);
   }
   batch_.clear();
@@ -203,44 +184,44 @@ void Assembler::send_progress() {
   sink_.on_progress(catalog.catalog, progress);
 }
 
-void Assembler::note(model::Id device, const PlacementReport& news) {
+void Assembler::note(model::Id device, const PlacementReport& report) {
   const std::string& name = catalog.catalog.devices[device].name;
-  if (news.timeless != 0) {
+  if (report.timeless != 0) {
     warn("no_device_clock",
          fmt::format("The driver of {} keeps no time: its stamps never change. Its commands are "
                      "counted as suspect, without a duration. Try a newer driver.",
                      name));
   }
-  if (news.misfits != 0) {
+  if (report.misfits != 0) {
     warn("clock_misfit",
          fmt::format("{} reports commands that last longer than the host waited for them. Their "
                      "durations are the driver's; their place on the timeline is a guess.",
                      name));
   }
-  if (news.jumps != 0) {
+  if (report.jumps != 0) {
     warn("clock_jump", fmt::format("The clock of {} jumped, as after a suspend or a counter that "
                                    "wrapped. Each stretch between jumps was fitted by itself.",
                                    name));
   }
-  if (news.query_error_ns) {
+  if (report.query_error_ns) {
     warn("clock_query_wrong",
          fmt::format("The driver's paired clock query for {} is {:.1f} s off its own event stamps. "
                      "It was ignored; the clock is fitted from enqueue and wait times.",
-                     name, static_cast<double>(std::abs(*news.query_error_ns)) / 1e9));
+                     name, static_cast<double>(std::abs(*report.query_error_ns)) / 1e9));
   }
-  if (news.fitted == 0) {
+  if (report.fitted == 0) {
     return;
   }
   auto fit = std::ranges::find(progress.clocks, device, &model::ClockFit::device);
   if (fit == progress.clocks.end()) {
     fit = progress.clocks.insert(fit, {.device = device});
   }
-  fit->commands += news.fitted;
-  fit->offset_ns = news.offset_ns;
-  fit->drift_ppm = news.drift_ppm;
-  fit->uncertainty_ns = std::max(fit->uncertainty_ns, news.uncertainty_ns);
-  fit->jumps += news.jumps;
-  fit->moved += news.moved;
+  fit->commands += report.fitted;
+  fit->offset_ns = report.offset_ns;
+  fit->drift_ppm = report.drift_ppm;
+  fit->uncertainty_ns = std::max(fit->uncertainty_ns, report.uncertainty_ns);
+  fit->jumps += report.jumps;
+  fit->moved += report.moved;
 }
 
 }  // namespace kernlap::collect

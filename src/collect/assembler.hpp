@@ -1,3 +1,4 @@
+// Gathers the events of all processes, and hands them to a sink in batches.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,6 @@
 #include <limits>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -26,13 +26,18 @@ inline constexpr SitePool::Index unwanted = std::numeric_limits<SitePool::Index>
 struct ClockedDevice {
   model::Id device = 0;
   DeviceClock clock;
-  std::vector<EndedCommand> ended;  ///< in ticks; each holds its site
+  std::vector<EndedCommand> ended;  ///< each holds its site
   bool held_back = false;           ///< its very first command has waited for a second one
   std::optional<std::int64_t> waiting_since_ns;  ///< for a better fit than `ended` allows
 };
 
-/// Gathers the events of all processes, and hands them to a sink in batches. Times come in as
-/// ticks, and leave as nanoseconds.
+/// What a command takes from its host call. Work without a call has no ticks.
+struct CallTimes {
+  model::CallId id = 0;
+  Ticks begin = record::no_ticks;
+  Ticks end = record::no_ticks;
+};
+
 class Assembler {
  public:
   Assembler(model::Run run, model::Selection selection, base::TickSource source, model::Sink& sink);
@@ -43,20 +48,29 @@ class Assembler {
   /// The anonymous site of such work.
   SitePool::Index hidden_site(const model::Site& site);
 
-  /// `end` is model::missing for a range that never ended.
-  void add_span(SitePool::Index site, model::Status status, std::int64_t begin, std::int64_t end,
-                double value = 0) {
-    batch_.spans.emplace_back(sites.index_in(batch_, site), status, begin, end, value);
+  /// Adds a span whose `site` is an index of the SitePool.
+  void add_span(model::Span span) {
+    span.site = sites.index_in(batch_, span.site);
+    batch_.spans.push_back(span);
     count_event();
   }
-  /// Adds timed spans while `fill(index, span)`, which gives each its ticks, returns true; at most
-  /// `most`, and only as many as the batch takes. Returns their number.
-  std::size_t add_spans(SitePool::Index site, std::size_t most, auto fill) {
-    model::Span span{sites.index_in(batch_, site)};
+  void add_timed_span(SitePool::Index site, Ticks begin, Ticks end) {
+    const TimeSpan time = to_ns(begin, end);
+    batch_.spans.emplace_back(sites.index_in(batch_, site), model::Status::timed, time.begin_ns,
+                              time.end_ns);
+    count_event();
+  }
+  /// Adds timed spans while `fill(index, begin, end)`, which gives each its ticks, returns true; at
+  /// most `most`, and only as many as the batch takes. Returns their number.
+  std::size_t add_timed_spans(SitePool::Index site, std::size_t most, auto fill) {
+    const std::uint32_t site_in_batch = sites.index_in(batch_, site);
     most = std::min(most, batch_events - events_);
+    TickConverter::Piece piece;
     std::size_t count = 0;
-    for (; count < most && fill(count, span); ++count) {
-      batch_.spans.emplace_back(span.site, model::Status::timed, span.begin_ns, span.end_ns);
+    for (Ticks begin{}, end{}; count < most && fill(count, begin, end); ++count) {
+      const std::int64_t begin_ns = ticks.to_ns(begin, piece);
+      const std::int64_t end_ns = std::max(begin_ns, ticks.to_ns(end, piece));
+      batch_.spans.emplace_back(site_in_batch, model::Status::timed, begin_ns, end_ns);
     }
     events_ += count;
     if (events_ == batch_events) {
@@ -64,23 +78,44 @@ class Assembler {
     }
     return count;
   }
-  /// A command without times of the device's. Its call's ticks may be model::missing. A hidden
-  /// one is left out, as it says nothing about when the device was busy.
-  void add_untimed(SitePool::Index site, model::Status status, std::int64_t call_begin,
-                   std::int64_t call_end);
-  /// A command whose stamps are on the monotonic clock already.
-  void add_stamped(SitePool::Index site, std::int64_t call_begin, std::int64_t call_end,
-                   const record::Stamps& stamps, bool may_be_unfinished);
-  /// Takes over the hold on the site.
-  void add_ended(const std::shared_ptr<ClockedDevice>& device, SitePool::Index site,
-                 std::int64_t call_begin, std::int64_t call_end, std::int64_t observed,
-                 const record::Stamps& stamps) {
+
+  /// Adds a command without times of the device's. A hidden one is left out, as it says nothing
+  /// about when the device was busy.
+  void add_untimed(SitePool::Index site, model::Status status, const CallTimes& call);
+  /// Adds a command whose stamps are on the monotonic clock already.
+  void add_on_host_clock(SitePool::Index site, const CallTimes& call, const record::Stamps& stamps,
+                         bool may_be_unfinished);
+  /// Adds a command whose stamps are on its device's clock. It takes over a hold on the site.
+  void add_on_device_clock(const std::shared_ptr<ClockedDevice>& device, SitePool::Index site,
+                           const CallTimes& call, std::int64_t observed_ns,
+                           const record::Stamps& stamps) {
     if (device->ended.empty()) {
       busy_devices_.push_back(device);
     }
-    device->ended.emplace_back(call_begin, call_end, observed, stamps, site, 0);
+    // Of work without a call, the fit knows only that it was asked for during the run.
+    const bool has_call = call.begin != record::no_ticks;
+    const TimeSpan time =
+        has_call ? to_ns(call.begin, call.end) : TimeSpan{run_start_ns(), observed_ns};
+    device->ended.emplace_back(time.begin_ns, time.end_ns, std::max(time.begin_ns, observed_ns),
+                               stamps, site, 0, 0, has_call, call.id);
     count_event();
   }
+
+  void add_dependency(const model::Dependency& dependency) {
+    batch_.dependencies.push_back(dependency);
+    count_event();
+  }
+
+  struct TimeSpan {
+    std::int64_t begin_ns;
+    std::int64_t end_ns;
+  };
+  /// The result never ends before it begins.
+  TimeSpan to_ns(Ticks begin, Ticks end) {
+    const std::int64_t begin_ns = ticks.to_ns(begin);
+    return {begin_ns, std::max(begin_ns, ticks.to_ns(end))};
+  }
+  [[nodiscard]] std::int64_t run_start_ns() const { return catalog.catalog.runs[1].start_ns; }
 
   void warn(const std::string& code, const std::string& message);
 
@@ -103,7 +138,7 @@ class Assembler {
   double spent_ticks = 0;
 
  private:
-  /// A batch stays in the processor's cache while it is converted, packed and tallied.
+  /// A batch stays in the processor's cache while it is filled, packed and counted.
   static constexpr std::size_t batch_events = 4096;
 
   void count_event() {
@@ -111,12 +146,11 @@ class Assembler {
       send_batch(false);
     }
   }
-  void convert_ticks();
-  void convert_ticks(std::span<EndedCommand> sightings);
+  model::Command& add_command(SitePool::Index site, model::Status status, const CallTimes& call);
   bool should_wait(ClockedDevice& device);
   void place(ClockedDevice& device);
   void reduce_hidden_commands();
-  void note(model::Id device, const PlacementReport& news);
+  void note(model::Id device, const PlacementReport& report);
 
   model::Selector selector_;
   model::Sink& sink_;

@@ -5,12 +5,12 @@
 
 #include "base/clock.hpp"
 #include "base/process.hpp"
-#include "klap/limits.hpp"
+#include "model/limits.hpp"
 
 namespace kernlap::collect {
 namespace {
 
-constexpr std::size_t budget_bytes = klap::max_catalog_bytes / 2;
+constexpr std::size_t budget_bytes = model::max_catalog_bytes / 2;
 constexpr std::size_t entry_bytes = 64;
 
 /// The rank that Open MPI, MPICH or Slurm gave this process. Slurm comes last, because mpirun in a
@@ -34,7 +34,7 @@ bool CatalogBuilder::is_full() const {
 }
 
 model::Id CatalogBuilder::name(std::string_view text) {
-  std::string key(text.substr(0, klap::max_name_bytes));
+  std::string key(text.substr(0, model::max_name_bytes));
   if (const auto found = names_.find(key); found != names_.end()) {
     return found->second;
   }

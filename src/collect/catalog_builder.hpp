@@ -1,3 +1,4 @@
+// Builds the catalog of a run from the definitions of all its processes.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +7,6 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "klap/format_1_backends.hpp"
 #include "model/catalog.hpp"
 
 namespace kernlap::collect {
@@ -14,12 +14,10 @@ namespace kernlap::collect {
 /// Grows a catalog, so that what several processes define alike stands in it once.
 class CatalogBuilder {
  public:
-  explicit CatalogBuilder(model::Run run) {
-    catalog.runs.add(std::move(run));
-    klap::add_format_1_backends(catalog);
-  }
+  explicit CatalogBuilder(model::Run run) { catalog.runs.add(std::move(run)); }
 
-  /// These two give up, with no name or the parent, before the catalog outgrows the format.
+  /// These two give up, with no name or the parent, before the catalog outgrows the limits of a
+  /// trace.
   model::Id name(std::string_view text);
   model::Id zone(model::Id parent, model::Id name);
 

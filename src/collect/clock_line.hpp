@@ -1,3 +1,4 @@
+// Fits a line, of a device's clock against the host's, between lower and upper bounds.
 #pragma once
 
 #include <algorithm>

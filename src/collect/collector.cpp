@@ -7,7 +7,7 @@
 namespace kernlap::collect {
 namespace {
 
-RecordingWindow gate_for(const model::Selection& selection, std::int64_t start_ns) {
+RecordingWindow window_for(const model::Selection& selection, std::int64_t start_ns) {
   return {selection.from_ns ? start_ns + *selection.from_ns : -model::time_limit_ns,
           selection.to_ns ? start_ns + *selection.to_ns : model::time_limit_ns};
 }
@@ -24,7 +24,7 @@ Collector::Collector(Source& source, model::Run run, const model::Selection& sel
                      model::Sink& sink)
     : source_(source),
       control_(source.control()),
-      gate_(gate_for(selection, run.start_ns)),
+      window_(window_for(selection, run.start_ns)),
       assembler_(std::move(run), selection, control_.tick_source, sink),
       unrecorded_(assembler_, catalog().runs[1].start_ns),
       dropped_kernels_(control_.dropped_kernels),
@@ -38,14 +38,12 @@ void Collector::sleep() const {
   base::wait_on(control_.doorbell, 0, std::chrono::milliseconds(20));
 }
 
-void Collector::update_gate() {
-  gate_.update(control_, assembler_.ticks);
-  const std::vector<RecordingWindow::Change> changes = gate_.take_changes();
-  if (!changes.empty()) {
-    assembler_.ticks.calibrate();
-  }
-  for (const RecordingWindow::Change& change : changes) {
-    const std::int64_t at_ns = assembler_.ticks.to_ns(change.tick);
+void Collector::update_window() {
+  window_.update(control_, assembler_.ticks);
+  for (const RecordingWindow::Change& change : window_.take_changes()) {
+    const std::int64_t at_ns = change.tick != record::earliest_ticks
+                                   ? assembler_.ticks.to_ns(change.tick)
+                                   : catalog().runs[1].start_ns;
     if (change.is_closed) {
       unrecorded_.begin_cause(at_ns);
     } else {
@@ -81,14 +79,14 @@ void Collector::pass(bool look_for_ended) {
     segments_seen_ = count;
     look_for_ended = true;  // short processes must not pile up
     for (std::unique_ptr<SegmentSource>& segment : source_.new_segments()) {
-      processes_.push_back(
-          std::make_unique<ProcessReader>(std::move(segment), source_.reader(), assembler_, gate_));
+      processes_.push_back(std::make_unique<ProcessReader>(std::move(segment), source_.reader(),
+                                                           assembler_, window_));
     }
   }
   std::erase_if(processes_, [&](const std::unique_ptr<ProcessReader>& process) {
     const bool has_ended = look_for_ended && !process->is_alive();
     process->note_heads();
-    update_gate();
+    update_window();
     process->read();
     if (const std::optional<std::int64_t> since_ns = process->take_loss_of_recording()) {
       unrecorded_.begin_cause(*since_ns);
@@ -101,7 +99,7 @@ void Collector::pass(bool look_for_ended) {
     }
     return has_ended;
   });
-  update_gate();
+  update_window();
   ++control_.passes;
 }
 
@@ -140,7 +138,7 @@ void Collector::send(bool all, std::int64_t now_ns) {
   warn_of_losses(progress.ended);
   progress.now_ns = now_ns;
   progress.unrecorded_since_ns = unrecorded_.since_ns();
-  progress.partial = progress.partial || gate_.was_ever_closed();
+  progress.partial = progress.partial || window_.was_ever_closed();
   progress.dropped_kernels += growth(control_.dropped_kernels, dropped_kernels_);
   progress.dropped_others += growth(control_.dropped_others, dropped_others_);
   const TickConverter& ticks = assembler_.ticks;

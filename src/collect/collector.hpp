@@ -1,3 +1,4 @@
+// The collector: it drains the rings of every process of a source into a sink.
 #pragma once
 
 #include <chrono>
@@ -24,28 +25,27 @@ class Collector {
   void collect();
   /// Sleeps until a writer asks for the collector, or a short time has passed. It needs no lock.
   void sleep() const;
+  /// Ends a sleep(). It needs no lock.
+  void wake() const { control_.wake_collector(); }
   /// Gives the sink all that was written before this call.
   void synchronize();
   /// The last call. What has not ended is recorded as unfinished.
   void finish(std::optional<std::int64_t> exit_status, std::int64_t end_ns);
 
-  /// Of a tick that has passed, as events will have it.
-  std::int64_t to_ns(std::int64_t tick) {
-    assembler_.ticks.calibrate();
-    return assembler_.ticks.to_ns(tick);
-  }
+  /// The time of a tick that has passed, exactly as events will have it.
+  std::int64_t to_ns(Ticks tick) { return assembler_.ticks.to_ns(tick); }
   [[nodiscard]] const model::Catalog& catalog() const { return assembler_.catalog.catalog; }
   void warn(const std::string& code, const std::string& message) { assembler_.warn(code, message); }
 
  private:
   void pass(bool look_for_ended);
-  void update_gate();
+  void update_window();
   void warn_of_losses(bool is_final);
   void send(bool all, std::int64_t now_ns);
 
   Source& source_;
   record::Control& control_;
-  RecordingWindow gate_;
+  RecordingWindow window_;
   Assembler assembler_;
   UnrecordedTime unrecorded_;
   std::vector<std::unique_ptr<ProcessReader>> processes_;

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/text/names.hpp"
+#include "model/kinds.hpp"
 
 namespace kernlap::collect {
 namespace {
@@ -23,15 +24,7 @@ model::Kind checked(model::Kind kind) {
 }
 
 model::Direction checked(model::Direction direction) {
-  switch (direction) {
-    case model::Direction::to_device:
-    case model::Direction::to_host:
-    case model::Direction::on_device:
-    case model::Direction::on_host:
-      return direction;
-    default:
-      return model::Direction::none;
-  }
+  return model::is_known(direction) ? direction : model::Direction::none;
 }
 
 template <class Content>
@@ -43,10 +36,9 @@ Content parse(std::string_view bytes) {
   return content;
 }
 
-}  // namespace
-
 void set_sizes(model::Site& site, std::span<const std::uint64_t> sizes) {
-  if (site.kind != model::Kind::kernel) {
+  // An operation whose definition was lost reads as a kernel, but a kernel's sizes come in pairs.
+  if (site.kind != model::Kind::kernel || sizes.size() == 1) {
     site.kind = model::Kind::transfer;
     site.bytes = sizes.empty() ? 0 : sizes[0];
     return;
@@ -57,6 +49,8 @@ void set_sizes(model::Site& site, std::span<const std::uint64_t> sizes) {
     site.local[dimension] = static_cast<std::uint32_t>(sizes[(2 * dimension) + 1]);
   }
 }
+
+}  // namespace
 
 bool DefinitionTable::read(std::span<const std::byte> log) {
   while (!log.empty()) {
@@ -116,7 +110,7 @@ void DefinitionTable::add(record::DefinitionType type, std::string_view content)
 }
 
 void DefinitionTable::add_notice(const record::Notice& notice) {
-  const std::int64_t start_ns = assembler_.catalog.catalog.runs[1].start_ns;
+  const std::int64_t start_ns = assembler_.run_start_ns();
   const std::int64_t at_ns =
       std::clamp(notice.at_ns, start_ns, std::max(start_ns, base::monotonic_ns()));
   std::string message = text(notice.message);
@@ -126,11 +120,10 @@ void DefinitionTable::add_notice(const record::Notice& notice) {
                     fmt::format("{:.3f} s", static_cast<double>(at_ns - start_ns) / 1e9));
   }
   assembler_.warn(text(notice.code).substr(0, 64), message);
-  if (notice.ends_recording != 0) {
+  if (notice.loss == record::Loss::all_later_work) {
     recording_lost_ns_ = std::min(at_ns, recording_lost_ns_.value_or(at_ns));
   }
-  has_dropped_activities_ |=
-      notice.ends_recording != 0 || text(notice.code) == record::activities_dropped;
+  has_dropped_work_ = has_dropped_work_ || notice.loss != record::Loss::none;
 }
 
 template <class Content>
@@ -231,7 +224,6 @@ const std::shared_ptr<ClockedDevice>& DefinitionTable::device(record::Id id) {
                                                 .is_cpu = defined.is_cpu != 0});
   }
   if (const auto pair = clock_pairs_.find(id); pair != clock_pairs_.end()) {
-    assembler_.ticks.calibrate();
     device->clock.note_query(pair->second.device_ns, assembler_.ticks.to_ns(pair->second.after));
   }
   return device;
@@ -250,6 +242,16 @@ const DefinitionTable::QueueEntry& DefinitionTable::queue(record::Id id) {
     }
   }
   return entry;
+}
+
+model::Site DefinitionTable::command_site(record::Id operation, record::Id queue_id,
+                                          std::span<const std::uint64_t> sizes) {
+  const QueueEntry& entry = queue(queue_id);
+  model::Site site = site_of(operation);
+  site.queue = entry.queue;
+  site.device = entry.device->device;
+  set_sizes(site, sizes);
+  return site;
 }
 
 }  // namespace kernlap::collect

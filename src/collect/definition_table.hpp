@@ -1,3 +1,4 @@
+// Translates the ids in one process's records into entries of the catalog.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +25,8 @@ class DefinitionTable {
   /// Reads whole definitions from the log. False if the bytes make no sense.
   bool read(std::span<const std::byte> log);
 
-  [[nodiscard]] bool has_dropped_activities() const { return has_dropped_activities_; }
+  /// Whether a back end has said that it lost records of work.
+  [[nodiscard]] bool has_dropped_work() const { return has_dropped_work_; }
   /// When a back end said that it stopped recording, if one did.
   [[nodiscard]] std::optional<std::int64_t> recording_lost_ns() const { return recording_lost_ns_; }
 
@@ -39,7 +41,11 @@ class DefinitionTable {
     model::Id queue = 0;
     std::shared_ptr<ClockedDevice> device;
   };
+  /// The entry stays valid as long as this table.
   const QueueEntry& queue(record::Id id);
+  /// The fields of a command's site that its operation, its queue and its sizes decide.
+  model::Site command_site(record::Id operation, record::Id queue_id,
+                           std::span<const std::uint64_t> sizes);
 
  private:
   struct Entry {
@@ -58,15 +64,12 @@ class DefinitionTable {
   Assembler& assembler_;
   model::Process unlisted_process_;
   model::Id process_ = 0;
-  bool has_dropped_activities_ = false;
+  bool has_dropped_work_ = false;
   std::optional<std::int64_t> recording_lost_ns_;
   std::vector<Entry> entries_ = std::vector<Entry>(1);
   std::unordered_map<record::Id, QueueEntry> queues_;
   std::unordered_map<record::Id, std::shared_ptr<ClockedDevice>> devices_;
   std::unordered_map<record::Id, record::ClockPair> clock_pairs_;
 };
-
-/// Completes a command's site from the sizes of its record.
-void set_sizes(model::Site& site, std::span<const std::uint64_t> sizes);
 
 }  // namespace kernlap::collect

@@ -32,24 +32,24 @@ bool is_stamp(std::uint64_t stamp) {
   return stamp != 0 && stamp != ~std::uint64_t{0} && stamp != ~std::uint64_t{0} >> 1;
 }
 
-std::int64_t window_ns(const EndedCommand& sighting) {
-  return sighting.observed_ns - sighting.call_begin_ns;
+std::int64_t window_ns(const EndedCommand& ended) {
+  return ended.observed_ns - ended.call_begin_ns;
 }
 
 /// Whether the queued stamp is of the same clock as the start, and before it.
-bool has_queued(const EndedCommand& sighting) {
-  const record::Stamps& stamps = sighting.stamps;
+bool has_queued(const EndedCommand& ended) {
+  const record::Stamps& stamps = ended.stamps;
   return is_stamp(stamps.queued_ns) && stamps.queued_ns <= stamps.start_ns &&
          difference(stamps.end_ns, stamps.queued_ns) <=
-             window_ns(sighting) + allowance(window_ns(sighting));
+             window_ns(ended) + allowance(window_ns(ended));
 }
 
-bool is_possible(const EndedCommand& sighting) {
-  const record::Stamps& stamps = sighting.stamps;
+bool is_possible(const EndedCommand& ended) {
+  const record::Stamps& stamps = ended.stamps;
   if (!is_stamp(stamps.start_ns) || !is_stamp(stamps.end_ns) || stamps.end_ns < stamps.start_ns) {
     return false;
   }
-  const std::int64_t window = window_ns(sighting);
+  const std::int64_t window = window_ns(ended);
   const bool starts_before_queued =
       is_stamp(stamps.queued_ns) && stamps.start_ns < stamps.queued_ns;
   // A simulator's clock runs faster than the host's, but only a broken stamp gains many seconds.
@@ -88,61 +88,61 @@ std::int64_t DeviceClock::Epoch::to_host_ns(std::uint64_t device_ns) const {
   return origin.host_ns + time + static_cast<std::int64_t>(offset);
 }
 
-[[gnu::flatten]] PlacementReport DeviceClock::place(std::span<EndedCommand> sightings,
+[[gnu::flatten]] PlacementReport DeviceClock::place(std::span<EndedCommand> commands,
                                                     std::vector<model::Command>& out) {
-  PlacementReport news;
-  judge(sightings, news);
-  for (EndedCommand& sighting : sightings) {
-    if (sighting.epoch != suspect) {
-      add_bounds(sighting, news);
+  PlacementReport report;
+  judge(commands, report);
+  for (EndedCommand& ended : commands) {
+    if (ended.epoch != suspect) {
+      add_bounds(ended, report);
     }
   }
   for (Epoch& epoch : epochs_) {
     const double uncertainty = std::min(epoch.line.fit(), 0x1p58);
-    news.uncertainty_ns = std::max(news.uncertainty_ns, static_cast<std::int64_t>(uncertainty));
+    report.uncertainty_ns = std::max(report.uncertainty_ns, static_cast<std::int64_t>(uncertainty));
   }
-  for (const EndedCommand& sighting : sightings) {
-    place_one(sighting, out.emplace_back(), news);
+  for (const EndedCommand& ended : commands) {
+    place_one(ended, out.emplace_back(), report);
   }
-  if (news.fitted > 0) {
+  if (report.fitted > 0) {
     const Epoch& epoch = epochs_.back();
     const std::uint64_t stamp = epoch.latest.device_ns;
-    news.offset_ns =
+    report.offset_ns =
         static_cast<std::int64_t>(static_cast<std::uint64_t>(epoch.to_host_ns(stamp)) - stamp);
-    news.drift_ppm = 0 - (epoch.line.slope() * 1e6);
-    check_query(news);
+    report.drift_ppm = 0 - (epoch.line.slope() * 1e6);
+    check_query(report);
   }
   if (constexpr long kept = 4; std::ssize(epochs_) > kept) {
     epochs_.erase(epochs_.begin(), epochs_.end() - kept);
   }
-  return news;
+  return report;
 }
 
-void DeviceClock::judge(std::span<EndedCommand> sightings, PlacementReport& news) {
+void DeviceClock::judge(std::span<EndedCommand> commands, PlacementReport& report) {
   std::size_t alike_from = 0;
-  for (std::size_t index = 0; index < sightings.size(); ++index) {
-    EndedCommand& sighting = sightings[index];
-    const record::Stamps& stamps = sighting.stamps;
+  for (std::size_t index = 0; index < commands.size(); ++index) {
+    EndedCommand& ended = commands[index];
+    const record::Stamps& stamps = ended.stamps;
     if (stamps != first_alike_.stamps || !is_stamp(stamps.end_ns)) {
-      first_alike_ = sighting;
+      first_alike_ = ended;
       alike_from = index;
       frozen_ = false;
-    } else if (!frozen_ && clock_stood_still(first_alike_, sighting)) {
+    } else if (!frozen_ && clock_stood_still(first_alike_, ended)) {
       frozen_ = true;
-      for (EndedCommand& alike : sightings.subspan(alike_from, index - alike_from)) {
+      for (EndedCommand& alike : commands.subspan(alike_from, index - alike_from)) {
         alike.epoch = suspect;
       }
     }
-    constexpr std::uint64_t counted_not_timed = 16;  // rusticl answers 0, 1, 2, 3
+    constexpr std::uint64_t counted_not_timed = 16;  // one driver answers 0, 1, 2, 3
     const bool timeless = frozen_ || (stamps.end_ns != 0 && stamps.end_ns <= counted_not_timed);
-    sighting.epoch = timeless || !is_possible(sighting) ? suspect : 0;
-    news.timeless += timeless ? 1 : 0;
+    ended.epoch = timeless || !is_possible(ended) ? suspect : 0;
+    report.timeless += timeless ? 1 : 0;
   }
-  has_seen_commands_ = has_seen_commands_ || !sightings.empty();
+  has_seen_commands_ = has_seen_commands_ || !commands.empty();
 }
 
 inline std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack_ns,
-                                             PlacementReport& news) {
+                                             PlacementReport& report) {
   // Commands end out of order, so some from before a jump may come after it.
   for (std::size_t index = epochs_.size(); index-- > 0 && index + 4 >= epochs_.size();) {
     Epoch& epoch = epochs_[index];
@@ -157,39 +157,39 @@ inline std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack
       return static_cast<std::uint32_t>(index);
     }
   }
-  news.jumps += epochs_.empty() ? 0 : 1;
+  report.jumps += epochs_.empty() ? 0 : 1;
   epochs_.push_back({.origin = reading, .latest = reading, .latest_slack_ns = slack_ns});
   return static_cast<std::uint32_t>(epochs_.size() - 1);
 }
 
-inline void DeviceClock::add_bounds(EndedCommand& sighting, PlacementReport& news) {
-  const record::Stamps& stamps = sighting.stamps;
-  const std::int64_t spare = window_ns(sighting) - difference(stamps.end_ns, stamps.start_ns);
-  if (spare < -allowance(window_ns(sighting))) {
-    sighting.epoch = misfit;
-    ++news.misfits;
+inline void DeviceClock::add_bounds(EndedCommand& ended, PlacementReport& report) {
+  const record::Stamps& stamps = ended.stamps;
+  const std::int64_t spare = window_ns(ended) - difference(stamps.end_ns, stamps.start_ns);
+  if (spare < -allowance(window_ns(ended))) {
+    ended.epoch = misfit;
+    ++report.misfits;
     return;
   }
-  const bool queued = has_queued(sighting);
+  const bool queued = has_queued(ended);
   const std::uint64_t first = queued ? stamps.queued_ns : stamps.start_ns;
   const std::int64_t slack_ns =
-      std::max<std::int64_t>(queued ? sighting.call_end_ns - sighting.call_begin_ns : spare, 0) / 2;
-  sighting.epoch = find_epoch({first, sighting.call_begin_ns + slack_ns}, slack_ns, news);
+      std::max<std::int64_t>(queued ? ended.call_end_ns - ended.call_begin_ns : spare, 0) / 2;
+  ended.epoch = find_epoch({first, ended.call_begin_ns + slack_ns}, slack_ns, report);
 
-  Epoch& epoch = epochs_[sighting.epoch];
-  ++news.fitted;
+  Epoch& epoch = epochs_[ended.epoch];
+  ++report.fitted;
   // Of a dense run of launches, some bound the line as well as all do.
   constexpr std::uint32_t dense = 32;
   if (epoch.stretch_commands >= dense && epoch.stretch_commands % 8 != 7 &&
-      sighting.call_begin_ns - epoch.stretch_began_ns < second_ns / 1000) {
+      ended.call_begin_ns - epoch.stretch_began_ns < second_ns / 1000) {
     ++epoch.stretch_commands;
     return;
   }
   if (++epoch.stretch_commands == 256 ||
-      sighting.call_begin_ns - epoch.stretch_began_ns > second_ns / 200) {
+      ended.call_begin_ns - epoch.stretch_began_ns > second_ns / 200) {
     epoch.line.end_stretch();
     epoch.stretch_commands = 0;
-    epoch.stretch_began_ns = sighting.call_begin_ns;
+    epoch.stretch_began_ns = ended.call_begin_ns;
   }
   const std::int64_t first_time = difference(first, epoch.origin.device_ns);
   const std::int64_t end_time = difference(stamps.end_ns, epoch.origin.device_ns);
@@ -197,36 +197,39 @@ inline void DeviceClock::add_bounds(EndedCommand& sighting, PlacementReport& new
     return static_cast<double>(host_ns - epoch.origin.host_ns - time);
   };
   const auto x = static_cast<double>(first_time);
-  epoch.line.add_lower_bound(x, offset(sighting.call_begin_ns, first_time));
-  epoch.line.add_upper_bound(static_cast<double>(end_time), offset(sighting.observed_ns, end_time));
+  epoch.line.add_lower_bound(x, offset(ended.call_begin_ns, first_time));
+  epoch.line.add_upper_bound(static_cast<double>(end_time), offset(ended.observed_ns, end_time));
   if (queued) {
-    epoch.line.add_upper_bound(x, offset(sighting.call_end_ns, first_time));
+    epoch.line.add_upper_bound(x, offset(ended.call_end_ns, first_time));
   }
 }
 
-inline void DeviceClock::place_one(const EndedCommand& sighting, model::Command& command,
-                                   PlacementReport& news) {
-  command.site = sighting.site;
-  command.call_begin_ns = sighting.call_begin_ns;
-  command.call_end_ns = sighting.call_end_ns;
-  if (sighting.epoch == suspect) {
+inline void DeviceClock::place_one(const EndedCommand& ended, model::Command& command,
+                                   PlacementReport& report) {
+  command.site = ended.site;
+  command.id = ended.id;
+  if (ended.has_call) [[likely]] {
+    command.call_begin_ns = ended.call_begin_ns;
+    command.call_end_ns = ended.call_end_ns;
+  }
+  if (ended.epoch == suspect) {
     command.status = model::Status::suspect;
     return;
   }
-  const record::Stamps& stamps = sighting.stamps;
+  const record::Stamps& stamps = ended.stamps;
   const std::int64_t duration = difference(stamps.end_ns, stamps.start_ns);
-  const Epoch* epoch = sighting.epoch == misfit ? nullptr : &epochs_[sighting.epoch];
+  const Epoch* epoch = ended.epoch == misfit ? nullptr : &epochs_[ended.epoch];
   const std::int64_t fitted =
-      epoch != nullptr ? epoch->to_host_ns(stamps.start_ns) : sighting.call_begin_ns;
+      epoch != nullptr ? epoch->to_host_ns(stamps.start_ns) : ended.call_begin_ns;
   // What follows another command on the device follows it here too, whatever the fit's error.
   const bool follows = stamps.start_ns - last_end_.device_ns < std::uint64_t{far_ns} &&
                        (epoch == nullptr || last_end_.host_ns - fitted < tolerance_ns);
   std::int64_t start = follows ? std::max(fitted, last_end_.host_ns) : fitted;
   if (epoch != nullptr) {
-    start = std::min(start, sighting.observed_ns - duration);
+    start = std::min(start, ended.observed_ns - duration);
   }
-  start = std::clamp(start, sighting.call_begin_ns, model::time_limit_ns - duration);
-  news.moved += std::abs(start - fitted) > 1000 ? 1 : 0;
+  start = std::clamp(start, ended.call_begin_ns, model::time_limit_ns - duration);
+  report.moved += std::abs(start - fitted) > 1000 ? 1 : 0;
   last_end_ = {stamps.end_ns, start + duration};
 
   command.status = model::Status::timed;
@@ -242,13 +245,13 @@ inline void DeviceClock::place_one(const EndedCommand& sighting, model::Command&
         epoch != nullptr && before > tolerance_ns ? epoch->to_host_ns(stamp) : start - before;
     return std::clamp(placed, earliest, start);
   };
-  command.queued_ns = place_before_start(stamps.queued_ns, sighting.call_begin_ns);
-  command.queued_ns = std::min(command.queued_ns, sighting.call_end_ns);
+  command.queued_ns = place_before_start(stamps.queued_ns, ended.call_begin_ns);
+  command.queued_ns = std::min(command.queued_ns, ended.call_end_ns);
   command.submit_ns =
-      place_before_start(stamps.submit_ns, std::max(command.queued_ns, sighting.call_begin_ns));
+      place_before_start(stamps.submit_ns, std::max(command.queued_ns, ended.call_begin_ns));
 }
 
-void DeviceClock::check_query(PlacementReport& news) {
+void DeviceClock::check_query(PlacementReport& report) {
   if (!query_) {
     return;
   }
@@ -256,8 +259,8 @@ void DeviceClock::check_query(PlacementReport& news) {
   const std::int64_t error = first.to_host_ns(query_->device_ns) - query_->host_ns;
   constexpr std::int64_t slow_query_ns = second_ns / 10;
   if (std::abs(error) >
-      slow_query_ns + news.uncertainty_ns + allowance(first.origin.host_ns - query_->host_ns)) {
-    news.query_error_ns = error;
+      slow_query_ns + report.uncertainty_ns + allowance(first.origin.host_ns - query_->host_ns)) {
+    report.query_error_ns = error;
   }
   query_.reset();
 }

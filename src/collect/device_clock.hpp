@@ -23,6 +23,8 @@ struct EndedCommand {
   std::uint32_t site;
   std::uint32_t epoch;          ///< for the DeviceClock's own use
   model::Id ordered_queue = 0;  ///< its queue, if that runs one command at a time
+  bool has_call = true;  ///< else the times of its call are only bounds, and are not reported
+  model::CallId id = 0;
 };
 
 /// What was learned of a clock while placing some commands.
@@ -40,8 +42,8 @@ struct PlacementReport {
 
 class DeviceClock {
  public:
-  /// Appends one command to `out` for each sighting, in order: timed, or else suspect.
-  PlacementReport place(std::span<EndedCommand> sightings, std::vector<model::Command>& out);
+  /// Appends one command to `out` for each of `commands`, in order: timed, or else suspect.
+  PlacementReport place(std::span<EndedCommand> commands, std::vector<model::Command>& out);
 
   /// The driver's own claim about its clock. It is checked against the fit, never used.
   void note_query(std::uint64_t device_ns, std::int64_t host_ns) { query_ = {device_ns, host_ns}; }
@@ -65,11 +67,11 @@ class DeviceClock {
     [[nodiscard]] std::int64_t to_host_ns(std::uint64_t device_ns) const;
   };
 
-  void judge(std::span<EndedCommand> sightings, PlacementReport& news);
-  std::uint32_t find_epoch(Reading reading, std::int64_t slack_ns, PlacementReport& news);
-  void add_bounds(EndedCommand& sighting, PlacementReport& news);
-  void place_one(const EndedCommand& sighting, model::Command& command, PlacementReport& news);
-  void check_query(PlacementReport& news);
+  void judge(std::span<EndedCommand> commands, PlacementReport& report);
+  std::uint32_t find_epoch(Reading reading, std::int64_t slack_ns, PlacementReport& report);
+  void add_bounds(EndedCommand& ended, PlacementReport& report);
+  void place_one(const EndedCommand& ended, model::Command& command, PlacementReport& report);
+  void check_query(PlacementReport& report);
 
   std::vector<Epoch> epochs_;
   bool has_seen_commands_ = false;

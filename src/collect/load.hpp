@@ -1,3 +1,4 @@
+// Reads a record out of memory that the program shares.
 #pragma once
 
 #include <cstddef>

@@ -22,12 +22,12 @@ model::Process describe(const record::Identity* identity) {
 }  // namespace
 
 ProcessReader::ProcessReader(std::unique_ptr<SegmentSource> source, record::ReaderSlot reader,
-                             Assembler& assembler, const RecordingWindow& gate)
+                             Assembler& assembler, const RecordingWindow& window)
     : source_(std::move(source)),
       reader_(reader),
       identity_(identity_in(source_->next_block(0))),
       last_block_(identity_ != nullptr ? &identity_->block : nullptr),
-      state_(assembler, gate, describe(identity_)) {
+      state_(assembler, window, describe(identity_)) {
   if (identity_ == nullptr && !warn_if_mapping_failed()) {
     warn_of_damage();
   }
@@ -128,8 +128,8 @@ void ProcessReader::read_ring(Area& ring) {
 }
 
 void ProcessReader::look_ahead() {
-  const auto has_news = [](const Area& ring) { return ring.later_head > ring.tail; };
-  if (std::ranges::count_if(rings_, has_news) < 2) {
+  const auto has_records = [](const Area& ring) { return ring.later_head > ring.tail; };
+  if (std::ranges::count_if(rings_, has_records) < 2) {
     return;  // one ring is in order by itself
   }
   for (const Area& ring : rings_) {
@@ -160,8 +160,7 @@ void ProcessReader::read() {
       read_ring(ring);
     }
   }
-  state_.commands.end_pass();
-  state_.activities.end_pass();
+  state_.work.end_pass();
   state_.ranges.end_pass();
 }
 
@@ -169,8 +168,7 @@ void ProcessReader::finish() {
   for (Area& ring : rings_) {
     ring.decoder->end_thread();
   }
-  state_.commands.finish();
-  state_.activities.finish();
+  state_.work.finish();
   state_.ranges.finish();
 }
 

@@ -1,3 +1,4 @@
+// Finds the blocks of one process image, and reads its definitions and its rings in turn.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,7 @@ namespace kernlap::collect {
 class ProcessReader {
  public:
   ProcessReader(std::unique_ptr<SegmentSource> source, record::ReaderSlot reader,
-                Assembler& assembler, const RecordingWindow& gate);
+                Assembler& assembler, const RecordingWindow& window);
 
   [[nodiscard]] bool is_alive() const { return source_->is_alive(); }
 

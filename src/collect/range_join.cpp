@@ -4,9 +4,11 @@
 
 namespace kernlap::collect {
 
-void add_endless_range(Assembler& assembler, const model::Site& site, std::int64_t begin) {
+void add_endless_range(Assembler& assembler, const model::Site& site, Ticks begin) {
   if (const SitePool::Index index = assembler.site(site); index != unwanted) {
-    assembler.add_span(index, model::Status::unfinished, begin, model::missing);
+    assembler.add_span({.site = index,
+                        .status = model::Status::unfinished,
+                        .begin_ns = assembler.ticks.to_ns(begin)});
     assembler.warn("range_never_ended",
                    fmt::format("The range \"{}\" had not ended when its thread or the recording "
                                "did. It is counted, without a time.",
@@ -22,8 +24,7 @@ void warn_of_stray_end(Assembler& assembler) {
       "kernlap_range_begin.");
 }
 
-void RangeJoin::begin(std::uint64_t number, const model::Site& site, std::int64_t tick,
-                      bool wanted) {
+void RangeJoin::begin(std::uint64_t number, const model::Site& site, Ticks tick, bool wanted) {
   if (open_.size() < max_open_ranges) {
     open_[number] = {site, tick, wanted};
   } else if (wanted) {
@@ -39,7 +40,7 @@ void RangeJoin::end_pass() {
       const Open& range = node.mapped();
       if (const auto site = range.wanted ? assembler_.site(range.site) : unwanted;
           site != unwanted) {
-        assembler_.add_span(site, model::Status::timed, range.begin, end.tick);
+        assembler_.add_timed_span(site, range.begin, end.tick);
       }
       timeline.forget(end.number);
       return true;

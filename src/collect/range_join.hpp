@@ -1,3 +1,4 @@
+// Pairs the beginnings of started ranges with their ends, which any thread may write.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +19,8 @@ class RangeJoin {
  public:
   explicit RangeJoin(Assembler& assembler) : zones(assembler), assembler_(assembler) {}
 
-  void begin(std::uint64_t number, const model::Site& site, std::int64_t tick, bool wanted);
-  void end(std::uint64_t number, std::int64_t tick) { ends_.push_back({number, tick, 0}); }
+  void begin(std::uint64_t number, const model::Site& site, Ticks tick, bool wanted);
+  void end(std::uint64_t number, Ticks tick) { ends_.push_back({number, tick, 0}); }
 
   /// After every ring was read: pairs the ends with their beginnings.
   void end_pass();
@@ -31,12 +32,12 @@ class RangeJoin {
  private:
   struct Open {
     model::Site site;
-    std::int64_t begin;
+    Ticks begin;
     bool wanted;
   };
   struct End {
     std::uint64_t number;
-    std::int64_t tick;
+    Ticks tick;
     int passes;
   };
 
@@ -46,7 +47,7 @@ class RangeJoin {
 };
 
 /// Records a range whose end did not come, and warns of it.
-void add_endless_range(Assembler& assembler, const model::Site& site, std::int64_t begin);
+void add_endless_range(Assembler& assembler, const model::Site& site, Ticks begin);
 void warn_of_stray_end(Assembler& assembler);
 
 }  // namespace kernlap::collect

@@ -32,7 +32,7 @@ RangeTimeline::Range* RangeTimeline::find_or_add(std::uint64_t number) {
   return fits ? &ranges_[number] : nullptr;
 }
 
-void RangeTimeline::begin(std::uint64_t number, model::Id name, std::int64_t tick) {
+void RangeTimeline::begin(std::uint64_t number, model::Id name, Ticks tick) {
   Range* range = find_or_add(number);
   if (range == nullptr || range->begin) {
     return;
@@ -46,7 +46,7 @@ void RangeTimeline::begin(std::uint64_t number, model::Id name, std::int64_t tic
   ++version_;
 }
 
-void RangeTimeline::end(std::uint64_t number, std::int64_t tick) {
+void RangeTimeline::end(std::uint64_t number, Ticks tick) {
   Range* range = find_or_add(number);
   if (range == nullptr || range->end) {
     return;
@@ -80,12 +80,12 @@ void RangeTimeline::apply_changes() {
   changes_.clear();
 }
 
-RangeTimeline::Stretch RangeTimeline::at(std::int64_t tick) {
+RangeTimeline::Stretch RangeTimeline::at(Ticks tick) {
   apply_changes();
   const auto next = stretches_.upper_bound(tick);
   const auto& [first_tick, names] = *std::prev(next);
-  const std::int64_t last_tick =
-      next != stretches_.end() ? next->first - 1 : std::numeric_limits<std::int64_t>::max();
+  const Ticks last_tick =
+      next != stretches_.end() ? record::advanced(next->first, -1) : record::latest_ticks;
   return {first_tick, last_tick, names};
 }
 

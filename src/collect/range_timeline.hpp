@@ -1,3 +1,4 @@
+// Remembers when started ranges were open, so that they can label the work of every thread.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "collect/tick_converter.hpp"
 #include "model/event.hpp"
 
 namespace kernlap::collect {
@@ -26,13 +28,13 @@ class RangeTimeline {
   };
   /// A time in which no range began or ended. The names are in the order in which they opened.
   struct Stretch {
-    std::int64_t first_tick;
-    std::int64_t last_tick;
+    Ticks first_tick;
+    Ticks last_tick;
     const std::vector<Name>& names;  ///< valid until the next call
   };
 
-  void begin(std::uint64_t number, model::Id name, std::int64_t tick);
-  void end(std::uint64_t number, std::int64_t tick);
+  void begin(std::uint64_t number, model::Id name, Ticks tick);
+  void end(std::uint64_t number, Ticks tick);
   /// Nothing more will be said of this range.
   void forget(std::uint64_t number) { ranges_.erase(number); }
   /// Forgets the oldest stretches.
@@ -40,16 +42,16 @@ class RangeTimeline {
 
   /// 0 until a range begins. Changes whenever an answer of at() may have.
   [[nodiscard]] std::uint64_t version() const { return version_; }
-  Stretch at(std::int64_t tick);
+  Stretch at(Ticks tick);
 
  private:
   struct Range {
-    std::optional<std::int64_t> begin;
-    std::optional<std::int64_t> end;
+    std::optional<Ticks> begin;
+    std::optional<Ticks> end;
     model::Id name = 0;
   };
   struct Change {
-    std::int64_t tick;
+    Ticks tick;
     std::uint64_t number;
     bool opens;
   };
@@ -60,8 +62,7 @@ class RangeTimeline {
   std::unordered_map<std::uint64_t, Range> ranges_;
   std::vector<Change> changes_;
   /// By the first tick of each stretch.
-  std::map<std::int64_t, std::vector<Name>> stretches_{
-      {std::numeric_limits<std::int64_t>::min(), {}}};
+  std::map<Ticks, std::vector<Name>> stretches_{{record::earliest_ticks, {}}};
   std::uint64_t version_ = 0;
 };
 

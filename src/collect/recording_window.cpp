@@ -14,20 +14,20 @@ void RecordingWindow::update(record::Control& control, TickConverter& ticks) {
     switches_ = counted - slots;
     recent_switches_.clear();
   }
-  std::vector<std::int64_t> moments;  // at which something happened that may change the gate
-  if (from_tick_ == std::numeric_limits<std::int64_t>::max() && !is_closed_ &&
-      from_ns_ != -model::time_limit_ns) {
+  std::vector<Ticks> moments;  // at which something happened that may change the window
+  if (from_tick_ == record::latest_ticks && !is_closed_ && from_ns_ != -model::time_limit_ns) {
     is_closed_ = true;
-    changes_.push_back({std::numeric_limits<std::int64_t>::min(), true});
+    changes_.push_back({record::earliest_ticks, true});
   }
-  int patience = 100;
+  int yields_left = 100;
   for (; switches_ != counted; ++switches_) {
-    std::atomic<std::int64_t>& slot = control.switch_ticks[switches_ % slots];
-    for (; slot == 0 && patience > 0; --patience) {  // counted, and just about to be stored
+    std::atomic<Ticks>& slot = control.switch_ticks[switches_ % slots];
+    for (; slot == record::no_ticks && yields_left > 0;
+         --yields_left) {  // counted, and just about to be stored
       std::this_thread::yield();
     }
-    const std::int64_t stored = slot.exchange(0);
-    const std::int64_t tick = stored != 0 ? stored : ticks.now();
+    const Ticks stored = slot.exchange(record::no_ticks);
+    const Ticks tick = stored != record::no_ticks ? stored : ticks.now();
     recent_switches_.push_back(recent_switches_.empty() ? tick
                                                         : std::max(tick, recent_switches_.back()));
     moments.push_back(recent_switches_.back());
@@ -39,10 +39,10 @@ void RecordingWindow::update(record::Control& control, TickConverter& ticks) {
 
   // A limit is put into ticks once it has passed, when the ticks' rate is known well.
   const std::int64_t now_ns = base::monotonic_ns();
-  const auto settle = [&](std::int64_t& tick, std::int64_t limit_ns) {
-    if (tick == std::numeric_limits<std::int64_t>::max() && limit_ns <= now_ns) {
+  const auto settle = [&](Ticks& tick, std::int64_t limit_ns) {
+    if (tick == record::latest_ticks && limit_ns <= now_ns) {
       ticks.calibrate();
-      tick = ticks.to_tick(limit_ns);
+      tick = ticks.to_ticks(limit_ns);
       moments.push_back(tick);
     }
   };
@@ -53,9 +53,9 @@ void RecordingWindow::update(record::Control& control, TickConverter& ticks) {
   note_changes(std::move(moments));
 }
 
-void RecordingWindow::note_changes(std::vector<std::int64_t> moments) {
+void RecordingWindow::note_changes(std::vector<Ticks> moments) {
   std::ranges::sort(moments);
-  for (const std::int64_t tick : moments) {
+  for (const Ticks tick : moments) {
     if (is_closed_at(tick) != is_closed_) {
       is_closed_ = !is_closed_;
       changes_.push_back({tick, is_closed_});
@@ -63,8 +63,8 @@ void RecordingWindow::note_changes(std::vector<std::int64_t> moments) {
   }
 }
 
-bool RecordingWindow::opens_between(std::int64_t first, std::int64_t last) const {
-  const std::int64_t earliest = std::max(first, from_tick_);
+bool RecordingWindow::opens_between(Ticks first, Ticks last) const {
+  const Ticks earliest = std::max(first, from_tick_);
   if (earliest > last || earliest >= until_tick_) {
     return false;
   }
@@ -73,7 +73,7 @@ bool RecordingWindow::opens_between(std::int64_t first, std::int64_t last) const
          (next_switch != recent_switches_.end() && *next_switch <= std::min(last, until_tick_));
 }
 
-bool RecordingWindow::is_closed_at(std::int64_t tick) const {
+bool RecordingWindow::is_closed_at(Ticks tick) const {
   const auto later = recent_switches_.end() - std::ranges::upper_bound(recent_switches_, tick);
   return tick < from_tick_ || tick >= until_tick_ ||
          (switches_ - static_cast<std::uint64_t>(later)) % 2 == 1;

@@ -1,7 +1,7 @@
+// Knows in which stretches of a run the user wants events recorded.
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <utility>
 #include <vector>
 
@@ -20,33 +20,31 @@ class RecordingWindow {
   /// Learns of pauses. Call it after noting the rings' heads and before reading up to them.
   void update(record::Control& control, TickConverter& ticks);
 
-  [[nodiscard]] bool is_open_at(std::int64_t tick) const {
-    return always_open_ || !is_closed_at(tick);
-  }
-  /// For a tick at which the gate is closed: whether it is open at any time up to `last`.
-  [[nodiscard]] bool opens_between(std::int64_t first, std::int64_t last) const;
+  [[nodiscard]] bool is_open_at(Ticks tick) const { return always_open_ || !is_closed_at(tick); }
+  /// For a tick at which the window is closed: whether it is open at any time up to `last`.
+  [[nodiscard]] bool opens_between(Ticks first, Ticks last) const;
   /// Whether anything may have been left out.
   [[nodiscard]] bool was_ever_closed() const { return !always_open_; }
 
-  /// A moment at which the gate closed or opened.
+  /// A moment at which the window closed or opened.
   struct Change {
-    std::int64_t tick;
+    Ticks tick;
     bool is_closed;
   };
-  /// Those since the last call, oldest first. A delay closes the gate at the lowest of all ticks.
+  /// Those since the last call, oldest first. A delay closes the window at the lowest of all ticks.
   std::vector<Change> take_changes() { return std::exchange(changes_, {}); }
 
  private:
-  void note_changes(std::vector<std::int64_t> moments);
-  [[nodiscard, gnu::noinline]] bool is_closed_at(std::int64_t tick) const;
+  void note_changes(std::vector<Ticks> moments);
+  [[nodiscard, gnu::noinline]] bool is_closed_at(Ticks tick) const;
 
   std::int64_t from_ns_;
   std::int64_t until_ns_;
-  std::int64_t from_tick_ = std::numeric_limits<std::int64_t>::max();
-  std::int64_t until_tick_ = std::numeric_limits<std::int64_t>::max();
+  Ticks from_tick_ = record::latest_ticks;
+  Ticks until_tick_ = record::latest_ticks;
   bool always_open_ = false;
   std::uint64_t switches_ = 0;
-  std::vector<std::int64_t> recent_switches_;
+  std::vector<Ticks> recent_switches_;
   bool is_closed_ = false;  ///< after the last change
   std::vector<Change> changes_;
 };

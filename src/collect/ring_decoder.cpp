@@ -2,22 +2,14 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "base/cache.hpp"
-#include "collect/command_site.hpp"
 #include "collect/load.hpp"
 
 namespace kernlap::collect {
 namespace {
 
-using model::Status;
 using record::Type;
-
-template <class Cache>
-auto& slot_for(Cache& cache, std::uint64_t key) {
-  return cache[(key * 0x9e3779b97f4a7c15 >> 40) % cache.size()];
-}
 
 }  // namespace
 
@@ -31,15 +23,16 @@ std::size_t RingDecoder::decode(std::span<const std::byte> records) {
     if (bytes == 0 || bytes > records.size()) [[unlikely]] {
       return 0;
     }
-    if (header.type == Type::zone_begin && bytes == sizeof(record::Sample)) {
+    if (header.type == Type::zone_begin && bytes == sizeof(record::ValueRecord)) {
       if (const std::size_t read_bytes = read_leaf_zones(records); read_bytes != 0) {
         records = records.subspan(read_bytes);
         continue;
       }
-      begin_zone(load<record::Sample>(records.data()));
-    } else if (header.type == Type::zone_end && bytes == sizeof(record::Mark)) {
+      begin_zone(load<record::ValueRecord>(records.data()));
+    } else if (header.type == Type::zone_end && bytes == sizeof(record::TickRecord)) {
       assembler_.clock_readings += 2;
-      zones_.end(header.id, load<record::Mark>(records.data()).value);
+      last_nesting_change_ = load<record::TickRecord>(records.data()).tick;
+      zones_.end(header.id, last_nesting_change_);
     } else if (header.type == Type::wrap) {
       return all_bytes;
     } else if (!read_record(header, records.first(bytes))) {
@@ -59,28 +52,30 @@ bool RingDecoder::read_record(record::Header header, std::span<const std::byte> 
     return fits;
   };
   switch (header.type) {
-    case Type::enqueue:
-      return read_enqueue(record);
-    case Type::completions:
-      return read_completions(header, record);
-    case Type::activity:
-      return read_activity(record);
-    case Type::issue:
-      return read(&RingDecoder::read_issue);
     case Type::call:
-    case Type::interval:
-      return read(&RingDecoder::read_interval);
+      return read_call(record);
+    case Type::work:
+      return read_work(record);
+    case Type::dependency:
+      return read(&RingDecoder::read_dependency);
+    case Type::thread_begin:
+    case Type::thread_name:
+    case Type::thread_end:
+      return read(&RingDecoder::read_thread_record);
+    case Type::gap:
+    case Type::instant:
+      return read(&RingDecoder::read_tick_record);
     case Type::range_begin:
     case Type::range_end:
     case Type::counter:
     case Type::instant_with_value:
-      return read(&RingDecoder::read_sample);
-    case Type::thread_begin:
-    case Type::thread_name:
-    case Type::thread_end:
-    case Type::gap:
-    case Type::instant:
-      return read(&RingDecoder::read_mark);
+      return read(&RingDecoder::read_value_record);
+    case Type::range:
+    case Type::stage:
+      return read(&RingDecoder::read_range_record);
+    case Type::driver_build:
+    case Type::driver_counter:
+      return read(&RingDecoder::read_driver_record);
     default:
       return false;
   }
@@ -101,103 +96,20 @@ model::Id RingDecoder::thread() {
 void RingDecoder::end_thread() {
   zones_.end_thread();
   thread_ = 0;
-  known_calls_ = {};
-  known_commands_ = {};
+  last_nesting_change_ = record::latest_ticks;
+  cached_calls_ = {};
 }
 
-void RingDecoder::learn(KnownCommand& known, const record::Enqueue& enqueue, std::size_t size_count,
-                        model::Id zone) {
-  const DefinitionTable::QueueEntry& queue = process_.definitions.queue(enqueue.queue);
-  model::Site site = command_site(process_.definitions, enqueue.header.id, enqueue.queue,
-                                  std::span(enqueue.sizes).first(size_count));
-  site.thread = thread();
-  site.zone = zone;
-  site.flags |=
-      ((enqueue.header.detail & record::Enqueue::refused) != 0 ? model::Site::refused : 0) |
-      ((enqueue.header.detail & record::Enqueue::blocking) != 0 ? model::Site::blocking : 0);
-  known = {std::bit_cast<std::uint64_t>(enqueue.header),
-           enqueue.queue,
-           site.zone,
-           enqueue.sizes,
-           assembler_.sites.generation(),
-           assembler_.site(site),
-           assembler_.hidden_site(site),
-           &process_.commands.queue(enqueue.queue, queue.device)};
-}
-
-bool RingDecoder::read_enqueue(std::span<const std::byte> record) {
-  constexpr std::size_t fixed_bytes = offsetof(record::Enqueue, sizes);
-  if (record.size() < fixed_bytes || record.size() > sizeof(record::Enqueue)) {
-    return false;
-  }
-  const auto head = load<std::uint64_t>(record.data());
-  const auto queue = load<record::Id>(&record[offsetof(record::Enqueue, queue)]);
-  const std::span<const std::byte> sizes = record.subspan(fixed_bytes);
-  const auto size_at = [&](std::size_t index) {
-    return load<std::uint64_t>(&sizes[index * record::word_bytes]);
-  };
-  const std::size_t size_count = sizes.size() / record::word_bytes;
-  const auto begin = load<std::int64_t>(&record[offsetof(record::Enqueue, begin)]);
-  const model::Id zone = zone_at(begin);
-  zones_.note_command();
-  std::uint64_t key = (head >> 32) + (std::uint64_t{queue} << 12) + (zone << 20);
-  for (std::size_t index = 0; index < size_count; ++index) {
-    key = (key * 31) + size_at(index);
-  }
-  KnownCommand& known = slot_for(known_commands_, key);
-  std::uint64_t differs = (known.header ^ head) | (known.queue_id ^ queue) | (known.zone ^ zone) |
-                          (known.generation ^ assembler_.sites.generation());
-  for (std::size_t index = 0; index < size_count; ++index) {
-    differs |= known.sizes[index] ^ size_at(index);
-  }
-  if (differs != 0) [[unlikely]] {
-    record::Enqueue enqueue{};
-    std::memcpy(&enqueue, record.data(), record.size());
-    learn(known, enqueue, size_count, zone);
-  }
-  const auto end = load<std::int64_t>(&record[offsetof(record::Enqueue, end)]);
-  assembler_.clock_readings += 2;
-  const bool is_recorded = process_.gate.is_open_at(end);
-  if ((std::bit_cast<record::Header>(head).detail & record::Enqueue::refused) == 0) [[likely]] {
-    const auto sequence = load<std::uint32_t>(&record[offsetof(record::Enqueue, sequence)]);
-    process_.commands.enqueue(
-        *known.queue,
-        {begin, end, is_recorded ? known.site : known.hidden_site, sequence, true, is_recorded});
-  } else if (is_recorded && known.site != unwanted) {
-    assembler_.add_untimed(known.site, Status::failed, begin, end);
-  }
-  return true;
-}
-
-bool RingDecoder::read_completions(record::Header header, std::span<const std::byte> record) {
-  using record::Completions;
-  constexpr std::size_t fixed_bytes = offsetof(Completions, entries);
-  if (record.size() < fixed_bytes || record.size() > sizeof(Completions) ||
-      (record.size() - fixed_bytes) % sizeof(record::Completion) != 0) {
-    return false;
-  }
-  const auto observed = load<std::int64_t>(&record[offsetof(Completions, observed)]);
-  assembler_.spent_ticks +=
-      static_cast<double>(load<std::int64_t>(&record[offsetof(Completions, spent)]));
-  std::uint32_t failures = header.id;
-  for (std::size_t at = fixed_bytes; at < record.size(); at += sizeof(record::Completion)) {
-    base::prefetch_for_reading(&record[at]);
-    process_.commands.complete(load<record::Completion>(&record[at]), (failures & 1) != 0,
-                               observed);
-    failures >>= 1;
-  }
-  return true;
-}
-
-void RingDecoder::add_moment(model::Site site, record::Id name, std::int64_t tick, double value) {
-  if (!process_.gate.is_open_at(tick)) {
+void RingDecoder::add_moment(model::Site site, record::Id name, Ticks tick, double value) {
+  if (!process_.window.is_open_at(tick)) {
     return;
   }
   site.name = process_.definitions.name(name);
   site.thread = thread();
   site.zone = zone_at(tick);
   if (const SitePool::Index index = assembler_.site(site); index != unwanted) {
-    assembler_.add_span(index, Status::timed, tick, tick, value);
+    const std::int64_t at_ns = assembler_.ticks.to_ns(tick);
+    assembler_.add_span({.site = index, .begin_ns = at_ns, .end_ns = at_ns, .value = value});
   }
 }
 
@@ -208,46 +120,26 @@ model::Site RingDecoder::zone_site(model::Id zone) {
           .zone = zone};
 }
 
-bool RingDecoder::read_activity(std::span<const std::byte> record) {
-  constexpr std::size_t fixed_bytes = offsetof(record::Activity, sizes);
-  if (record.size() < fixed_bytes || record.size() > sizeof(record::Activity)) {
-    return false;
-  }
-  record::Activity activity;
-  if (record.size() == sizeof activity) [[likely]] {
-    std::memcpy(&activity, record.data(), sizeof activity);
+void RingDecoder::read_driver_record(const record::DriverRecord& record) {
+  model::Site site;
+  if (record.header.type == Type::driver_build) {
+    site = process_.definitions.site_of(record.header.id);
+    site.kind = model::Kind::build;
   } else {
-    activity.sizes = {};
-    std::memcpy(&activity, record.data(), record.size());
+    site = {.kind = model::Kind::counter, .name = process_.definitions.name(record.header.id)};
   }
-  process_.activities.activity(activity, (record.size() - fixed_bytes) / record::word_bytes);
-  return true;
-}
-
-void RingDecoder::read_issue(const record::Issue& issue) {
-  model::Site site = process_.definitions.site_of(issue.header.id);
-  // The flags also tell a copy whose definition was lost.
-  constexpr std::uint16_t of_a_copy = record::Issue::blocking | record::Issue::blocks_if_pageable;
-  if (site.kind != model::Kind::kernel || (issue.header.detail & of_a_copy) != 0) {
-    site.kind = model::Kind::transfer;
-  }
-  site.thread = thread();
-  site.zone = zone_at(issue.begin);
-  zones_.note_command();
-  process_.activities.issue(issue, site);
-}
-
-void RingDecoder::read_drivers_own(model::Site site, std::int64_t begin_ns, std::int64_t end_ns,
-                                   double value) {
   if (process_.driver_thread == 0) {
     process_.driver_thread =
         assembler_.catalog.catalog.threads.add({process_.definitions.process(), 0, "driver"});
   }
   site.thread = process_.driver_thread;
-  const std::int64_t end = assembler_.ticks.to_tick(end_ns);
-  if (const auto index = assembler_.site(site);
-      index != unwanted && process_.gate.is_open_at(end)) {
-    assembler_.add_span(index, Status::timed, assembler_.ticks.to_tick(begin_ns), end, value);
+  const std::int64_t begin_ns =
+      std::clamp(record.begin_ns, -model::time_limit_ns, model::time_limit_ns);
+  const std::int64_t end_ns = std::clamp(record.end_ns, begin_ns, model::time_limit_ns);
+  if (const SitePool::Index index = assembler_.site(site);
+      index != unwanted && process_.window.is_open_at(assembler_.ticks.to_ticks(end_ns))) {
+    assembler_.add_span(
+        {.site = index, .begin_ns = begin_ns, .end_ns = end_ns, .value = record.value});
   }
 }
 
@@ -268,86 +160,64 @@ void RingDecoder::name_thread(std::int64_t tid, const std::string& name) {
   }
 }
 
-void RingDecoder::read_mark(const record::Mark& mark) {
-  const Type type = mark.header.type;
-  if (type == Type::thread_begin || type == Type::thread_end) {
-    end_thread();
-    tid_ = mark.value;
+void RingDecoder::read_thread_record(const record::ThreadRecord& record) {
+  const std::string& name = process_.definitions.text(record.header.id);
+  if (record.header.type == Type::thread_name) {
+    name_thread(record.tid != 0 ? record.tid : tid_, name);
+    return;
   }
-  if (type == Type::thread_begin) {
-    thread_name_ = process_.definitions.text(mark.header.id);
-  } else if (type == Type::thread_name) {
-    name_thread(mark.value != 0 ? mark.value : tid_, process_.definitions.text(mark.header.id));
-  } else if (type == Type::gap) {
-    zones_.forget(mark.header.detail);
-  } else if (type == Type::instant) {
-    add_moment({.kind = model::Kind::instant}, mark.header.id, mark.value, 0);
+  end_thread();
+  tid_ = record.tid;
+  if (record.header.type == Type::thread_begin) {
+    thread_name_ = name;
   }
 }
 
-void RingDecoder::read_sample(const record::Sample& sample) {
-  if (sample.header.detail == record::in_nanoseconds) {
-    read_drivers_own(
-        {.kind = model::Kind::counter, .name = process_.definitions.name(sample.header.id)},
-        sample.tick, sample.tick, std::bit_cast<double>(sample.value));
+void RingDecoder::read_tick_record(const record::TickRecord& record) {
+  if (record.header.type == Type::instant) {
+    add_moment({.kind = model::Kind::instant}, record.header.id, record.tick, 0);
     return;
   }
+  // The records that were dropped may have begun or ended zones.
+  zones_.forget(record.header.detail);
+  last_nesting_change_ = std::max(last_nesting_change_, record.tick);
+}
+
+void RingDecoder::read_value_record(const record::ValueRecord& record) {
   ++assembler_.clock_readings;
-  const Type type = sample.header.type;
-  const auto value = std::bit_cast<double>(sample.value);
+  const Type type = record.header.type;
+  const auto value = std::bit_cast<double>(record.value);
   if (type == Type::counter) {
-    add_moment({.kind = model::Kind::counter}, sample.header.id, sample.tick, value);
+    add_moment({.kind = model::Kind::counter}, record.header.id, record.tick, value);
   } else if (type == Type::instant_with_value) {
-    add_moment({.kind = model::Kind::instant, .flags = model::Site::has_value}, sample.header.id,
-               sample.tick, value);
+    add_moment({.kind = model::Kind::instant, .flags = model::Site::has_value}, record.header.id,
+               record.tick, value);
   } else if (type == Type::range_end) {
-    note_range(sample);
-    process_.ranges.end(sample.value, sample.tick);
+    note_range(record);
+    process_.ranges.end(record.value, record.tick);
   } else {
-    note_range(sample);
+    note_range(record);
     // It may outlast the zones around its beginning, so it is no child of theirs.
-    const model::Id root = assembler_.catalog.zone(0, process_.definitions.name(sample.header.id));
+    const model::Id root = assembler_.catalog.zone(0, process_.definitions.name(record.header.id));
     model::Site site = zone_site(root);
     site.flags = model::Site::unnested;
-    process_.ranges.begin(sample.value, site, sample.tick, process_.gate.is_open_at(sample.tick));
+    process_.ranges.begin(record.value, site, record.tick, process_.window.is_open_at(record.tick));
   }
 }
 
-void RingDecoder::read_interval(const record::Interval& interval) {
-  const record::Id id = interval.header.id;
-  if (interval.header.detail == record::in_nanoseconds) {
-    model::Site build = process_.definitions.site_of(id);
-    build.kind = model::Kind::build;
-    read_drivers_own(build, interval.begin, interval.end, 0);
-    return;
-  }
-  SitePool::Index site = unwanted;
-  if (interval.header.type == Type::interval) {
-    model::Site range = zone_site(zone_named(id).zone);
-    if ((interval.header.detail & record::nested_interval) == 0) {
-      range.flags = model::Site::unnested;
-    }
-    site = assembler_.site(range);
+void RingDecoder::read_range_record(const record::RangeRecord& record) {
+  model::Site range = zone_site(zone_named(record.header.id).zone);
+  // Only a stage that lies inside one zone, and overlaps none of that zone's other children, may be
+  // taken off the zone's self time.
+  if (record.header.type == Type::stage && last_nesting_change_ <= record.begin) {
+    last_nesting_change_ = record.end;
   } else {
-    const model::Id zone = zone_at(interval.begin);
-    KnownCall& known = slot_for(known_calls_, std::uint64_t{zone} << 20 ^ id);
-    if (known.operation != id || known.zone != zone ||
-        known.generation != assembler_.sites.generation()) {
-      model::Site call = process_.definitions.site_of(id);
-      call.kind = call.kind == model::Kind::build ? call.kind : model::Kind::wait;
-      call.thread = thread();
-      call.zone = zone;
-      known = {id, zone, assembler_.sites.generation(), assembler_.site(call)};
-    }
-    site = known.site;
+    range.flags = model::Site::unnested;
   }
   assembler_.clock_readings += 2;
-  if (site != unwanted && process_.gate.is_open_at(interval.end)) {
-    // A hidden build only stands for the time that it took, whatever came of it.
-    const bool has_failed =
-        (interval.header.detail & record::failed_call) != 0 && !assembler_.sites.is_hidden(site);
-    assembler_.add_span(site, has_failed ? Status::failed : Status::timed, interval.begin,
-                        interval.end);
+  if (const SitePool::Index site = assembler_.site(range);
+      site != unwanted && process_.window.is_open_at(record.end)) {
+    assembler_.add_timed_span(site, record.begin, record.end);
   }
 }
 

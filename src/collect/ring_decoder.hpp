@@ -1,3 +1,5 @@
+// Reads the records of one thread's ring. ring_decoder_zones.cpp has the part for zones and ranges,
+// and ring_decoder_calls.cpp the part for an API's calls and their work.
 #pragma once
 
 #include <array>
@@ -7,11 +9,10 @@
 #include <span>
 #include <unordered_map>
 
-#include "collect/activity_join.hpp"
-#include "collect/command_join.hpp"
 #include "collect/definition_table.hpp"
 #include "collect/range_join.hpp"
 #include "collect/recording_window.hpp"
+#include "collect/work_join.hpp"
 #include "collect/zone_stack.hpp"
 #include "record/records.hpp"
 
@@ -19,19 +20,17 @@ namespace kernlap::collect {
 
 /// What the rings of one process share.
 struct ProcessState {
-  ProcessState(Assembler& shared, const RecordingWindow& shared_gate, model::Process process)
+  ProcessState(Assembler& shared, const RecordingWindow& shared_window, model::Process process)
       : assembler(shared),
-        gate(shared_gate),
+        window(shared_window),
         definitions(shared, std::move(process)),
-        commands(shared, shared_gate),
-        activities(shared, shared_gate, definitions),
+        work(shared, shared_window, definitions),
         ranges(shared) {}
 
   Assembler& assembler;
-  const RecordingWindow& gate;
+  const RecordingWindow& window;
   DefinitionTable definitions;
-  CommandJoin commands;
-  ActivityJoin activities;
+  WorkJoin work;
   RangeJoin ranges;
   /// The latest thread in the catalog with each of the system's ids.
   std::unordered_map<std::int64_t, model::Id> threads;
@@ -63,65 +62,64 @@ class RingDecoder {
   void end_thread();
 
  private:
-  /// Caches the site of a host call, by its operation and its zone.
-  struct KnownCall {
-    record::Id operation = 0;
-    model::Id zone = 0;
-    std::uint32_t generation = 0;
-    SitePool::Index site = unwanted;
-  };
   /// Caches the zone that started ranges make of the thread's own, and the ticks for which it
   /// holds.
   struct Label {
     std::uint64_t version = 0;
-    std::int64_t first_tick = 0;
-    std::int64_t last_tick = 0;
+    Ticks first_tick = record::no_ticks;
+    Ticks last_tick = record::no_ticks;
     model::Id thread_zone = 0;
     model::Id zone = 0;
   };
-  struct KnownName {
+  struct CachedName {
     record::Id in_process = 0;
     model::Id in_catalog = 0;
   };
-  /// Caches the site and the queue of a command, by all that its record and its zone say.
-  struct KnownCommand {
+  /// Caches what a host call becomes, by all that its record and its zone say but its id and times.
+  struct CachedCall {
     std::uint64_t header = 0;
-    record::Id queue_id = 0;
+    std::uint64_t backend_and_queue = 0;
     model::Id zone = 0;
-    std::array<std::uint64_t, 6> sizes{};
-    std::uint32_t generation = 0;
+    std::uint32_t generation = 0;  ///< of the SitePool
+    record::Sizes sizes{};
+
     SitePool::Index site = unwanted;
     SitePool::Index hidden_site = unwanted;  ///< for a call made while nothing is recorded
-    CommandJoin::Queue* queue = nullptr;
+    CallTable* table = nullptr;
+    KeptCall kept;  ///< what the join keeps of it, if it is recorded
   };
 
+  // These return false for a record that makes no sense.
   bool read_record(record::Header header, std::span<const std::byte> record);
-  bool read_enqueue(std::span<const std::byte> record);
-  bool read_completions(record::Header header, std::span<const std::byte> record);
-  bool read_activity(std::span<const std::byte> record);
-  void read_issue(const record::Issue& issue);
+  bool read_call(std::span<const std::byte> record);
+  bool read_work(std::span<const std::byte> record);
+
+  void read_thread_record(const record::ThreadRecord& record);
+  void read_tick_record(const record::TickRecord& record);
+  void read_value_record(const record::ValueRecord& record);
+  void read_range_record(const record::RangeRecord& record);
+  void read_driver_record(const record::DriverRecord& record);
+  void read_dependency(const record::DependencyRecord& record);
+
   void name_thread(std::int64_t tid, const std::string& name);
-  void read_drivers_own(model::Site site, std::int64_t begin_ns, std::int64_t end_ns, double value);
-  void read_mark(const record::Mark& mark);
-  void read_sample(const record::Sample& sample);
-  void read_interval(const record::Interval& interval);
+  const CachedCall& cached_call(std::span<const std::byte> record, model::Id zone);
+  void fill_cached_call(CachedCall& cached, std::size_t size_count);
+  void add_call_without_work(const CachedCall& cached, const CallTimes& times);
   /// A hot loop writes one zone over and over, with nothing inside. Returns the bytes of such a
   /// run.
   std::size_t read_leaf_zones(std::span<const std::byte> records);
-  void begin_zone(const record::Sample& begin);
-  void note_range(const record::Sample& sample);
+  void begin_zone(const record::ValueRecord& begin);
+  void note_range(const record::ValueRecord& edge);
 
   model::Id thread();
   /// The zone of what this thread did at a tick: its own zones, and then the started ranges.
-  model::Id zone_at(std::int64_t tick) {
+  model::Id zone_at(Ticks tick) {
     return process_.ranges.timeline.version() == 0 ? zones_.innermost() : zone_with_ranges(tick);
   }
-  model::Id zone_with_ranges(std::int64_t tick);
+  model::Id zone_with_ranges(Ticks tick);
   const ZoneStack::Child& zone_named(record::Id name);
   model::Site zone_site(model::Id zone);
-  void add_moment(model::Site site, record::Id name, std::int64_t tick, double value);
-  void learn(KnownCommand& known, const record::Enqueue& enqueue, std::size_t size_count,
-             model::Id zone);
+  void add_moment(model::Site site, record::Id name, Ticks tick, double value);
 
   ProcessState& process_;
   Assembler& assembler_;
@@ -130,9 +128,11 @@ class RingDecoder {
   model::Id thread_ = 0;
   ZoneStack zones_;
   Label label_;
-  KnownName last_name_;
-  std::array<KnownCall, 16> known_calls_{};
-  std::array<KnownCommand, 64> known_commands_{};
+  CachedName last_name_;
+  /// When a zone or a nested stage last began or ended on this thread. A stage that began before
+  /// then may overlap it. On a thread that has had no zone, no stage is nested in anything.
+  Ticks last_nesting_change_ = record::latest_ticks;
+  std::array<CachedCall, 64> cached_calls_{};
 };
 
 }  // namespace kernlap::collect

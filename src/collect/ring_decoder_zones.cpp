@@ -11,8 +11,8 @@ namespace kernlap::collect {
 
 std::size_t RingDecoder::read_leaf_zones(std::span<const std::byte> records) {
   struct Leaf {
-    record::Sample begin;
-    record::Mark end;
+    record::ValueRecord begin;
+    record::TickRecord end;
   };
   const auto head = load<record::Header>(records.data());
   const auto token_at = [](const std::byte* place) {
@@ -20,13 +20,14 @@ std::size_t RingDecoder::read_leaf_zones(std::span<const std::byte> records) {
   };
   const auto is_leaf = [begin = std::bit_cast<std::uint64_t>(head),
                         token_at](const std::byte* place) {
-    const auto end = record::header(record::Type::zone_end, sizeof(record::Mark), token_at(place));
+    const auto end =
+        record::header(record::Type::zone_end, sizeof(record::TickRecord), token_at(place));
     return load<std::uint64_t>(place) == begin &&
            load<std::uint64_t>(place + offsetof(Leaf, end)) == std::bit_cast<std::uint64_t>(end);
   };
   constexpr std::size_t worthwhile = 4;
   if (records.size() < worthwhile * sizeof(Leaf) || !is_leaf(records.data()) ||
-      !is_leaf(&records[(worthwhile - 1) * sizeof(Leaf)]) || process_.gate.was_ever_closed()) {
+      !is_leaf(&records[(worthwhile - 1) * sizeof(Leaf)]) || process_.window.was_ever_closed()) {
     return 0;
   }
   const SitePool::Index site = zone_named(head.id).site;
@@ -34,14 +35,17 @@ std::size_t RingDecoder::read_leaf_zones(std::span<const std::byte> records) {
     return 0;
   }
   zones_.note_token(token_at(records.data()));
-  const std::size_t count = assembler_.add_spans(
-      site, records.size() / sizeof(Leaf), [&](std::size_t index, model::Span& span) {
+  const std::size_t count = assembler_.add_timed_spans(
+      site, records.size() / sizeof(Leaf), [&](std::size_t index, Ticks& begin, Ticks& end) {
         const std::byte* place = &records[index * sizeof(Leaf)];
         base::prefetch_for_reading(place);
-        span.begin_ns = load<std::int64_t>(place + offsetof(Leaf, begin.tick));
-        span.end_ns = load<std::int64_t>(place + offsetof(Leaf, end.value));
+        begin = load<Ticks>(place + offsetof(Leaf, begin.tick));
+        end = load<Ticks>(place + offsetof(Leaf, end.tick));
         return is_leaf(place);
       });
+  if (count != 0) {
+    last_nesting_change_ = load<Leaf>(&records[(count - 1) * sizeof(Leaf)]).end.tick;
+  }
   assembler_.clock_readings += 2 * count;
   return count * sizeof(Leaf);
 }
@@ -53,18 +57,19 @@ const ZoneStack::Child& RingDecoder::zone_named(record::Id name) {
   return zones_.child(last_name_.in_catalog, thread_ != 0 ? thread_ : thread());
 }
 
-void RingDecoder::begin_zone(const record::Sample& begin) {
+void RingDecoder::begin_zone(const record::ValueRecord& begin) {
+  last_nesting_change_ = begin.tick;
   zones_.begin(zone_named(begin.header.id), static_cast<std::uint32_t>(begin.value),
                static_cast<record::ZoneStyle>(begin.header.detail), begin.tick,
-               process_.gate.is_open_at(begin.tick));
+               process_.window.is_open_at(begin.tick));
 }
 
-void RingDecoder::note_range(const record::Sample& sample) {
+void RingDecoder::note_range(const record::ValueRecord& edge) {
   RangeTimeline& timeline = process_.ranges.timeline;
-  if (sample.header.type == record::Type::range_begin) {
-    timeline.begin(sample.value, process_.definitions.name(sample.header.id), sample.tick);
+  if (edge.header.type == record::Type::range_begin) {
+    timeline.begin(edge.value, process_.definitions.name(edge.header.id), edge.tick);
   } else {
-    timeline.end(sample.value, sample.tick);
+    timeline.end(edge.value, edge.tick);
   }
 }
 
@@ -80,15 +85,15 @@ std::size_t RingDecoder::look_ahead(std::span<const std::byte> records) {
       return records.size();
     }
     if ((header.type == record::Type::range_begin || header.type == record::Type::range_end) &&
-        bytes == sizeof(record::Sample)) {
-      note_range(load<record::Sample>(&records[offset]));
+        bytes == sizeof(record::ValueRecord)) {
+      note_range(load<record::ValueRecord>(&records[offset]));
     }
     offset += bytes;
   }
   return offset;
 }
 
-model::Id RingDecoder::zone_with_ranges(std::int64_t tick) {
+model::Id RingDecoder::zone_with_ranges(Ticks tick) {
   RangeTimeline& timeline = process_.ranges.timeline;
   if (label_.version == timeline.version() && label_.thread_zone == zones_.innermost() &&
       label_.first_tick <= tick && tick <= label_.last_tick) {

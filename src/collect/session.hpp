@@ -1,3 +1,4 @@
+// The folder in which `kernlap run` meets the processes that it records.
 #pragma once
 
 #include <optional>

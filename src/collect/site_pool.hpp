@@ -1,3 +1,4 @@
+// Gives each distinct site a small index, so that an event need not carry its site.
 #pragma once
 
 #include <cstdint>

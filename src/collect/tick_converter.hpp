@@ -1,40 +1,43 @@
+// Turns the ticks of records into the nanoseconds of a trace.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "base/clock.hpp"
+#include "record/ticks.hpp"
 
 namespace kernlap::collect {
 
-/// Turns ticks into nanoseconds of the monotonic clock. The kernel keeps adjusting that clock's
-/// rate, so the two are read together now and then, and ticks in between are interpolated.
+using record::Ticks;
+
+/// The kernel keeps adjusting the rate of the monotonic clock, so the two clocks are read together
+/// now and then, and the ticks in between are interpolated.
 class TickConverter {
  public:
   explicit TickConverter(base::TickSource source);
 
-  [[nodiscard]] std::int64_t now() const { return base::read_ticks(source_); }
+  [[nodiscard]] Ticks now() const { return record::ticks_now(source_); }
 
-  /// Reads both clocks. Earlier ticks convert exactly, and always to the same time.
+  /// Reads both clocks.
   void calibrate();
 
-  /// Any tick gives a time that a trace can hold.
-  std::int64_t to_ns(std::int64_t tick) { return to_ns(tick, piece_); }
+  /// A tick that has passed always converts to the same time, since the clocks are read anew if it
+  /// is later than their last reading. Any other tick gives some time that a trace can hold.
+  std::int64_t to_ns(Ticks tick) { return to_ns(tick, piece_); }
 
   /// The line between two readings.
   struct Piece {
-    std::uint64_t first_tick = 0;
-    std::uint64_t ticks = 0;
+    Ticks first_tick = record::no_ticks;
+    std::uint64_t tick_count = 0;
     std::int64_t first_ns = 0;
     double ns_per_tick = 1;
   };
-  /// For a loop, whose own `recent` piece can stay in registers.
-  std::int64_t to_ns(std::int64_t tick, Piece& recent) {
-    const std::uint64_t since = static_cast<std::uint64_t>(tick) - recent.first_tick;
-    if (since < recent.ticks) [[likely]] {
+  /// The same for a loop, whose own `recent` piece can stay in registers.
+  std::int64_t to_ns(Ticks tick, Piece& recent) {
+    const std::int64_t since = record::ticks_between(recent.first_tick, tick);
+    if (static_cast<std::uint64_t>(since) < recent.tick_count) [[likely]] {
       return recent.first_ns +
-             static_cast<std::int64_t>(static_cast<double>(static_cast<std::int64_t>(since)) *
-                                       recent.ns_per_tick);
+             static_cast<std::int64_t>(static_cast<double>(since) * recent.ns_per_tick);
     }
     const std::int64_t ns = to_ns_elsewhere(tick);
     recent = piece_;
@@ -42,7 +45,7 @@ class TickConverter {
   }
 
   /// The reverse, to within some nanoseconds for a recent time.
-  [[nodiscard]] std::int64_t to_tick(std::int64_t ns) const;
+  [[nodiscard]] Ticks to_ticks(std::int64_t ns) const;
 
   [[nodiscard]] double ns_per_tick() const;
   /// What one reading of the ticks costs, measured.
@@ -50,11 +53,11 @@ class TickConverter {
 
  private:
   struct Knot {
-    std::int64_t tick;
+    Ticks tick;
     std::int64_t ns;
   };
 
-  std::int64_t to_ns_elsewhere(std::int64_t tick);
+  [[gnu::noinline]] std::int64_t to_ns_elsewhere(Ticks tick);
 
   base::TickSource source_;
   std::vector<Knot> knots_;

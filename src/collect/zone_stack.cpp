@@ -51,7 +51,7 @@ void ZoneJoin::detach(std::uint32_t token, const Detached& zone) {
   }
 }
 
-bool ZoneJoin::end_detached(std::uint32_t token, std::int64_t tick) {
+bool ZoneJoin::end_detached(std::uint32_t token, Ticks tick) {
   const auto node = detached_.extract(token);
   if (!node) {
     return false;
@@ -61,12 +61,12 @@ bool ZoneJoin::end_detached(std::uint32_t token, std::int64_t tick) {
   zone.site.zone = folded(zone.site.zone);
   if (const SitePool::Index site = assembler_.site(zone.site);
       zone.is_recorded && site != unwanted) {
-    assembler_.add_span(site, model::Status::timed, zone.begin, tick);
+    assembler_.add_timed_span(site, zone.begin, tick);
   }
   return true;
 }
 
-void ZoneJoin::keep_end(std::uint32_t token, std::int64_t tick) {
+void ZoneJoin::keep_end(std::uint32_t token, Ticks tick) {
   if (token == record::no_zone || !ends_.try_emplace(token, End{tick, pass_}).second) {
     warn_of_stray_end(assembler_);
   }
@@ -151,7 +151,7 @@ void ZoneStack::note_token(std::uint32_t token) {
   }
 }
 
-void ZoneStack::begin(const Child& zone, std::uint32_t token, ZoneStyle style, std::int64_t tick,
+void ZoneStack::begin(const Child& zone, std::uint32_t token, ZoneStyle style, Ticks tick,
                       bool is_recorded) {
   note_token(token);
   open_.push_back({tick, token, zone.zone, zone.generation, zone.site, commands_, style,
@@ -162,16 +162,16 @@ void ZoneStack::begin(const Child& zone, std::uint32_t token, ZoneStyle style, s
   }
 }
 
-inline void ZoneStack::add_span(const OpenZone& zone, std::int64_t end) {
+inline void ZoneStack::add_span(const OpenZone& zone, Ticks end) {
   const SitePool::Index site = zone.generation == assembler_.sites.generation()
                                    ? zone.site
                                    : assembler_.site(site_of(zone.zone, zone.is_nested));
   if (zone.is_recorded && site != unwanted) [[likely]] {
-    assembler_.add_span(site, model::Status::timed, zone.begin, end);
+    assembler_.add_timed_span(site, zone.begin, end);
   }
 }
 
-void ZoneStack::end(std::uint32_t token, std::int64_t tick) {
+void ZoneStack::end(std::uint32_t token, Ticks tick) {
   if (open_.empty() || open_.back().token != token) [[unlikely]] {
     end_out_of_order(token, tick);
     return;
@@ -184,7 +184,7 @@ void ZoneStack::detach(const OpenZone& zone) {
   join_.detach(zone.token, {site_of(zone.zone, zone.is_nested), zone.begin, zone.is_recorded});
 }
 
-void ZoneStack::end_out_of_order(std::uint32_t token, std::int64_t tick) {
+void ZoneStack::end_out_of_order(std::uint32_t token, Ticks tick) {
   if (join_.end_detached(token, tick)) {
     return;
   }

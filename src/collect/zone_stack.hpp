@@ -1,6 +1,6 @@
 // Follows zones from their beginnings to their ends, which a token pairs. Nearly always the zone
-// that ends is the innermost of its thread. Coroutines, fibers and NVTX's domains also end zones
-// further out, or on another thread; docs/zones.md tells users what becomes of those.
+// that ends is the innermost of its thread. Coroutines, fibers and annotations' domains also end
+// zones further out, or on another thread; docs/zones.md tells users what becomes of those.
 #pragma once
 
 #include <array>
@@ -18,14 +18,14 @@ namespace kernlap::collect {
 class ZoneStack;
 
 struct OpenZone {
-  std::int64_t begin = 0;
+  Ticks begin = record::no_ticks;
   std::uint32_t token = 0;
   model::Id zone = 0;
   std::uint32_t generation = 0;       ///< of the SitePool, when `site` was valid; 0 if it is stale
   SitePool::Index site = unwanted;    ///< also if a filter leaves the zone out
   std::uint32_t commands_before = 0;  ///< how many its thread had enqueued when it began
   record::ZoneStyle style = record::ZoneStyle::scoped;
-  bool is_recorded = true;  ///< false if it began while the gate was closed
+  bool is_recorded = true;  ///< false if it began while the window was closed
   bool is_nested = true;    ///< false if it may overlap its thread's other zones
 };
 
@@ -45,11 +45,11 @@ class ZoneJoin {
 
   struct Detached {
     model::Site site;
-    std::int64_t begin;
+    Ticks begin;
     bool is_recorded;
   };
   struct End {
-    std::int64_t tick;
+    Ticks tick;
     std::uint64_t pass;  ///< in which it was read
   };
 
@@ -57,8 +57,8 @@ class ZoneJoin {
   model::Id folded(model::Id zone);
   void detach(std::uint32_t token, const Detached& zone);
   /// False if no detached zone has this token.
-  bool end_detached(std::uint32_t token, std::int64_t tick);
-  void keep_end(std::uint32_t token, std::int64_t tick);
+  bool end_detached(std::uint32_t token, Ticks tick);
+  void keep_end(std::uint32_t token, Ticks tick);
 
   Assembler& assembler_;
   std::unordered_set<ZoneStack*> stacks_;
@@ -96,9 +96,9 @@ class ZoneStack {
   /// What a zone of this name would be, if `thread` began it now.
   const Child& child(model::Id name, model::Id thread);
 
-  void begin(const Child& zone, std::uint32_t token, record::ZoneStyle style, std::int64_t tick,
+  void begin(const Child& zone, std::uint32_t token, record::ZoneStyle style, Ticks tick,
              bool is_recorded);
-  void end(std::uint32_t token, std::int64_t tick);
+  void end(std::uint32_t token, Ticks tick);
 
   /// For a zone that the caller follows by itself; begin() does this for the others.
   void note_token(std::uint32_t token);
@@ -113,9 +113,9 @@ class ZoneStack {
 
   [[nodiscard]] model::Site site_of(model::Id zone, bool is_nested) const;
   [[nodiscard]] model::Id zone_inside(model::Id parent, model::Id name) const;
-  void add_span(const OpenZone& zone, std::int64_t end);
+  void add_span(const OpenZone& zone, Ticks end);
   void detach(const OpenZone& zone);
-  void end_out_of_order(std::uint32_t token, std::int64_t tick);
+  void end_out_of_order(std::uint32_t token, Ticks tick);
   void take_ends_of_other_threads();
   void start_folding();
   void renew_paths(std::size_t first);

@@ -7,6 +7,6 @@ add_library(
 add_library(kernlap::kernlap ALIAS kernlap)
 target_include_directories(kernlap PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(kernlap PUBLIC cxx_std_20)
-target_link_libraries(kernlap PRIVATE kernlap_backends kernlap_collect kernlap_report_text kernlap_runtime fmt::fmt)
+target_link_libraries(kernlap PRIVATE kernlap_backends kernlap_collect kernlap_klap kernlap_report_text kernlap_runtime fmt::fmt)
 kernlap_make_public(kernlap)
 add_dependencies(kernlap kernlap_agents)

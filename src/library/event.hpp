@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "kernlap/marker.hpp"
+#include "record/ticks.hpp"
 
 namespace kernlap::detail {
 
@@ -34,7 +35,7 @@ class Event {
   /// Puts a measured time into the trace. A device's time is not the host's, so it becomes a
   /// sample of a counter, at `tick`.
   virtual void record(const Event& start, std::string_view label, Duration time,
-                      std::int64_t tick) const;
+                      record::Ticks tick) const;
 
   /// Whether it was reached when it was made, as a moment on the host is.
   [[nodiscard]] virtual bool is_on_host() const { return false; }

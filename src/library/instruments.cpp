@@ -143,7 +143,7 @@ std::unique_ptr<Instrument> hardware_counter_instrument() {
 std::unique_ptr<Instrument> detail::device_memory_instrument(detail::CaptureIsSetUp /*unused*/) {
   const auto read = [recording =
                          std::make_shared<IdleRecording>()]() -> std::optional<std::int64_t> {
-    if (!record::runtime->flush(0, 0)) {
+    if (!record::runtime->flush(record::no_ticks, record::no_ticks)) {
       return std::nullopt;
     }
     return static_cast<std::int64_t>(record::runtime->allocated_bytes->load());

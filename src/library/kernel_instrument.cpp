@@ -139,7 +139,7 @@ class KERNLAP_LOCAL KernelInstrument::State final : public model::Sink {
 
   struct Window {
     library::Moment from;
-    library::Moment to{still_open, still_open};
+    library::Moment to{record::latest_ticks, still_open};
   };
 
   const Report report;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <mutex>
-#include <thread>
 
 #include "base/process.hpp"
-#include "collect/collector.hpp"
+#include "collect/collector_thread.hpp"
 #include "kernlap/error.hpp"
 #include "library/capture.hpp"
 #include "library/tracing.hpp"
@@ -65,58 +64,25 @@ class OwnRings final : public collect::Source {
 
 class LocalCollector final : public model::Sink {
  public:
-  LocalCollector() : collector(rings, collect::describe_run({base::process_name()}), {}, *this) {
-    base::with_signals_blocked([&] {
-      thread_ = std::thread([this] {
-        for (; !is_stopping_; collector.sleep()) {
-          const std::lock_guard lock(mutex);
-          attempt([&] { collector.collect(); });
-        }
-      });
-    });
-  }
-  LocalCollector(const LocalCollector&) = delete;
-  LocalCollector& operator=(const LocalCollector&) = delete;
-  ~LocalCollector() override {
-    is_stopping_ = true;
-    rings.control().wake_collector();
-    thread_.join();
-  }
-
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
     for (model::Sink* sink : sinks) {
       sink->on_batch(catalog, batch);
     }
   }
-  void on_progress(const model::Catalog& catalog, const model::Progress& news) override {
-    progress = news;
+  void on_progress(const model::Catalog& catalog, const model::Progress& latest) override {
+    progress = latest;
     for (model::Sink* sink : sinks) {
-      sink->on_progress(catalog, news);
-    }
-  }
-
-  /// With the lock held. After a failure the collector stays idle.
-  void attempt(const std::function<void()>& work) {
-    try {
-      if (error.empty()) {
-        work();
-      }
-    } catch (const std::exception& failure) {
-      error = failure.what();
+      sink->on_progress(catalog, latest);
     }
   }
 
   const void* owner = nullptr;  ///< the Current that it belongs to
-  std::mutex mutex;             // guards what follows
+  // These four are used only through `thread`, which comes last so that it is stopped first.
   OwnRings rings;
-  collect::Collector collector;
   std::vector<model::Sink*> sinks;
   model::Progress progress;
-  std::string error;
-
- private:
-  std::atomic<bool> is_stopping_ = false;
-  std::thread thread_;
+  collect::Collector collector{rings, collect::describe_run({base::process_name()}), {}, *this};
+  collect::CollectorThread thread{collector};
 };
 
 namespace {
@@ -143,7 +109,7 @@ Subscription::Subscription(model::Sink& sink) : sink_(sink) {
   join();
   // An agent may put off its start until it is flushed while something records. It may write to
   // the rings as it starts, so the collector's locks must be free.
-  record::runtime->flush(0, 0);
+  record::runtime->flush(record::no_ticks, record::no_ticks);
 }
 
 void Subscription::join() {
@@ -153,10 +119,11 @@ void Subscription::join() {
     current()->collector->owner = current();
   }
   collector_ = current()->collector;
-  const std::lock_guard lock(collector_->mutex);
-  collector_->attempt([&] { collector_->collector.synchronize(); });
-  collector_->sinks.push_back(&sink_);
-  sink_.on_progress(collector_->collector.catalog(), collector_->progress);
+  exclusively([&] {
+    collector_->thread.attempt([&] { collector_->collector.synchronize(); });
+    collector_->sinks.push_back(&sink_);
+    sink_.on_progress(collector_->collector.catalog(), collector_->progress);
+  });
 }
 
 Subscription::~Subscription() {
@@ -168,12 +135,12 @@ void Subscription::leave() {
   if (!collector_ || collector_->owner != current()) {
     return;
   }
-  std::unique_lock lock(collector_->mutex);
-  std::erase(collector_->sinks, &sink_);
-  if (collector_->sinks.empty()) {
-    current()->collector.reset();
-  }
-  lock.unlock();
+  exclusively([&] {
+    std::erase(collector_->sinks, &sink_);
+    if (collector_->sinks.empty()) {
+      current()->collector.reset();
+    }
+  });
   collector_.reset();
 }
 
@@ -193,9 +160,9 @@ bool Subscription::synchronize(Moment from, Moment to) const {
     record::warn(start.code, start.message);
   }
   exclusively([&] {
-    collector_->attempt([&] { collector_->collector.synchronize(); });
-    if (!collector_->error.empty()) {
-      throw Error("recording failed: " + collector_->error);
+    collector_->thread.attempt([&] { collector_->collector.synchronize(); });
+    if (!collector_->thread.error().empty()) {
+      throw Error("recording failed: " + collector_->thread.error());
     }
   });
   return is_any_captured;
@@ -203,8 +170,7 @@ bool Subscription::synchronize(Moment from, Moment to) const {
 
 void Subscription::exclusively(const std::function<void()>& use) const {
   if (collector_ && collector_->owner == current()) {
-    const std::lock_guard lock(collector_->mutex);
-    use();
+    collector_->thread.exclusively(use);
   }
 }
 
@@ -214,7 +180,7 @@ void Subscription::finish() {
   exclusively([&] {
     if (collector_->sinks.size() == 1) {
       collector_->collector.finish(std::nullopt, base::monotonic_ns());
-      collector_->error = "the recording has ended";
+      collector_->thread.fail("the recording has ended");
     } else {
       model::Progress last = collector_->progress;
       last.ended = true;

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "model/sink.hpp"
+#include "record/ticks.hpp"
 
 namespace kernlap::library {
 
@@ -13,7 +14,7 @@ class LocalCollector;
 
 /// A moment, as both the rings and the sinks tell time.
 struct Moment {
-  std::int64_t tick = 0;
+  record::Ticks tick = record::no_ticks;
   std::int64_t ns = 0;
   std::uint64_t pause_switches = 0;  ///< pauses and resumptions so far; odd during a pause
 };

@@ -27,15 +27,15 @@ class CpuEvent final : public detail::Event {
   }
 
   void record(const Event& start, std::string_view label, Duration /*time*/,
-              std::int64_t /*tick*/) const override {
-    const std::int64_t start_tick = static_cast<const CpuEvent&>(start).tick_;
+              record::Ticks /*tick*/) const override {
+    const record::Ticks start_tick = static_cast<const CpuEvent&>(start).tick_;
     library::trace_interval(label, std::min(start_tick, tick_), std::max(start_tick, tick_));
   }
 
  private:
   [[nodiscard]] bool shares_clock_with(const Event& /*start*/) const override { return true; }
 
-  std::int64_t tick_ = library::trace_tick();
+  record::Ticks tick_ = library::trace_tick();
   std::int64_t ns_ = base::monotonic_ns();
 };
 
@@ -51,14 +51,12 @@ void detail::Event::require_clock_of(const Event& start) const {
 }
 
 void detail::Event::record(const Event& /*start*/, std::string_view label, Duration time,
-                           std::int64_t tick) const {
-  if (tick == 0 || !record::is_recording()) {
+                           record::Ticks tick) const {
+  if (tick == record::no_ticks || !record::is_recording()) {
     return;
   }
   const record::Id name = record::define_label(std::string(label) + " (ns)");
-  record::write(record::Sample{record::header(record::Type::counter, sizeof(record::Sample), name),
-                               tick,
-                               std::bit_cast<std::uint64_t>(static_cast<double>(time.count()))});
+  record::write_counter(name, static_cast<double>(time.count()), tick);
 }
 
 static_assert(sizeof(Marker) == sizeof(void*), "this size is part of the library's ABI");

@@ -5,8 +5,8 @@
 #include "analyze/summary_builder.hpp"
 #include "base/clock.hpp"
 #include "base/text/escaping.hpp"
-#include "collect/trace_file.hpp"
 #include "kernlap/error.hpp"
+#include "klap/trace_file.hpp"
 #include "library/local_collector.hpp"
 #include "library/unread_timers.hpp"
 #include "report/summary_document.hpp"
@@ -180,7 +180,7 @@ class KERNLAP_LOCAL Recorder::State final : public model::Sink {
   bool may_get_old_ = false;
   std::vector<std::string> unfinished_timers_;  ///< their labels, once the recorder stops
   analyze::TotalsAccumulator accumulator_;
-  std::optional<collect::TraceFile> file_;
+  std::optional<klap::TraceFile> file_;
   std::optional<library::Subscription> subscription_;
 };
 

@@ -56,7 +56,8 @@ ScopedTimer::~ScopedTimer() {
 
 void ScopedTimer::start() {
   stop_ns_.reset();
-  start_tick_ = library::trace_tick();
+  // The public header does not know the type of ticks.
+  start_tick_ = static_cast<std::int64_t>(library::trace_tick());
   start_ns_ = base::monotonic_ns();
 }
 
@@ -64,7 +65,7 @@ void ScopedTimer::stop() {
   const Duration time = elapsed();
   if (!stop_ns_) {
     stop_ns_ = *start_ns_ + time.count();
-    library::trace_interval(label_, start_tick_, library::trace_tick());
+    library::trace_interval(label_, record::Ticks{start_tick_}, library::trace_tick());
   }
 }
 

@@ -14,6 +14,7 @@
 #include "kernlap/error.hpp"
 #include "library/replaceable.hpp"
 #include "library/stage_trace.hpp"
+#include "library/tracing.hpp"
 #include "report/stage_tables.hpp"
 
 namespace kernlap {
@@ -22,7 +23,7 @@ struct detail::StageState {
   struct Invocation {
     std::vector<Duration> times;  ///< of the stages done or skipped so far
     std::int64_t since_ns = 0;
-    library::StageBoundary since;
+    record::Ticks since = record::no_ticks;
   };
 
   const std::string kernel;
@@ -153,7 +154,7 @@ StageStatus StageProfile::start() const {
     const std::lock_guard lock(state_->mutex);
     const auto [place, is_new] = state_->open.try_emplace(this_thread_number());
     const bool was_fresh = place->second.times.empty();
-    place->second = {{}, base::monotonic_ns(), library::StageBoundary::now()};
+    place->second = {{}, base::monotonic_ns(), library::trace_tick()};
     return is_new ? StageStatus::ok
                   : (was_fresh ? StageStatus::second_start : StageStatus::start_too_early);
   };
@@ -171,7 +172,7 @@ StageStatus StageProfile::start() const {
 StageStatus StageProfile::end_stage(std::optional<std::size_t> stage,
                                     std::optional<Duration> time) const {
   const std::int64_t now_ns = base::monotonic_ns();
-  library::StageBoundary now = library::StageBoundary::now();
+  const record::Ticks now = library::trace_tick();
   StageState& state = *state_;
   const auto what = [&] { return stage ? "stage \"" + state.stages[*stage] + '"' : "finish()"; };
   std::unique_lock lock(state.mutex);
@@ -190,10 +191,13 @@ StageStatus StageProfile::end_stage(std::optional<std::size_t> stage,
   invocation.times.resize(stage.value_or(state.stages.size()));
   if (stage) {
     invocation.times.push_back(time.value_or(Duration(now_ns - invocation.since_ns)));
-    if (now.tick != 0) {
+    if (now != record::no_ticks) {
       const std::string name = state.kernel + ": " + state.stages[*stage];
-      now = time ? library::trace_given_stage(name, invocation.since, now, *time)
-                 : library::trace_stage(name, invocation.since, now);
+      if (time) {
+        library::trace_given_stage(name, invocation.since, now, *time);
+      } else {
+        library::trace_stage(name, invocation.since, now);
+      }
     }
     invocation.since_ns = now_ns;
     invocation.since = now;

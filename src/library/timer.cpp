@@ -40,8 +40,8 @@ void Timer::stop() {
     return;
   }
   stop_ = place();
-  const std::int64_t tick = library::trace_tick();
-  if (tick == 0 || label_.empty()) {
+  const record::Ticks tick = library::trace_tick();
+  if (tick == record::no_ticks || label_.empty()) {
     return;
   }
   if (stop_.event().is_on_host()) {

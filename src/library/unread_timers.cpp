@@ -109,7 +109,7 @@ void trace_some_timers() {
 
 /// Looks at every timer once. Returns the labels of the unfinished ones that were stopped from
 /// `first_tick` on.
-std::vector<std::string> trace_all_ended_timers(std::int64_t first_tick, bool submits_work) {
+std::vector<std::string> trace_all_ended_timers(record::Ticks first_tick, bool submits_work) {
   TimerList& list = *timer_list();
   std::vector<std::string> unfinished;
   std::uint64_t number = 0;
@@ -135,7 +135,7 @@ void trace_timers_at_exit() {
   has_exit_handler = false;
   try {
     if (record::is_recording()) {
-      for (const std::string& label : trace_unread_timers(0, unread_timer_grace)) {
+      for (const std::string& label : trace_unread_timers(record::no_ticks, unread_timer_grace)) {
         record::warn(timer_missing_code, unfinished_timer_message(label));
       }
     }
@@ -171,7 +171,7 @@ void trace_timer_if_ended(const detail::Event& stop) noexcept {
   }
 }
 
-std::vector<std::string> trace_unread_timers(std::int64_t first_tick,
+std::vector<std::string> trace_unread_timers(record::Ticks first_tick,
                                              std::chrono::nanoseconds time_limit) {
   const std::int64_t deadline_ns = base::monotonic_ns() + time_limit.count();
   std::vector<std::string> unfinished = trace_all_ended_timers(first_tick, time_limit.count() > 0);

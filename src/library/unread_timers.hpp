@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "kernlap/marker.hpp"
+#include "record/ticks.hpp"
 
 namespace kernlap::library {
 
@@ -18,7 +19,7 @@ struct UnreadTimer {
   std::string label;
   std::shared_ptr<const detail::Event> start_event;
   std::shared_ptr<const detail::Event> stop_event;
-  std::int64_t stop_tick = 0;  ///< the time of its sample in the trace
+  record::Ticks stop_tick = record::no_ticks;  ///< the time of its sample in the trace
 };
 
 /// How long the end of a recording waits for unread timers. A stop that follows finished work still
@@ -34,7 +35,7 @@ void trace_timer_if_ended(const detail::Event& stop) noexcept;
 
 /// Of the timers that were stopped from `first_tick` on, traces those whose work ends within
 /// `time_limit`. Returns the labels of the others, which stay in the list.
-std::vector<std::string> trace_unread_timers(std::int64_t first_tick,
+std::vector<std::string> trace_unread_timers(record::Ticks first_tick,
                                              std::chrono::nanoseconds time_limit);
 
 /// The warning for a timer that a recording has to end without.

@@ -53,16 +53,14 @@ void library::update_recording_flag() noexcept {
   std::atomic_ref(detail::recording).store(record::connect() && record::is_recording() ? 1 : 0);
 }
 
-std::int64_t library::trace_tick() noexcept {
-  return is_on() ? record::now() : 0;
+record::Ticks library::trace_tick() noexcept {
+  return is_on() ? record::now() : record::no_ticks;
 }
 
-void library::trace_interval(std::string_view name, std::int64_t begin_tick,
-                             std::int64_t end_tick) noexcept {
-  if (begin_tick != 0 && end_tick != 0 && is_on()) {
-    record::write(record::Interval{record::header(record::Type::interval, sizeof(record::Interval),
-                                                  record::define_label(name)),
-                                   begin_tick, end_tick});
+void library::trace_interval(std::string_view name, record::Ticks begin,
+                             record::Ticks end) noexcept {
+  if (begin != record::no_ticks && end != record::no_ticks && is_on()) {
+    record::write_range(record::define_label(name), begin, end);
   }
 }
 
@@ -70,13 +68,13 @@ std::uint32_t detail::begin_zone(ZoneName& name) noexcept {
   const record::Id id = std::atomic_ref(name.id).load(std::memory_order_acquire);
   record::RingWriter& writer = *quick_writer;
   const std::uint32_t token = writer.next_token;
-  if (id == 0 || !has_room(writer, sizeof(record::Sample)) || record::starts_token_block(token))
-      [[unlikely]] {
+  if (id == 0 || !has_room(writer, sizeof(record::ValueRecord)) ||
+      record::starts_token_block(token)) [[unlikely]] {
     return begin_zone_slowly(name);
   }
   writer.next_token = token + 1;
   record::put_zone_begin(writer, id, record::ZoneStyle::scoped, token,
-                         base::read_ticks(base::TickSource::cycles));
+                         record::ticks_now(base::TickSource::cycles));
   return token;
 }
 
@@ -90,12 +88,13 @@ std::uint32_t detail::begin_zone(std::string_view name) noexcept {
 
 void detail::end_zone(std::uint32_t token) noexcept {
   record::RingWriter& writer = *quick_writer;
-  if (!has_room(writer, sizeof(record::Mark))) [[unlikely]] {
+  if (!has_room(writer, sizeof(record::TickRecord))) [[unlikely]] {
     end_zone_slowly(token);
     return;
   }
-  record::put_words(writer, record::header(record::Type::zone_end, sizeof(record::Mark), token),
-                    base::read_ticks(base::TickSource::cycles));
+  record::put_words(writer,
+                    record::header(record::Type::zone_end, sizeof(record::TickRecord), token),
+                    record::ticks_now(base::TickSource::cycles));
 }
 
 Range::Range(std::string_view name) noexcept

@@ -23,15 +23,15 @@ void Control::wake_collector() {
 }
 
 void Control::set_paused(bool paused) {
-  BackOff patience;
+  BackOff back_off;
   int attempts = 0;
   for (std::uint64_t count = switches; (count % 2 == 1) != paused; count = switches) {
     if (count - switches_read >= switch_ticks.size() &&
-        patience.wait_for(*this, switches_read, attempts++)) {
+        back_off.wait_for(*this, switches_read, attempts++)) {
       continue;
     }
     if (switches.compare_exchange_strong(count, count + 1)) {
-      switch_ticks[count % switch_ticks.size()] = base::read_ticks(tick_source);
+      switch_ticks[count % switch_ticks.size()] = ticks_now(tick_source);
       return;
     }
   }

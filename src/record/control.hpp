@@ -1,3 +1,4 @@
+// What a collector shares with all the processes that it records: counters, pauses and a doorbell.
 #pragma once
 
 #include <array>
@@ -7,6 +8,7 @@
 
 #include "base/clock.hpp"
 #include "base/file.hpp"
+#include "record/ticks.hpp"
 
 namespace kernlap::record {
 
@@ -39,7 +41,7 @@ struct Control {
   /// Pauses and resumptions so far; odd while paused. The tick of switch n is stored in entry n,
   /// wrapped, just after it is counted, and the collector clears it.
   std::atomic<std::uint64_t> switches;
-  std::array<std::atomic<std::int64_t>, 4096> switch_ticks;
+  std::array<std::atomic<Ticks>, 4096> switch_ticks;
 
   void wake_collector();
   /// Does nothing if the recording is in that state already.

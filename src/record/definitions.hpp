@@ -103,12 +103,18 @@ struct ClockPair {
   Id device = 0;
   std::uint32_t unused = 0;
   std::uint64_t device_ns = 0;
-  std::int64_t before = 0;
-  std::int64_t after = 0;
+  Ticks before = no_ticks;
+  Ticks after = no_ticks;
 };
 
-/// The code of a Notice which says that an Issue without its Activity was dropped, not unfinished.
-inline constexpr const char* activities_dropped = "cuda_records_dropped";
+/// What a Notice says that a back end has lost.
+enum class Loss : std::uint64_t {
+  none,
+  /// Some records of work. A call whose kernel never comes was then dropped, and is not unfinished.
+  some_work,
+  /// All work from the notice's time on, so that the rest of the run must not pass for idle time.
+  all_later_work,
+};
 
 /// A warning for the report. Where its message holds `time_placeholder`, the report shows there how
 /// long after the start of the run the monotonic clock read `at_ns`.
@@ -119,9 +125,7 @@ struct Notice {
   Id code = 0;
   Id message = 0;
   std::int64_t at_ns = 0;
-  /// Not 0 if the back end's kernels went unseen from `at_ns` on, so that the rest of the run must
-  /// not pass for idle time.
-  std::uint64_t ends_recording = 0;
+  Loss loss = Loss::none;
 };
 
 }  // namespace kernlap::record

@@ -63,7 +63,7 @@ struct ThreadState {
   RingWriter writer;
   Block* ring;
   bool has_gap;
-  std::array<BackOff, reader_count> patience;
+  std::array<BackOff, reader_count> back_offs;
   struct Known {
     std::uint64_t hash;
     Id id;
@@ -127,7 +127,17 @@ bool prepare_segment() {
   return state->definitions.publish(state->memory->segment);
 }
 
-/// With the lock held. The first threads, which do most of the work, get the largest rings.
+constexpr std::size_t least_ring_bytes = 16 << 10;
+
+/// The first threads, which do most of the work, get the largest rings.
+std::size_t ring_bytes(std::size_t earlier_rings) {
+  if (earlier_rings < 4) {
+    return 1 << 20;
+  }
+  return earlier_rings < 20 ? 256 << 10 : least_ring_bytes;
+}
+
+/// With the lock held: finds a free ring, or adds one. Null if there is no memory for it.
 Ring* find_ring() {
   if (const auto free = std::ranges::find(state->memory->rings, 0, &Ring::owner);
       free != state->memory->rings.end()) {
@@ -136,10 +146,8 @@ Ring* find_ring() {
   if (base::monotonic_ns() < state->memory->retry_at_ns) {
     return nullptr;
   }
-  constexpr std::size_t least_bytes = 16 << 10;
-  const std::size_t count = state->memory->rings.size();
-  std::size_t bytes = count < 4 ? 1 << 20 : (count < 20 ? 256 << 10 : least_bytes);
-  for (const bool ready = prepare_segment(); ready && bytes >= least_bytes; bytes /= 4) {
+  std::size_t bytes = ring_bytes(state->memory->rings.size());
+  for (const bool ready = prepare_segment(); ready && bytes >= least_ring_bytes; bytes /= 4) {
     if (Block* block = state->memory->segment.add(BlockType::ring, bytes)) {
       return &state->memory->rings.emplace_back(block);
     }
@@ -175,9 +183,9 @@ bool open_window(ThreadState& thread, std::size_t bytes) {
   for (bool asked = false; space.first < skipped + bytes; space = free_space(ring, head)) {
     if (!std::exchange(asked, true) && !thread.has_gap) {
       leave_if_parent_is_gone();
-    } else if (!thread.patience[space.second].wait_for(*state->controls[space.second].load(),
-                                                       ring.readers[space.second].tail,
-                                                       attempts++)) {
+    } else if (!thread.back_offs[space.second].wait_for(*state->controls[space.second].load(),
+                                                        ring.readers[space.second].tail,
+                                                        attempts++)) {
       return false;
     }
   }
@@ -200,12 +208,11 @@ bool open_window(ThreadState& thread, std::size_t bytes) {
   return true;
 }
 
-/// The window has room for it.
-void put(RingWriter& writer, Type type, Id id, std::uint32_t detail, std::int64_t value) {
-  const Mark mark{header(type, sizeof mark, id, detail), value};
-  std::memcpy(writer.cursor, &mark, sizeof mark);
-  writer.cursor += sizeof mark;
-  writer.head->fetch_add(sizeof mark, std::memory_order_release);
+/// Writes a record for which the window has room.
+void put(RingWriter& writer, const auto& record) {
+  std::memcpy(writer.cursor, &record, sizeof record);
+  writer.cursor += sizeof record;
+  writer.head->fetch_add(sizeof record, std::memory_order_release);
 }
 
 void forget_ring(ThreadState& thread) {
@@ -223,8 +230,8 @@ void end_thread() {
   const base::UndisturbedScope undisturbed;
   ThreadState& thread = thread_state;
   if (thread.ring != nullptr) {
-    if (open_window(thread, sizeof(Mark))) {
-      put(thread.writer, Type::thread_end, 0, 0, 0);
+    if (open_window(thread, sizeof(ThreadRecord))) {
+      put(thread.writer, ThreadRecord{header(Type::thread_end, sizeof(ThreadRecord)), 0});
     }
     give_ring_back(thread);
   }
@@ -269,11 +276,11 @@ bool begin_thread(ThreadState& thread) {
   const Id name_id = thread.writer.name != 0
                          ? thread.writer.name
                          : define(DefinitionType::name, name.data(), name.size());
-  if (!open_window(thread, sizeof(Mark))) {
+  if (!open_window(thread, sizeof(ThreadRecord))) {
     give_ring_back(thread);
     return false;
   }
-  put(thread.writer, Type::thread_begin, name_id, 0, id);
+  put(thread.writer, ThreadRecord{header(Type::thread_begin, sizeof(ThreadRecord), name_id), id});
   base::call_at_thread_end(end_thread);
   return true;
 }
@@ -282,13 +289,15 @@ bool make_room(RingWriter* writer, std::size_t bytes) {
   return shielded([&] {
     ThreadState& thread = thread_state;
     if (state->readers == 0 || (thread.ring == nullptr && !begin_thread(thread)) ||
-        !open_window(thread, bytes + (thread.has_gap ? sizeof(Mark) : 0))) {
+        !open_window(thread, bytes + (thread.has_gap ? sizeof(TickRecord) : 0))) {
       writer->limit = writer->cursor;  // no smaller record may slip in before the gap is told
       thread.has_gap = true;
       return false;
     }
     if (std::exchange(thread.has_gap, false)) {
-      put(*writer, Type::gap, 0, std::min(writer->intact_depth, max_zone_depth), 0);
+      const std::uint32_t depth = std::min(writer->intact_depth, max_zone_depth);
+      put(*writer, TickRecord{header(Type::gap, sizeof(TickRecord), 0, depth),
+                              ticks_now(writer->tick_source)});
     }
     writer->intact_depth = all_intact;
     return true;
@@ -332,7 +341,7 @@ bool is_captured(const char* backend_name) {
   return false;
 }
 
-bool flush(std::int64_t from, std::int64_t to) {
+bool flush(Ticks from, Ticks to) {
   const CapturedBackend* const first = state->captured_backends;
   for (const CapturedBackend* it = first; it != nullptr; it = it->next) {
     it->flusher(from, to);
@@ -389,7 +398,7 @@ void join_session() {
 /// The child has none of its parent's rings, and only the thread that forked.
 void start_over_in_child() {
   forget_ring(thread_state);
-  thread_state.patience = {};
+  thread_state.back_offs = {};
   state->readers &= ~(1U << local_reader);
   const bool was_being_changed = base::free_after_fork(state->mutex);
   shielded([&] {

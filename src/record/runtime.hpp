@@ -29,12 +29,12 @@ struct RingWriter {
   std::uint32_t intact_depth;
   /// Ends of zones that found no room. They go into the ring before the next record.
   std::uint32_t unsent_count;
-  std::array<Mark, 32> unsent_ends;
+  std::array<TickRecord, 32> unsent_ends;
 };
 
 /// Asks a back end for the stamps of the commands that have ended. It first waits for those that
 /// were enqueued from one tick up to another; only the user's own call may ask for any.
-using Flusher = void (*)(std::int64_t from, std::int64_t to);
+using Flusher = void (*)(Ticks from, Ticks to);
 
 /// No function throws or changes errno, and any thread may call any of them.
 struct Runtime {
@@ -62,7 +62,7 @@ struct Runtime {
   /// Whether the agent of the back end with this name has added its flusher.
   bool (*is_captured)(const char* backend_name);
   /// Calls every flusher. False if there is none, so that no back end is captured.
-  bool (*flush)(std::int64_t from, std::int64_t to);
+  bool (*flush)(Ticks from, Ticks to);
 
   /// Attaches the collector inside the process, at the present end of every ring. Null if there is
   /// one already, or no memory.

@@ -1,3 +1,4 @@
+// Makes and grows the memory into which one process records.
 #pragma once
 
 #include <cstdint>

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <concepts>
 #include <cstring>
 #include <string_view>
 #include <type_traits>
@@ -36,8 +35,8 @@ inline RingWriter& this_writer() {
   return *cached_writer;
 }
 
-inline std::int64_t now() {
-  return base::read_ticks(runtime->tick_source);
+inline Ticks now() {
+  return ticks_now(runtime->tick_source);
 }
 
 inline void commit(RingWriter& writer, std::size_t bytes) {
@@ -48,7 +47,7 @@ inline void commit(RingWriter& writer, std::size_t bytes) {
 
 /// Asks the runtime for room, and sends the ends of zones that had found none.
 [[gnu::noinline]] inline std::byte* reserve_slowly(RingWriter& writer, std::size_t bytes) {
-  const std::size_t unsent_bytes = writer.unsent_count * sizeof(Mark);
+  const std::size_t unsent_bytes = writer.unsent_count * sizeof(TickRecord);
   if (!runtime->make_room(&writer, unsent_bytes + bytes)) {
     return nullptr;
   }
@@ -94,13 +93,13 @@ inline Id define_name(std::string_view name) {
   return runtime->define(DefinitionType::name, name.data(), std::min(name.size(), max_name_bytes));
 }
 
-/// Likewise, for a name that the program makes up as it runs.
+/// Like define_name(), for a name that the program makes up as it runs.
 inline Id define_label(std::string_view label) {
   return runtime->define(DefinitionType::label, label.data(),
                          std::min(label.size(), max_name_bytes));
 }
 
-/// Likewise.
+/// Defines a struct of definitions.hpp. It locks as define_name() does.
 template <class Definition>
 Id define(const Definition& definition) {
   static_assert(std::has_unique_object_representations_v<Definition>, "compared as bytes");
@@ -120,15 +119,22 @@ inline void warn(std::string_view code, std::string_view message) {
   define(Notice{define_name(code), define_name(message)});
 }
 
+/// Warns that records of work were lost. The collector then counts as dropped each call of
+/// OwnedWork::one_kernel whose kernel never comes.
+inline void warn_work_dropped(std::string_view code, std::string_view message) {
+  define(Notice{define_name(code), define_name(message), 0, Loss::some_work});
+}
+
 /// Warns that a back end has recorded nothing since the monotonic clock read `since_ns`. The
 /// message names that moment with Notice::time_placeholder.
 inline void warn_recording_ended(std::string_view code, std::string_view message,
                                  std::int64_t since_ns) {
-  define(Notice{define_name(code), define_name(message), since_ns, 1});
+  define(Notice{define_name(code), define_name(message), since_ns, Loss::all_later_work});
 }
 
 /// Writes a header and the words after it into room that was reserved.
-inline void put_words(RingWriter& writer, Header head, std::same_as<std::int64_t> auto... words) {
+inline void put_words(RingWriter& writer, Header head, auto... words) {
+  static_assert(((sizeof words == word_bytes) && ...));
   // Every load comes before the first store, which the compiler must take to change the writer.
   std::byte* place = writer.cursor;
   std::byte* const end = place + sizeof head + (sizeof...(words) * word_bytes);
@@ -141,17 +147,17 @@ inline void put_words(RingWriter& writer, Header head, std::same_as<std::int64_t
   ring_head.store(position, std::memory_order_release);
 }
 
-/// Into room that was reserved.
+/// Writes the beginning of a zone into room that was reserved.
 inline void put_zone_begin(RingWriter& writer, Id name, ZoneStyle style, std::uint32_t token,
-                           std::int64_t tick) {
-  put_words(writer, header(Type::zone_begin, sizeof(Sample), name, static_cast<int>(style)), tick,
-            std::int64_t{token});
+                           Ticks tick) {
+  put_words(writer, header(Type::zone_begin, sizeof(ValueRecord), name, static_cast<int>(style)),
+            tick, std::int64_t{token});
 }
 
 /// Opens a zone on this thread. Returns its token, or no_zone if it was dropped.
 inline std::uint32_t begin_zone(Id name, ZoneStyle style) {
   RingWriter& writer = this_writer();
-  if (reserve(writer, sizeof(Sample)) == nullptr) [[unlikely]] {
+  if (reserve(writer, sizeof(ValueRecord)) == nullptr) [[unlikely]] {
     runtime->count_dropped(0, 1);
     return no_zone;
   }
@@ -161,14 +167,15 @@ inline std::uint32_t begin_zone(Id name, ZoneStyle style) {
     } while (writer.next_token == no_zone);
   }
   const std::uint32_t token = writer.next_token++;
-  put_zone_begin(writer, name, style, token, base::read_ticks(writer.tick_source));
+  put_zone_begin(writer, name, style, token, ticks_now(writer.tick_source));
   return token;
 }
 
 /// Ends a zone of any thread. If it is not open, the report gives a warning.
 inline void end_zone(std::uint32_t token) {
   RingWriter& writer = this_writer();
-  const Mark end{header(Type::zone_end, sizeof(Mark), token), base::read_ticks(writer.tick_source)};
+  const TickRecord end{header(Type::zone_end, sizeof(TickRecord), token),
+                       ticks_now(writer.tick_source)};
   if (try_write(writer, end)) [[likely]] {
     return;
   }
@@ -182,39 +189,48 @@ inline void end_zone(std::uint32_t token) {
 /// Opens a range that any thread may end. Returns its number, which is never 0.
 inline std::uint64_t begin_range(Id name) {
   const std::uint64_t number = runtime->unique_number();
-  write(Sample{header(Type::range_begin, sizeof(Sample), name), now(), number});
+  write(ValueRecord{header(Type::range_begin, sizeof(ValueRecord), name), now(), number});
   return number;
 }
 
 inline void end_range(std::uint64_t number) {
-  write(Sample{header(Type::range_end, sizeof(Sample)), now(), number});
+  write(ValueRecord{header(Type::range_end, sizeof(ValueRecord)), now(), number});
 }
 
 inline void write_instant(Id name) {
-  write(Mark{header(Type::instant, sizeof(Mark), name), now()});
+  write(TickRecord{header(Type::instant, sizeof(TickRecord), name), now()});
 }
 
 inline void write_instant(Id name, double value) {
-  write(Sample{header(Type::instant_with_value, sizeof(Sample), name), now(),
-               std::bit_cast<std::uint64_t>(value)});
+  write(ValueRecord{header(Type::instant_with_value, sizeof(ValueRecord), name), now(),
+                    std::bit_cast<std::uint64_t>(value)});
 }
 
-inline void write_counter(Id name, double value) {
-  write(Sample{header(Type::counter, sizeof(Sample), name), now(),
-               std::bit_cast<std::uint64_t>(value)});
+inline void write_counter(Id name, double value, Ticks tick = now()) {
+  write(ValueRecord{header(Type::counter, sizeof(ValueRecord), name), tick,
+                    std::bit_cast<std::uint64_t>(value)});
+}
+
+/// A range that was measured whole, and may overlap the others of this thread.
+inline void write_range(Id name, Ticks begin, Ticks end) {
+  write(RangeRecord{header(Type::range, sizeof(RangeRecord), name), begin, end});
+}
+
+/// A range that this thread has just spent. See Type::stage.
+inline void write_stage(Id name, Ticks begin, Ticks end) {
+  write(RangeRecord{header(Type::stage, sizeof(RangeRecord), name), begin, end});
 }
 
 inline void name_thread(Id name) {
   this_writer().name = name;
   if (is_recording()) {
-    write(Mark{header(Type::thread_name, sizeof(Mark), name), 0});
+    write(ThreadRecord{header(Type::thread_name, sizeof(ThreadRecord), name), 0});
   }
 }
 
-/// A wait or a build on this thread, between two ticks.
-inline void write_call(Id operation, std::int64_t begin, std::int64_t end, bool failed) {
-  write(Interval{header(Type::call, sizeof(Interval), operation, failed ? failed_call : 0), begin,
-                 end});
+/// Gives a name to any thread of this process, by the id that the system has for it.
+inline void name_other_thread(std::int64_t tid, Id name) {
+  write(ThreadRecord{header(Type::thread_name, sizeof(ThreadRecord), name), tid});
 }
 
 }  // namespace kernlap::record

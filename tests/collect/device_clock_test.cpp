@@ -19,7 +19,7 @@ struct World {
 
   /// Returns the worst error of a start.
   std::int64_t launch_and_check(int count) {
-    std::vector<EndedCommand> sightings;
+    std::vector<EndedCommand> ended;
     std::vector<std::int64_t> true_starts;
     for (int index = 0; index < count; ++index) {
       const auto after = [&](std::int64_t from, std::uint64_t most) {
@@ -28,24 +28,24 @@ struct World {
       const std::int64_t queued = after(now, 2000);
       const std::int64_t start = after(queued, 20'000);
       const std::int64_t end = after(start, 2'000'000);
-      sightings.push_back({now,
-                           after(queued, 2000),
-                           after(end, 30'000),
-                           {stamp(queued), stamp(queued), stamp(start), stamp(end)}});
+      ended.push_back({now,
+                       after(queued, 2000),
+                       after(end, 30'000),
+                       {stamp(queued), stamp(queued), stamp(start), stamp(end)}});
       true_starts.push_back(start);
-      now = after(std::max(sightings.back().observed_ns, sightings.back().call_end_ns), 1000);
+      now = after(std::max(ended.back().observed_ns, ended.back().call_end_ns), 1000);
     }
     std::vector<model::Command> placed;
-    news = clock.place(sightings, placed);
-    jumps += news.jumps;
+    report = clock.place(ended, placed);
+    jumps += report.jumps;
     std::int64_t worst = 0;
     for (std::size_t index = 0; index < placed.size(); ++index) {
-      const record::Stamps& stamps = sightings[index].stamps;
+      const record::Stamps& stamps = ended[index].stamps;
       EXPECT_EQ(placed[index].status == model::Status::timed, stamps.start_ns <= stamps.end_ns);
       if (placed[index].status == model::Status::timed) {
         EXPECT_EQ(placed[index].end_ns - placed[index].start_ns, stamps.end_ns - stamps.start_ns);
-        EXPECT_GE(placed[index].start_ns, sightings[index].call_begin_ns);
-        EXPECT_LE(placed[index].end_ns, sightings[index].observed_ns);
+        EXPECT_GE(placed[index].start_ns, ended[index].call_begin_ns);
+        EXPECT_LE(placed[index].end_ns, ended[index].observed_ns);
         worst = std::max(worst, std::abs(placed[index].start_ns - true_starts[index]));
       }
     }
@@ -58,7 +58,7 @@ struct World {
   std::uint64_t mask = ~std::uint64_t{0};
   std::int64_t now = 5000 * second;
   DeviceClock clock;
-  PlacementReport news;
+  PlacementReport report;
   std::uint64_t jumps = 0;
 };
 
@@ -69,10 +69,10 @@ TEST(DeviceClock, FindsRandomOffsetsAndDrifts) {
     world.ppm = static_cast<double>(world.random() % 1000) - 500;
     for (int round = 0; round < 10; ++round) {
       const std::int64_t worst = world.launch_and_check(50);
-      ASSERT_LE(worst, world.news.uncertainty_ns + 1000) << seed;
-      ASSERT_LE(world.news.uncertainty_ns, 2000) << seed;
+      ASSERT_LE(worst, world.report.uncertainty_ns + 1000) << seed;
+      ASSERT_LE(world.report.uncertainty_ns, 2000) << seed;
     }
-    ASSERT_NEAR(world.news.drift_ppm, world.ppm, 3) << seed;
+    ASSERT_NEAR(world.report.drift_ppm, world.ppm, 3) << seed;
     ASSERT_EQ(world.jumps, 0) << seed;
   }
 }
@@ -83,7 +83,7 @@ TEST(DeviceClock, KeepsUpWithDriftAcrossTenIdleMinutes) {
   world.now += 600 * second;
   EXPECT_LT(world.launch_and_check(25), 2000);
   EXPECT_EQ(world.jumps, 0);
-  EXPECT_NEAR(world.news.drift_ppm, 100, 0.1);
+  EXPECT_NEAR(world.report.drift_ppm, 100, 0.1);
 }
 
 TEST(DeviceClock, FitsEachSideOfAJump) {
@@ -113,9 +113,9 @@ TEST(DeviceClock, OneSlowCallDoesNotLoosenAFitThatOthersMadeTight) {
        start + (second / 50),
        {world.stamp(start), world.stamp(start), world.stamp(start), world.stamp(start + 1000)}}};
   std::vector<model::Command> placed;
-  const PlacementReport news = world.clock.place(slow, placed);
-  EXPECT_LT(news.uncertainty_ns, 10'000);
-  EXPECT_LE(std::abs(placed[0].start_ns - start), news.uncertainty_ns);
+  const PlacementReport report = world.clock.place(slow, placed);
+  EXPECT_LT(report.uncertainty_ns, 10'000);
+  EXPECT_LE(std::abs(placed[0].start_ns - start), report.uncertainty_ns);
 }
 
 TEST(DeviceClock, TheUncertaintyCoversADriftThatTheBoundsDoNotShow) {
@@ -124,32 +124,32 @@ TEST(DeviceClock, TheUncertaintyCoversADriftThatTheBoundsDoNotShow) {
     return record::Stamps{world.stamp(ns), world.stamp(ns), world.stamp(ns), world.stamp(ns + 10)};
   };
   const std::int64_t start = world.now + (second / 5);
-  std::vector<EndedCommand> sightings = {
+  std::vector<EndedCommand> ended = {
       {world.now - 100, world.now + 100, world.now + 200, stamps_at(world.now)},
       {start - 1'000'000, start + 1'000'000, start + 2'000'000, stamps_at(start)}};
   std::vector<model::Command> placed;
-  const PlacementReport news = world.clock.place(sightings, placed);
+  const PlacementReport report = world.clock.place(ended, placed);
   EXPECT_GT(std::abs(placed[1].start_ns - start), 100'000);
-  EXPECT_LE(std::abs(placed[1].start_ns - start), news.uncertainty_ns);
+  EXPECT_LE(std::abs(placed[1].start_ns - start), report.uncertainty_ns);
 }
 
 /// Three commands with the same stamps, of a clock that may step by whole milliseconds. Each is
 /// seen to have ended 3 ms after its call. Returns how many are timed.
 std::int64_t timed_of_equal_stamps(std::int64_t between_calls_ns, model::Id ordered_queue) {
   constexpr std::int64_t ms = 1'000'000;
-  std::vector<EndedCommand> sightings;
+  std::vector<EndedCommand> ended;
   for (int index = 0; index < 3; ++index) {
     const std::int64_t call = second + (index * between_calls_ns);
-    sightings.push_back({call,
-                         call + 1000,
-                         call + (3 * ms),
-                         {7 * ms, 7 * ms, 7 * ms, 8 * ms},
-                         0,
-                         0,
-                         ordered_queue});
+    ended.push_back({call,
+                     call + 1000,
+                     call + (3 * ms),
+                     {7 * ms, 7 * ms, 7 * ms, 8 * ms},
+                     0,
+                     0,
+                     ordered_queue});
   }
   std::vector<model::Command> placed;
-  DeviceClock().place(sightings, placed);
+  DeviceClock().place(ended, placed);
   return std::ranges::count(placed, model::Status::timed, &model::Command::status);
 }
 

@@ -11,11 +11,11 @@ using ::testing::UnorderedElementsAre;
 
 void start_range(Recording& recording, std::string_view name, std::uint64_t number,
                  std::int64_t at_ns) {
-  recording.sample(record::Type::range_begin, recording.name(name), at_ns, number);
+  recording.value_record(record::Type::range_begin, recording.name(name), at_ns, number);
 }
 
 void end_range(Recording& recording, std::uint64_t number, std::int64_t at_ns) {
-  recording.sample(record::Type::range_end, 0, at_ns, number);
+  recording.value_record(record::Type::range_end, 0, at_ns, number);
 }
 
 TEST(RangeJoin, AnEndFindsABeginningThatIsReadAPassLater) {
@@ -79,16 +79,16 @@ TEST(RangeJoin, RangesFollowTheThreadsZonesInTheOrderOfTheirBeginningsAndEachNam
                                    "request 400-1100~"));
 }
 
-TEST(RangeJoin, AFilterByZoneKeepsWhatAnIssueLaunchedInsideTheRange) {
+TEST(RangeJoin, AFilterByZoneKeepsWhatWasLaunchedInsideTheRange) {
   Recording recording({.zones = {"step"}});
   const record::Id spin = recording.kernel("spin");
-  recording.issue(spin, 1, record::Issue::certain, 100);
-  recording.issue(spin, 2, record::Issue::certain, 300);
+  recording.call(spin, 1, record::OwnedWork::one_kernel, 100);
+  recording.call(spin, 2, record::OwnedWork::one_kernel, 300);
   recording.switch_to_thread(2);
   start_range(recording, "step", 1, 200);
   end_range(recording, 1, 400);
-  recording.activity(spin, 1, 250, 350);
-  recording.activity(spin, 2, 500, 600);
+  recording.work(spin, 1, 250, 350);
+  recording.work(spin, 2, 500, 600);
   recording.finish();
   ASSERT_THAT(recording.command_paths(), ElementsAre("", "step"));
   EXPECT_TRUE(is_hidden(recording.commands[0].where));

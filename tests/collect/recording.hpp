@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "collect/ring_decoder.hpp"
+#include "record/calls_and_work.hpp"
 
 namespace kernlap::collect::testing {
 
@@ -25,10 +26,8 @@ class Recording final : public model::Sink {
   explicit Recording(model::Selection selection = {})
       : assembler_({.start_ns = start_ns_}, std::move(selection), base::TickSource::monotonic,
                    *this) {
-    gate_.update(*control_, assembler_.ticks);
-    backend_ = define(record::Backend{name("cuda"), name("stream")});
-    const record::Id device = define(record::Device{.name = name("device"), .backend = backend_});
-    queue_ = define(record::Queue{.device = device});
+    window_.update(*control_, assembler_.ticks);
+    add_backend("first");
   }
 
   record::Id name(std::string_view text) { return define(record::DefinitionType::name, text); }
@@ -38,81 +37,115 @@ class Recording final : public model::Sink {
                   {reinterpret_cast<const char*>(&definition), sizeof definition});
   }
   record::Id kernel(std::string_view text) {
-    return define(record::Operation{.backend = backend_, .name = name(text)});
+    return define(record::Operation{.backend = backend, .name = name(text)});
   }
   record::Id copy(model::Direction direction, std::uint8_t flags = 0) {
     return define(
-        record::Operation{model::Kind::transfer, direction, flags, backend_, name("copy")});
+        record::Operation{model::Kind::transfer, direction, flags, backend, name("copy")});
   }
 
   /// Later records are written by this thread. The first one is 1.
   void switch_to_thread(std::int64_t tid) { tid_ = tid; }
   template <class Record>
   void write(const Record& record) {
-    const auto bytes = std::as_bytes(std::span(&record, 1)).first(record.header.words * 8);
-    Ring& ring = rings_[tid_];
-    ring.unread.insert(ring.unread.end(), bytes.begin(), bytes.end());
+    append(std::as_bytes(std::span(&record, 1)));
   }
-  void mark(record::Type type, record::Id id, std::uint32_t detail, std::int64_t value) {
-    write(record::Mark{record::header(type, sizeof(record::Mark), id, detail), value});
+  void name_thread(std::int64_t tid, std::string_view text) {
+    write(record::ThreadRecord{
+        record::header(record::Type::thread_name, sizeof(record::ThreadRecord), name(text)), tid});
   }
-  void sample(record::Type type, record::Id id, std::int64_t at_ns, std::uint64_t value) {
-    write(record::Sample{record::header(type, sizeof(record::Sample), id), tick(at_ns), value});
+  void tick_record(record::Type type, record::Id id, std::int64_t at_ns) {
+    write(record::TickRecord{record::header(type, sizeof(record::TickRecord), id), tick(at_ns)});
   }
-  void interval(record::Type type, record::Id id, std::uint32_t detail, std::int64_t begin_ns,
-                std::int64_t end_ns) {
-    write(record::Interval{record::header(type, sizeof(record::Interval), id, detail),
-                           tick(begin_ns), tick(end_ns)});
+  void value_record(record::Type type, record::Id id, std::int64_t at_ns, std::uint64_t value) {
+    write(record::ValueRecord{record::header(type, sizeof(record::ValueRecord), id), tick(at_ns),
+                              value});
+  }
+  void range_record(record::Type type, std::string_view text, std::int64_t begin_ns,
+                    std::int64_t end_ns) {
+    write(record::RangeRecord{record::header(type, sizeof(record::RangeRecord), name(text)),
+                              tick(begin_ns), tick(end_ns)});
   }
   /// Returns the zone's token.
   std::uint32_t begin_zone(std::string_view text, std::int64_t at_ns,
                            record::ZoneStyle style = record::ZoneStyle::scoped) {
-    write(record::Sample{record::header(record::Type::zone_begin, sizeof(record::Sample),
-                                        name(text), static_cast<int>(style)),
-                         tick(at_ns), next_token_});
+    write(record::ValueRecord{record::header(record::Type::zone_begin, sizeof(record::ValueRecord),
+                                             name(text), static_cast<int>(style)),
+                              tick(at_ns), next_token_});
     return next_token_++;
   }
   void end_zone(std::uint32_t token, std::int64_t at_ns) {
-    mark(record::Type::zone_end, token, 0, tick(at_ns));
+    tick_record(record::Type::zone_end, token, at_ns);
   }
-  /// The call lasts 10 ns.
-  void issue(record::Id operation, std::uint32_t correlation, std::uint16_t flags,
-             std::int64_t at_ns) {
-    write(
-        record::Issue{record::header(record::Type::issue, sizeof(record::Issue), operation, flags),
-                      correlation, tick(at_ns), tick(at_ns + 10)});
+
+  /// Later calls, work and dependencies are of a new back end, which has one device and one queue.
+  void add_backend(std::string_view text) {
+    backend = define(record::Backend{name(text), name("stream")});
+    queue = define(record::Queue{
+        .device = define(record::Device{.name = name("device"), .backend = backend})});
   }
-  void activity(record::Id operation, std::uint32_t correlation, std::int64_t start_ns,
-                std::int64_t end_ns, std::size_t size_count = 2) {
-    write(record::Activity{
-        record::header(record::Type::activity, offsetof(record::Activity, sizes) + (8 * size_count),
-                       operation),
-        queue_,
-        correlation,
-        stamps(start_ns, end_ns),
-        {64, 8}});
+  /// Writes any call of the present back end.
+  void call(record::Call call) {
+    call.backend = backend;
+    std::array<std::uint64_t, 16> words{};
+    record::put_call(reinterpret_cast<std::byte*>(words.data()), call);
+    append(std::as_bytes(std::span(words)).first(record::call_record_bytes(call.sizes.size())));
   }
-  /// Returns the command's number, for complete().
-  std::uint32_t enqueue(record::Id operation, std::int64_t at_ns, std::size_t size_count = 2,
+  /// A call whose work describes itself. It lasts 10 ns.
+  void call(record::Id operation, model::CallId id, record::OwnedWork owns, std::int64_t at_ns,
+            std::uint16_t flags = 0) {
+    call({.operation = operation,
+          .id = id,
+          .begin = tick(at_ns),
+          .end = tick(at_ns + 10),
+          .owns = owns,
+          .flags = flags});
+  }
+  /// Work that describes itself, on the host's clock unless `flags` say otherwise.
+  void work(record::Id operation, model::CallId call, std::int64_t start_ns, std::int64_t end_ns,
+            std::size_t size_count = 2, std::uint16_t flags = 0, bool failed = false) {
+    const std::size_t bytes =
+        sizeof(record::WorkRecord) + (8 * size_count) + sizeof(record::WorkPiece);
+    write(record::WorkRecord{record::header(record::Type::work, bytes, operation,
+                                            static_cast<std::uint32_t>(size_count) | flags),
+                             backend, queue, tick(end_ns + 10), failed ? 1U : 0U});
+    append(std::as_bytes(std::span(sizes).first(size_count)));
+    const std::int64_t zero_ns =
+        (flags & record::WorkRecord::device_clock) != 0 ? device_zero_ns : start_ns_;
+    write(record::WorkPiece{call,
+                            {.start_ns = static_cast<std::uint64_t>(zero_ns + start_ns),
+                             .end_ns = static_cast<std::uint64_t>(zero_ns + end_ns)}});
+  }
+  /// A call that describes its work. Returns its id, for complete().
+  model::CallId enqueue(record::Id operation, std::int64_t at_ns, std::size_t size_count = 2,
                         std::uint16_t flags = 0, std::int64_t call_ns = 10) {
-    write(record::Enqueue{
-        record::header(record::Type::enqueue, offsetof(record::Enqueue, sizes) + (8 * size_count),
-                       operation, flags),
-        queue_,
-        ++sequence_,
-        tick(at_ns),
-        tick(at_ns + call_ns),
-        {64, 8}});
-    return sequence_;
+    call({.operation = operation,
+          .id = ++last_id,
+          .begin = tick(at_ns),
+          .end = tick(at_ns + call_ns),
+          .owns = record::OwnedWork::as_described,
+          .flags = flags,
+          .queue = queue,
+          .sizes = std::span(sizes).first(size_count)});
+    return last_id;
   }
-  void complete(std::uint32_t sequence, std::int64_t start_ns, std::int64_t end_ns,
+  /// The work of such a call, on the device's clock.
+  void complete(model::CallId call, std::int64_t start_ns, std::int64_t end_ns,
                 bool failed = false) {
-    constexpr std::size_t bytes =
-        offsetof(record::Completions, entries) + sizeof(record::Completion);
-    write(record::Completions{record::header(record::Type::completions, bytes, failed ? 1 : 0),
-                              tick(end_ns + 10),
-                              0,
-                              {{{queue_, sequence, stamps(start_ns, end_ns)}}}});
+    work(0, call, start_ns, end_ns, 0,
+         record::WorkRecord::device_clock | record::WorkRecord::described_by_call, failed);
+  }
+  void dependency(model::DependencyKind kind, model::CallId waiter, model::CallId awaited,
+                  std::int64_t at_ns) {
+    write(record::DependencyRecord{
+        record::header(record::Type::dependency, sizeof(record::DependencyRecord), backend,
+                       static_cast<std::uint32_t>(kind)),
+        tick(at_ns), waiter, awaited});
+  }
+  /// Pauses the recording, or resumes it.
+  void switch_recording(std::int64_t at_ns) {
+    control_->switch_ticks.at(control_->switches++) = tick(at_ns);
+    window_.update(*control_, assembler_.ticks);
   }
 
   /// A kernel that is enqueued at this time, and runs soon after.
@@ -136,8 +169,7 @@ class Recording final : public model::Sink {
       }
       ring.unread.clear();
     }
-    process_.commands.end_pass();
-    process_.activities.end_pass();
+    process_.work.end_pass();
     process_.ranges.end_pass();
     send(false);
   }
@@ -148,13 +180,12 @@ class Recording final : public model::Sink {
     for (auto& [tid, ring] : rings_) {
       ring.decoder->end_thread();
     }
-    process_.commands.finish();
-    process_.activities.finish();
+    process_.work.finish();
     process_.ranges.finish();
     send(true);
   }
 
-  [[nodiscard]] std::int64_t tick(std::int64_t ns) const { return start_ns_ + ns; }
+  [[nodiscard]] Ticks tick(std::int64_t ns) const { return Ticks{start_ns_ + ns}; }
   [[nodiscard]] const model::Catalog& catalog() const { return assembler_.catalog.catalog; }
   [[nodiscard]] const model::Progress& progress() const { return assembler_.progress; }
   [[nodiscard]] std::string path_of(const model::Site& site) const {
@@ -190,8 +221,17 @@ class Recording final : public model::Sink {
 
   std::vector<Sited<model::Command>> commands;
   std::vector<Sited<model::Span>> spans;
+  std::vector<model::Dependency> dependencies;
+
+  record::Id backend = 0;
+  record::Id queue = 0;
+  model::CallId last_id = 1000;  ///< that enqueue() gave
 
  private:
+  static constexpr std::array<std::uint64_t, 2> sizes{64, 8};
+  /// What a device's own clock reads at the run's start.
+  static constexpr std::int64_t device_zero_ns = 7'000'000'000'000'000;
+
   struct Ring {
     std::unique_ptr<RingDecoder> decoder;
     std::vector<std::byte> unread;
@@ -204,9 +244,9 @@ class Recording final : public model::Sink {
     EXPECT_TRUE(process_.definitions.read(std::as_bytes(std::span(entry))));
     return ++definitions_;
   }
-  [[nodiscard]] record::Stamps stamps(std::int64_t start_ns, std::int64_t end_ns) const {
-    return {0, 0, static_cast<std::uint64_t>(tick(start_ns)),
-            static_cast<std::uint64_t>(tick(end_ns))};
+  void append(std::span<const std::byte> bytes) {
+    std::vector<std::byte>& unread = rings_[tid_].unread;
+    unread.insert(unread.end(), bytes.begin(), bytes.end());
   }
   void send(bool all) {
     assembler_.send_batch(all);
@@ -222,6 +262,7 @@ class Recording final : public model::Sink {
       make_relative({&it.call_begin_ns, &it.call_end_ns, &it.start_ns, &it.end_ns});
       commands.push_back({it, batch.sites[it.site]});
     }
+    dependencies.insert(dependencies.end(), batch.dependencies.begin(), batch.dependencies.end());
     for (model::Span it : batch.spans) {
       make_relative({&it.begin_ns, &it.end_ns});
       spans.push_back({it, batch.sites[it.site]});
@@ -234,14 +275,11 @@ class Recording final : public model::Sink {
   std::int64_t start_ns_ = base::monotonic_ns() - 1'000'000'000;
   Assembler assembler_;
   std::unique_ptr<record::Control> control_ = std::make_unique<record::Control>();
-  RecordingWindow gate_{-model::time_limit_ns, model::time_limit_ns};
-  ProcessState process_{assembler_, gate_, {}};
+  RecordingWindow window_{-model::time_limit_ns, model::time_limit_ns};
+  ProcessState process_{assembler_, window_, {}};
   std::map<std::int64_t, Ring> rings_;
   std::int64_t tid_ = 1;
   record::Id definitions_ = 0;
-  record::Id backend_ = 0;
-  record::Id queue_ = 0;
-  std::uint32_t sequence_ = 0;
   std::uint32_t next_token_ = 5 * record::token_block;
 };
 

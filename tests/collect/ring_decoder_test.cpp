@@ -5,14 +5,15 @@
 namespace kernlap::collect::testing {
 namespace {
 
+using record::OwnedWork;
 using record::Type;
 
 TEST(RingDecoder, TheSizesTellTheKindOfACommandWhoseDefinitionWasLost) {
   Recording recording;
-  recording.issue(0, 1, 0, 100);
-  recording.activity(0, 1, 200, 300, 1);
-  recording.issue(0, 2, 0, 100);
-  recording.activity(0, 2, 300, 400, 2);
+  recording.call(0, 1, OwnedWork::usually_one, 100);
+  recording.work(0, 1, 200, 300, 1);
+  recording.call(0, 2, OwnedWork::usually_one, 100);
+  recording.work(0, 2, 300, 400, 2);
   recording.complete(recording.enqueue(0, 500, 1), 600, 700);
   recording.complete(recording.enqueue(0, 800, 2), 900, 1000);
   recording.finish();
@@ -24,15 +25,38 @@ TEST(RingDecoder, TheSizesTellTheKindOfACommandWhoseDefinitionWasLost) {
   }
 }
 
-TEST(RingDecoder, OnlyANestedIntervalIsTakenOffItsZone) {
+TEST(RingDecoder, OnlyAStageIsTakenOffItsZone) {
   Recording recording;
-  recording.interval(Type::interval, recording.name("stage"), record::nested_interval, 100, 200);
-  recording.interval(Type::interval, recording.name("timer"), 0, 100, 200);
+  const std::uint32_t step = recording.begin_zone("step", 50);
+  recording.range_record(Type::stage, "stage", 100, 200);
+  recording.range_record(Type::range, "timer", 100, 200);
+  recording.range_record(Type::stage, "next", 200, 300);
+  recording.end_zone(step, 400);
   recording.finish();
-  ASSERT_EQ(recording.spans.size(), 2);
-  EXPECT_EQ(recording.spans[0].status, model::Status::timed);
-  EXPECT_EQ(recording.spans[0].where.flags, 0);
-  EXPECT_EQ(recording.spans[1].where.flags, model::Site::unnested);
+  EXPECT_THAT(recording.span_texts(),
+              ::testing::ElementsAre("step/stage 100-200", "step/timer 100-200~",
+                                     "step/next 200-300", "step 50-400"));
+}
+
+TEST(RingDecoder, AStageIsNotTakenOffItsZoneIfItMayOverlapAnotherChild) {
+  Recording recording;
+  const std::uint32_t step = recording.begin_zone("step", 50);
+  recording.range_record(Type::stage, "entered", 40, 60);
+  recording.range_record(Type::stage, "inner", 110, 120);
+  recording.range_record(Type::stage, "around a stage", 100, 200);
+  // So many zones in a row are read by a quicker path.
+  for (std::int64_t at_ns = 210; at_ns < 290; at_ns += 10) {
+    recording.end_zone(recording.begin_zone("leaf", at_ns), at_ns + 5);
+  }
+  recording.range_record(Type::stage, "around zones", 282, 300);
+  recording.tick_record(Type::gap, 0, 350);
+  recording.range_record(Type::stage, "around a gap", 300, 400);
+  recording.end_zone(step, 500);
+  recording.finish();
+  EXPECT_THAT(recording.span_texts(),
+              ::testing::IsSupersetOf({"step/entered 40-60~", "step/inner 110-120",
+                                       "step/around a stage 100-200~", "step/around zones 282-300~",
+                                       "around a gap 300-400~"}));
 }
 
 TEST(RingDecoder, AThreadGetsTheNameThatAnotherGivesItBeforeOrAfterItRecords) {
@@ -42,8 +66,8 @@ TEST(RingDecoder, AThreadGetsTheNameThatAnotherGivesItBeforeOrAfterItRecords) {
     recording.launch(100 * tid);
   }
   recording.switch_to_thread(2);
-  recording.mark(Type::thread_name, recording.name("early"), 0, 1);
-  recording.mark(Type::thread_name, recording.name("late"), 0, 3);
+  recording.name_thread(1, "early");
+  recording.name_thread(3, "late");
   recording.finish();
   ASSERT_EQ(recording.commands.size(), 2);
   EXPECT_EQ(recording.catalog().threads[recording.commands[0].where.thread].name, "early");
@@ -70,14 +94,16 @@ TEST(Assembler, ACommandWithASlowCallWaitsForOthersThatBoundTheClockWell) {
 TEST(HiddenWork, AKernelThatAFilterLeavesOutKeepsOnlyItsTimeAndDevice) {
   Recording recording({.kernels = {.exclude = {"secret"}}});
   const record::Id secret = recording.kernel("secret");
-  recording.issue(secret, 1, record::Issue::certain, 100);
-  recording.activity(secret, 1, 200, 300);
+  recording.call(secret, 1, OwnedWork::one_kernel, 100);
+  recording.work(secret, 1, 200, 300);
   recording.complete(recording.enqueue(secret, 400), 500, 600);
   recording.finish();
   ASSERT_EQ(recording.commands.size(), 2);
   for (const auto& command : recording.commands) {
-    EXPECT_EQ(command.where,
-              (model::Site{.backend = 2, .flags = model::Site::hidden, .device = 1}));
+    EXPECT_EQ(
+        command.where,
+        (model::Site{.backend = command.where.backend, .flags = model::Site::hidden, .device = 1}));
+    EXPECT_EQ(recording.catalog().backends[command.where.backend].name, "first");
     EXPECT_EQ(command.end_ns - command.start_ns, 100);
   }
 }
@@ -85,13 +111,13 @@ TEST(HiddenWork, AKernelThatAFilterLeavesOutKeepsOnlyItsTimeAndDevice) {
 TEST(HiddenWork, IsNeverInFlightUnfinishedFailedSuspectOrDropped) {
   Recording recording({.kernels = {.exclude = {"secret"}}});
   const record::Id secret = recording.kernel("secret");
-  recording.define(record::Notice{recording.name(record::activities_dropped)});
-  recording.issue(secret, 1, record::Issue::certain, 100);
-  recording.issue(secret, 2, record::Issue::refused, 100);
-  recording.issue(secret, 3, record::Issue::certain, 100);
-  recording.activity(secret, 3, 300, 200);
+  recording.define(record::Notice{.loss = record::Loss::some_work});
+  recording.call(secret, 1, OwnedWork::one_kernel, 100);
+  recording.call(secret, 2, OwnedWork::one_kernel, 100, record::CallRecord::failed);
+  recording.call(secret, 3, OwnedWork::one_kernel, 100);
+  recording.work(secret, 3, 300, 200);
   recording.enqueue(secret, 400);
-  recording.enqueue(secret, 400, 2, record::Enqueue::refused);
+  recording.enqueue(secret, 400, 2, record::CallRecord::failed);
   recording.complete(recording.enqueue(secret, 400), 500, 600, true);
   recording.complete(recording.enqueue(secret, 400), 600, 500);
   recording.collect();
@@ -105,8 +131,8 @@ TEST(HiddenWork, OutsideTheChosenZoneCopiesAndBuildsAreHiddenAndWaitsAreLeftOut)
   Recording recording({.zones = {"step"}});
   const record::Id build = recording.define(record::Operation{.kind = model::Kind::build});
   const record::Id wait = recording.define(record::Operation{.kind = model::Kind::wait});
-  recording.interval(Type::call, build, record::failed_call, 100, 200);
-  recording.interval(Type::call, wait, 0, 200, 300);
+  recording.call(build, 0, OwnedWork::none, 100, record::CallRecord::failed);
+  recording.call(wait, 0, OwnedWork::none, 200);
   recording.complete(recording.enqueue(recording.copy(model::Direction::to_host), 400, 1), 500,
                      600);
   recording.finish();

@@ -120,7 +120,7 @@ TEST(ZoneStack, ZonesWhoseEndsMayHaveBeenLostAreDroppedAndLabelNothingMore) {
   Recording recording;
   const std::uint32_t outer = recording.begin_zone("outer", 100);
   recording.begin_zone("inner", 200);
-  recording.mark(record::Type::gap, 0, 0, 0);
+  recording.tick_record(record::Type::gap, 0, 0);
   recording.launch(300);
   recording.end_zone(outer, 400);
   recording.finish();

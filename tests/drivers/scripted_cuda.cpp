@@ -40,7 +40,7 @@ CUcontext current() {
 }
 
 CUstream resolve(CUstream stream) {
-  return stream != nullptr ? stream : &current()->default_stream;
+  return stream != nullptr && stream != CU_STREAM_LEGACY ? stream : &current()->default_stream;
 }
 
 /// Puts a command on a stream, and fills in what all records of commands have.
@@ -110,7 +110,9 @@ std::uint8_t memory_kind_of(const void* host) {
 /// A call that copies, and returns either at once or when its stream has done all its work.
 CUresult copy(CUpti_CallbackId call, CUpti_ActivityMemcpyKind kind, const void* host,
               std::size_t bytes, CUstream stream, bool blocks) {
-  return api_call(call, nullptr, [&](std::uint32_t correlation) {
+  // The asynchronous copies have their stream in the same place, and the others have none.
+  const cuMemcpyAsync_params parameters{.ByteCount = bytes, .hStream = stream};
+  return api_call(call, &parameters, nullptr, [&](std::uint32_t correlation) {
     constexpr std::uint8_t device = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
     const CUpti_ActivityMemcpy6 record{
         .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
@@ -154,12 +156,11 @@ CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) { return give(uuid, {{st
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute /*name*/, CUdevice /*device*/) { return give(value, 4); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, current()); }
 CUresult cuCtxGetDevice(CUdevice* device) { return give(device, current()->device); }
-CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return give(stream, new CUstream_st{current(), ++stream_ids}); }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return give(context, stream->context); }
 CUresult cuEventQuery(CUevent event) { return event->reached_ns <= wall_ns() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; }
 CUresult cuMemFree(CUdeviceptr address) { return note_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE, address); }
-CUresult cuProfilerStart() { return api_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, nullptr, nothing); }
-CUresult cuProfilerStop() { return api_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, nullptr, nothing); }
+CUresult cuProfilerStart() { return api_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, nullptr, nullptr, nothing); }
+CUresult cuProfilerStop() { return api_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, nullptr, nullptr, nothing); }
 // clang-format on
 
 CUresult cuDeviceGetName(char* name, int room, CUdevice /*device*/) {
@@ -200,12 +201,44 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
 }
 
 CUresult cuCtxSynchronize() {
-  return api_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, nullptr,
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, nullptr, nullptr,
                   [](std::uint32_t) { return wait_until(all_done_ns); });
 }
 
-CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
-  return current() != nullptr ? give(event, new CUevent_st{current()}) : CUDA_ERROR_INVALID_CONTEXT;
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
+  const cuStreamCreate_params parameters{stream, flags};
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuStreamCreate, &parameters, nullptr, [&](std::uint32_t) {
+    return give(stream, new CUstream_st{current(), ++stream_ids});
+  });
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  const cuStreamWaitEvent_params parameters{stream, event, flags};
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuStreamWaitEvent, &parameters, nullptr,
+                  [&](std::uint32_t) {
+                    const std::lock_guard guard(streams_lock);
+                    std::uint64_t& busy_until_ns = resolve(stream)->busy_until_ns;
+                    return give(&busy_until_ns, std::max(busy_until_ns, event->reached_ns));
+                  });
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  const cuStreamSynchronize_params parameters{stream};
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize, &parameters, nullptr,
+                  [&](std::uint32_t) {
+                    std::unique_lock guard(streams_lock);
+                    const std::uint64_t done_ns = resolve(stream)->busy_until_ns;
+                    guard.unlock();
+                    return wait_until(done_ns);
+                  });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+  const cuEventCreate_params parameters{event, flags};
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuEventCreate, &parameters, nullptr, [&](std::uint32_t) {
+    return current() != nullptr ? give(event, new CUevent_st{current()})
+                                : CUDA_ERROR_INVALID_CONTEXT;
+  });
 }
 
 CUresult cuEventDestroy(CUevent event) {
@@ -214,15 +247,19 @@ CUresult cuEventDestroy(CUevent event) {
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  const std::lock_guard guard(streams_lock);
-  if (event->context != current() || resolve(stream)->context != current()) {
-    return CUDA_ERROR_INVALID_HANDLE;
-  }
-  return give(&event->reached_ns, std::max(wall_ns(), resolve(stream)->busy_until_ns));
+  const cuEventRecord_params parameters{event, stream};
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuEventRecord, &parameters, nullptr, [&](std::uint32_t) {
+    const std::lock_guard guard(streams_lock);
+    if (event->context != current() || resolve(stream)->context != current()) {
+      return CUDA_ERROR_INVALID_HANDLE;
+    }
+    return give(&event->reached_ns, std::max(wall_ns(), resolve(stream)->busy_until_ns));
+  });
 }
 
 CUresult cuEventSynchronize(CUevent event) {
-  return api_call(CUPTI_DRIVER_TRACE_CBID_cuEventSynchronize, nullptr,
+  const cuEventSynchronize_params parameters{event};
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuEventSynchronize, &parameters, nullptr,
                   [&](std::uint32_t) { return wait_until(event->reached_ns); });
 }
 
@@ -240,48 +277,54 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned duration_ns,
                         CUstream stream, void** /*arguments*/, void** /*extra*/) {
   const char* name = kept_name(reinterpret_cast<const char*>(function));
-  return api_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, name, [&](std::uint32_t correlation) {
-    const auto narrow = [](unsigned count) { return static_cast<std::int32_t>(count); };
-    const std::uint64_t queued_ns = has_latency_stamps() ? wall_ns() : CUPTI_TIMESTAMP_UNKNOWN;
-    const CUpti_ActivityKernel10 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                        .registersPerThread = 24,
-                                        .gridX = narrow(grid_x),
-                                        .gridY = narrow(grid_y),
-                                        .gridZ = narrow(grid_z),
-                                        .blockX = narrow(block_x),
-                                        .blockY = narrow(block_y),
-                                        .blockZ = narrow(block_z),
-                                        .staticSharedMemory = 100,
-                                        .dynamicSharedMemory = 28,
-                                        .name = name,
-                                        .queued = queued_ns,
-                                        .submitted = queued_ns};
-    return grid_x != 0 ? run(kernel, stream, duration_ns, correlation) : CUDA_ERROR_INVALID_VALUE;
-  });
+  const cuLaunchKernel_params parameters{.f = function, .hStream = stream};
+  return api_call(
+      CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &parameters, name, [&](std::uint32_t correlation) {
+        const auto narrow = [](unsigned count) { return static_cast<std::int32_t>(count); };
+        const std::uint64_t queued_ns = has_latency_stamps() ? wall_ns() : CUPTI_TIMESTAMP_UNKNOWN;
+        const CUpti_ActivityKernel10 kernel{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                            .registersPerThread = 24,
+                                            .gridX = narrow(grid_x),
+                                            .gridY = narrow(grid_y),
+                                            .gridZ = narrow(grid_z),
+                                            .blockX = narrow(block_x),
+                                            .blockY = narrow(block_y),
+                                            .blockZ = narrow(block_z),
+                                            .staticSharedMemory = 100,
+                                            .dynamicSharedMemory = 28,
+                                            .name = name,
+                                            .queued = queued_ns,
+                                            .submitted = queued_ns};
+        return grid_x != 0 ? run(kernel, stream, duration_ns, correlation)
+                           : CUDA_ERROR_INVALID_VALUE;
+      });
 }
 
 CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream) {
-  return api_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, nullptr, [&](std::uint32_t correlation) {
-    // With latency stamps, a graph's kernels carry a stale time of queueing and none of submission.
-    const std::uint64_t stale_ns = has_latency_stamps() ? wall_ns() - 1'000'000 : 0;
-    for (std::uint64_t node = 1; node <= reinterpret_cast<std::uintptr_t>(graph); ++node) {
-      run(CUpti_ActivityKernel10{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                 .name = "node",
-                                 .queued = stale_ns,
-                                 .graphNodeId = node},
-          stream, 1000, correlation);
-    }
-    return CUDA_SUCCESS;
-  });
+  const cuGraphLaunch_params parameters{graph, stream};
+  return api_call(
+      CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, &parameters, nullptr, [&](std::uint32_t correlation) {
+        // With latency stamps, a graph's kernels carry a stale time of queueing and none of
+        // submission.
+        const std::uint64_t stale_ns = has_latency_stamps() ? wall_ns() - 1'000'000 : 0;
+        for (std::uint64_t node = 1; node <= reinterpret_cast<std::uintptr_t>(graph); ++node) {
+          run(CUpti_ActivityKernel10{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                     .name = "node",
+                                     .queued = stale_ns,
+                                     .graphNodeId = node},
+              stream, 1000, correlation);
+        }
+        return CUDA_SUCCESS;
+      });
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
-  return api_call(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2, nullptr,
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2, nullptr, nullptr,
                   [&](std::uint32_t) { return give(&stream->is_capturing, true); });
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* /*graph*/) {
-  return api_call(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture, nullptr,
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture, nullptr, nullptr,
                   [&](std::uint32_t) { return give(&stream->is_capturing, false); });
 }
 
@@ -321,10 +364,13 @@ CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr /*from*/, size_t bytes) {
 
 CUresult cuMemsetD8Async(CUdeviceptr /*to*/, unsigned char /*value*/, size_t bytes,
                          CUstream stream) {
-  return api_call(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async, nullptr, [&](std::uint32_t correlation) {
-    return run(CUpti_ActivityMemset4{.kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = bytes}, stream,
-               bytes, correlation);
-  });
+  const cuMemsetD8Async_params parameters{.N = bytes, .hStream = stream};
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async, &parameters, nullptr,
+                  [&](std::uint32_t correlation) {
+                    return run(
+                        CUpti_ActivityMemset4{.kind = CUPTI_ACTIVITY_KIND_MEMSET, .bytes = bytes},
+                        stream, bytes, correlation);
+                  });
 }
 
 /// The address is the size.
@@ -334,7 +380,7 @@ CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
 }
 
 CUresult cuModuleLoadData(CUmodule* /*module*/, const void* /*image*/) {
-  return api_call(CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData, nullptr, [](std::uint32_t) {
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuModuleLoadData, nullptr, nullptr, [](std::uint32_t) {
     const std::uint64_t now_ns = wall_ns();
     const CUpti_ActivityJit2 jit{.kind = CUPTI_ACTIVITY_KIND_JIT,
                                  .jitOperationType = CUPTI_ACTIVITY_JIT_OPERATION_COMPILE,

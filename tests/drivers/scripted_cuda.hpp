@@ -41,7 +41,8 @@ struct CUctx_st {
 namespace scripted_cuda {
 
 /// Starts an API call: tells the subscriber, runs `work` with the correlation, and tells it again.
-CUresult api_call(CUpti_CallbackId id, const char* symbol,
+/// `parameters` is the call's struct of generated_cuda_meta.h, or null where nobody may read it.
+CUresult api_call(CUpti_CallbackId id, const void* parameters, const char* symbol,
                   const std::function<CUresult(std::uint32_t)>& work);
 void resource_event(CUpti_CallbackId id, CUcontext context);
 /// Puts an activity record into a buffer. It is complete at `end_ns` on the wall clock.

@@ -188,12 +188,13 @@ void refuse_inside_callback() {
   }
 }
 
-CUresult api_call(CUpti_CallbackId id, const char* symbol,
+CUresult api_call(CUpti_CallbackId id, const void* parameters, const char* symbol,
                   const std::function<CUresult(std::uint32_t)>& work) {
   refuse_inside_callback();
   CUresult result = CUDA_SUCCESS;
   std::uint64_t shared = 0;
   CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
+                          .functionParams = parameters,
                           .functionReturnValue = &result,
                           .symbolName = symbol,
                           .context = current_context(),
@@ -280,7 +281,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, uint32_t id, c
       CALL(cuMemcpyDtoD_v2),      CALL(cuMemcpy),           CALL(cuMemsetD8Async),
       CALL(cuCtxSynchronize),     CALL(cuEventSynchronize), CALL(cuModuleLoadData),
       CALL(cuProfilerStart),      CALL(cuProfilerStop),     CALL(cuStreamBeginCapture_v2),
-      CALL(cuStreamEndCapture)};
+      CALL(cuStreamEndCapture),   CALL(cuEventCreate),      CALL(cuEventRecord),
+      CALL(cuStreamCreate),       CALL(cuStreamWaitEvent),  CALL(cuStreamSynchronize)};
   *name = names.contains(id) ? names.at(id) : nullptr;
   return *name != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }
@@ -402,7 +404,8 @@ extern "C" void scripted_second_client_ends() {
 
 /// For the benchmark: hands over a graph's kernels as fast as they are taken.
 extern "C" void scripted_flood(std::uint64_t count) {
-  api_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, nullptr,
+  const cuGraphLaunch_params parameters{};
+  api_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, &parameters, nullptr,
            [](std::uint32_t) { return CUDA_SUCCESS; });
   constexpr std::uint64_t per_buffer = 1000;
   for (std::uint64_t done = 0; done < count; done += per_buffer) {

@@ -34,6 +34,11 @@ def test_a_sanitizer_finds_nothing_to_report(profile, sanitizer):
     assert run.trace.launches == {"timed": 3 * 1501}
 
 
+def test_the_thread_sanitizer_finds_nothing_in_a_program_that_records_itself():
+    result = execute(BUILD / "bin/recording_host")
+    assert (result.returncode, result.stdout) == (0, "100000\n")
+
+
 FORK_HANDLERS = """
 import ctypes
 def handler(name):

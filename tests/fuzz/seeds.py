@@ -25,17 +25,39 @@ def record(kind, detail, number, *words):
     return struct.pack(f"<BBHI{len(words)}q", kind, 1 + len(words), detail, number, *words)
 
 
-name = struct.pack("<II8s", 1, 8, b"a kernel")
-queue = struct.pack("<IIQII", 3, 16, 1, 0, 0)
-operation = struct.pack("<II4B5I", 5, 24, 0, 1, 0, 0, 1, 1, 0, 0, 0)
-log = name + queue + operation
-ring = record(2, 0, 1, 7) + record(9, 0, 1, 100, 1024) + record(9, 0, 1, 200, 1025)
-for sequence in range(3):
-    at, key = 1000 * (sequence + 1), 2 + (sequence << 32)
-    ring += record(6, 0, 3, key, at, at + 50, 64, 8) + record(
-        7, 0, 0, at + 900, 1, key, at, at, at + 9, at + 99
-    )
-ring += record(16, 2, 3, 5, 10, 20) + record(17, 0, 3, 2 + (5 << 32), 1, 2, 3, 4, 64, 8)
-ring += record(11, 0, 1, 5, 1) + record(18, 0, 1, 5, 0) + record(12, 0, 0, 6, 1)
-ring += record(8, 0, 3, 1, 2) + record(10, 0, 1024, 9000) + record(10, 0, 1025, 9100)
+# The numbers of record::Type.
+THREAD_BEGIN, GAP, ZONE_END, ZONE_BEGIN, RANGE_BEGIN, RANGE_END, INSTANT_WITH_VALUE = (
+    2,
+    5,
+    6,
+    8,
+    9,
+    10,
+    12,
+)
+STAGE, CALL, WORK, DEPENDENCY, DRIVER_BUILD = 14, 15, 16, 17, 18
+# The ids of the definitions.
+NAME, BACKEND, QUEUE, OPERATION = 1, 2, 3, 4
+
+log = struct.pack("<II8s", 1, 8, b"a kernel")
+log += struct.pack("<II3I4x", 9, 12, NAME, NAME, 0)
+log += struct.pack("<IIQII", 3, 16, 1, 0, 0)
+log += struct.pack("<IIBBH6I4x", 5, 28, 0, 0, 0, BACKEND, NAME, NAME, 0, 0, 0)
+
+place = BACKEND + (QUEUE << 32)
+ring = record(THREAD_BEGIN, 0, NAME, 7)
+ring += record(ZONE_BEGIN, 0, NAME, 100, 1024) + record(ZONE_BEGIN, 0, NAME, 200, 1025)
+# Calls that describe their work, which is on the device's clock.
+for call in (1, 2, 3):
+    at = 1000 * call
+    ring += record(CALL, 1, OPERATION, place, call, at, at + 50, 64, 8)
+    ring += record(WORK, 0x300, 0, place, at + 900, 0, call, at, at, at + 9, at + 99)
+# A call whose kernel describes itself, and a wait for it.
+ring += record(CALL, 2, OPERATION, place, 5, 10, 20)
+ring += record(WORK, 2, OPERATION, place, 0, 0, 64, 8, 5, 1, 2, 3, 4)
+ring += record(DEPENDENCY, 5, BACKEND, 40, 6, 5) + record(CALL, 0, OPERATION, place, 6, 30, 40)
+ring += record(RANGE_BEGIN, 0, NAME, 5, 1) + record(INSTANT_WITH_VALUE, 0, NAME, 5, 0)
+ring += record(RANGE_END, 0, 0, 6, 1) + record(STAGE, 0, NAME, 300, 400)
+ring += record(DRIVER_BUILD, 0, OPERATION, 1, 2, 0) + record(GAP, 2, 0, 500)
+ring += record(ZONE_END, 0, 1024, 9000) + record(ZONE_END, 0, 1025, 9100)
 (corpus / "ring" / "seed").write_bytes(bytes([len(log) // 8]) + log + ring)

@@ -13,6 +13,10 @@ add_dependencies(end_to_end zone_program)
 add_executable(scripted_benchmarks scripted_benchmarks.cpp)
 target_link_libraries(scripted_benchmarks PRIVATE example_opencl kernlap::bench ${CMAKE_DL_LIBS})
 
+add_executable(list_dependencies list_dependencies.cpp)
+target_link_libraries(list_dependencies PRIVATE kernlap_klap)
+add_dependencies(end_to_end list_dependencies)
+
 add_executable(make_trace make_trace.cpp)
 target_link_libraries(make_trace PRIVATE kernlap_klap)
 

@@ -23,7 +23,8 @@ class Rings : public ::testing::Test {
   void TearDown() override { runtime->detach_local(); }
 
   static bool write_number(std::uint64_t number) {
-    return try_write(this_writer(), Sample{header(Type::counter, sizeof(Sample)), 0, number});
+    return try_write(this_writer(),
+                     ValueRecord{header(Type::counter, sizeof(ValueRecord)), no_ticks, number});
   }
 
   /// Reads every ring to its head. Returns the numbers, with a 0 for each gap.
@@ -34,7 +35,7 @@ class Rings : public ::testing::Test {
       std::atomic<std::uint64_t>& tail = block->readers[local_reader].tail;
       while (block->type == BlockType::ring && tail != block->head) {
         const std::uint64_t offset = tail % capacity;
-        Sample record{};
+        ValueRecord record{};
         std::memcpy(&record, block->data() + offset, std::min(sizeof record, capacity - offset));
         if (record.header.type == Type::counter || record.header.type == Type::gap) {
           numbers.push_back(record.header.type == Type::counter ? record.value : 0);
@@ -92,6 +93,18 @@ TEST_F(Rings, EqualDefinitionsShareAnIdOnEveryThread) {
   std::thread([&] { on_other_thread = define_name("first"); }).join();
   EXPECT_EQ(on_other_thread, first);
   EXPECT_GT(define_name("second"), first);
+}
+
+TEST_F(Rings, AnyNumberOfBackEndsAreCapturedAndFlushedByTheirNames) {
+  static int flushes = 0;
+  EXPECT_FALSE(runtime->flush(no_ticks, no_ticks));
+  for (const char* name : {"a", "b", "c", "d", "e", "f"}) {
+    EXPECT_FALSE(runtime->is_captured(name));
+    runtime->add_flusher(name, [](Ticks /*from*/, Ticks /*to*/) { ++flushes; });
+    EXPECT_TRUE(runtime->is_captured(name));
+  }
+  EXPECT_TRUE(runtime->flush(no_ticks, no_ticks));
+  EXPECT_EQ(flushes, 6);
 }
 
 }  // namespace

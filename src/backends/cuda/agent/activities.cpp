@@ -39,11 +39,11 @@ std::pair<const char*, Direction> describe_copy(cupti::CopyKind kind) {
 
 [[gnu::cold, gnu::noinline]] void warn_of_short_record(cupti::RecordKind kind, std::size_t bytes,
                                                        std::size_t needed_bytes) {
-  record::warn(record::activities_dropped,
-               "CUPTI's records of kind " + std::to_string(static_cast<int>(kind)) + " have " +
-                   std::to_string(bytes) + " bytes, where kernlap needs " +
-                   std::to_string(needed_bytes) +
-                   ", so they were left out. Name a tested CUPTI in KERNLAP_CUPTI.");
+  record::warn_work_dropped(records_dropped,
+                            "CUPTI's records of kind " + std::to_string(static_cast<int>(kind)) +
+                                " have " + std::to_string(bytes) + " bytes, where kernlap needs " +
+                                std::to_string(needed_bytes) +
+                                ", so they were left out. Name a tested CUPTI in KERNLAP_CUPTI.");
 }
 
 /// Reads the records of one buffer into this thread's ring.
@@ -112,27 +112,24 @@ class BufferReader {
       stream_ = command.stream;
       queue_ = define_queue(device_, context_, stream_);
     }
-    const std::size_t bytes =
-        offsetof(record::Activity, sizes) + (sizes.size() * record::word_bytes);
-    std::byte* place = record::reserve(writer_, bytes);
-    if (place == nullptr) {
-      // A kernel with a call of its own is counted when the call finds no activity.
+    const std::uint64_t end_ns = on_host(command.end);
+    const bool is_written = record::write_work(
+        {.backend = backend,
+         .operation = operation,
+         .queue = queue_,
+         .call = command.correlation != 0 ? call_id(command.correlation) : 0,
+         .stamps = {on_host(queued), on_host(submitted), on_host(command.start), end_ns},
+         .sizes = sizes,
+         .is_at_exit = is_exiting});
+    if (!is_written) {
+      // A kernel with a call of its own is counted when the call finds no work.
       const bool is_counted_later = is_kernel && command.graph_node == 0;
       record::runtime->count_dropped(is_kernel && !is_counted_later ? 1 : 0, is_kernel ? 0 : 1);
-      record::warn(record::activities_dropped,
-                   "The collector fell behind, and CUDA records were lost.");
+      record::warn_work_dropped(records_dropped,
+                                "The collector fell behind, and CUDA records were lost.");
       return;
     }
-    const std::uint64_t end_ns = on_host(command.end);
     latest_end_ns_ = std::max(latest_end_ns_, end_ns);
-    auto* entry = reinterpret_cast<record::Activity*>(place);
-    entry->header = record::header(record::Type::activity, bytes, operation,
-                                   is_exiting ? record::Activity::at_exit : 0);
-    entry->queue = queue_;
-    entry->correlation = command.correlation;
-    entry->stamps = {on_host(queued), on_host(submitted), on_host(command.start), end_ns};
-    std::copy(sizes.begin(), sizes.end(), entry->sizes.data());
-    record::commit(writer_, bytes);
   }
 
   record::Id operation_of(const cupti::KernelRecord& kernel) {
@@ -211,9 +208,7 @@ class BufferReader {
     const record::Id name = record::define_name(std::string(has_attached_late ? "change of " : "") +
                                                 "memory in use on CUDA device " +
                                                 std::to_string(memory.device) + " (bytes)");
-    record::write(record::Sample{
-        record::header(record::Type::counter, sizeof(record::Sample), name, record::in_nanoseconds),
-        time_ns, std::bit_cast<std::uint64_t>(static_cast<double>(in_use))});
+    record::write_driver_counter(name, time_ns, static_cast<double>(in_use));
   }
 
   void read_compilation(const cupti::CompilationRecord& compilation) {
@@ -232,10 +227,9 @@ class BufferReader {
 
   void write_build(const char* name, std::uint64_t start, std::uint64_t end) const {
     if (start != 0 && end >= start) {
-      record::write(record::Interval{
-          record::header(record::Type::call, sizeof(record::Interval),
-                         define_operation(Kind::build, name), record::in_nanoseconds),
-          static_cast<std::int64_t>(on_host(start)), static_cast<std::int64_t>(on_host(end))});
+      record::write_driver_build(define_operation(Kind::build, name),
+                                 static_cast<std::int64_t>(on_host(start)),
+                                 static_cast<std::int64_t>(on_host(end)));
     }
   }
 
@@ -245,7 +239,6 @@ class BufferReader {
     record::Id id = 0;
   };
 
-  record::RingWriter& writer_ = record::this_writer();
   std::int64_t clock_offset_ns_;
   bool uses_latency_stamps_ = has_latency_stamps;
   std::uint64_t latest_end_ns_ = 0;
@@ -273,8 +266,8 @@ void read_records(BufferReader& reader, std::uint8_t* buffer, std::size_t valid_
     }
   }
   if (result != cupti::Result::no_more_records) {
-    record::warn(
-        record::activities_dropped,
+    record::warn_work_dropped(
+        records_dropped,
         "CUPTI could not read one of its buffers to the end: " + watchdog::describe(result) + '.');
   }
 }
@@ -282,16 +275,17 @@ void read_records(BufferReader& reader, std::uint8_t* buffer, std::size_t valid_
 void warn_of_dropped_records(cupti::Context context, std::uint32_t stream) {
   if (std::size_t dropped = 0;
       api.take_dropped_count(context, stream, &dropped) == cupti::Result::success && dropped != 0) {
-    record::warn(record::activities_dropped,
-                 "CUPTI dropped records. Launches whose record was lost are counted as dropped; "
-                 "lost copies and kernels of graphs are not counted.");
+    record::warn_work_dropped(
+        records_dropped,
+        "CUPTI dropped records. Launches whose record was lost are counted as dropped; "
+        "lost copies and kernels of graphs are not counted.");
   }
 }
 
 }  // namespace
 
 void provide_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* max_records) noexcept {
-  run_unnoticed([&] {
+  capture::unnoticed([&] {
     *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes));
     *bytes = *buffer != nullptr ? buffer_bytes : 0;
     *max_records = 0;
@@ -307,7 +301,7 @@ void read_buffer(cupti::Context context, std::uint32_t stream, std::uint8_t* buf
     return;  // it is not the agent's to read or to free
   }
   std::int64_t latest_end_ns = 0;
-  run_unnoticed([&] {
+  capture::unnoticed([&] {
     if (watchdog::has_ended()) {
       return;
     }
@@ -322,7 +316,7 @@ void read_buffer(cupti::Context context, std::uint32_t stream, std::uint8_t* buf
     }
     warn_of_dropped_records(context, stream);
   });
-  run_unnoticed([&] {
+  capture::unnoticed([&] {
     watchdog::note_buffer_returned(latest_end_ns);
     std::free(buffer);
   });

@@ -2,22 +2,23 @@
 // is called, and the driver is never called from inside one of CUPTI's callbacks.
 #pragma once
 
-#include <pthread.h>
-
 #include <array>
 #include <atomic>
-#include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "backends/cuda/agent/cupti_api.hpp"
-#include "record/writer.hpp"
+#include "capture/shield.hpp"
+#include "record/calls_and_work.hpp"
 
 namespace kernlap::cuda_agent {
+
+using record::CallId;
+using record::no_ticks;
+using record::Ticks;
 
 /// Filled in once, before CUPTI is told of any callback.
 inline constinit cupti::Functions api{};
@@ -44,19 +45,21 @@ inline constinit std::atomic<bool> is_exiting = false;
 /// Set while the agent itself calls the driver, so that the call is not taken for the program's.
 KERNLAP_FAST_THREAD_LOCAL inline bool is_own_call = false;
 
-/// Runs `work` on one of the program's threads, which then sees no exception, no new errno and no
-/// cancellation point.
-void run_unnoticed(auto work) noexcept {
-  const int error = errno;
-  int cancel_state = PTHREAD_CANCEL_ENABLE;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  try {
-    work();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // Out of memory. The program runs on.
+/// The code of the warnings that say that CUPTI's records were lost.
+inline constexpr const char* records_dropped = "cuda_records_dropped";
+
+/// The id of the call that CUPTI has given this correlation. CUPTI counts in 32 bits, which a long
+/// run exhausts, so the id is the number nearest to a recent one that ends in those bits.
+inline CallId call_id(std::uint32_t correlation) {
+  static constinit std::atomic<CallId> recent_id = 0;
+  const CallId recent = recent_id.load(std::memory_order_relaxed);
+  const auto ahead = static_cast<std::int32_t>(correlation - static_cast<std::uint32_t>(recent));
+  const CallId id = recent != 0 ? recent + static_cast<CallId>(std::int64_t{ahead}) : correlation;
+  // Threads share `recent_id`, so it is seldom written.
+  if (ahead > (1 << 20) || recent == 0) [[unlikely]] {
+    recent_id.store(id, std::memory_order_relaxed);
   }
-  pthread_setcancelstate(cancel_state, nullptr);
-  errno = error;
+  return id;
 }
 
 inline record::Id define_operation(model::Kind kind, std::string_view name, record::Id call = 0,
@@ -100,6 +103,6 @@ void wake_flush_thread();
 /// Takes the buffers whose records are all complete. It never waits for a device.
 void flush_finished_buffers();
 /// A record::Flusher.
-void flush_on_request(std::int64_t from, std::int64_t to);
+void flush_on_request(Ticks from, Ticks to);
 
 }  // namespace kernlap::cuda_agent

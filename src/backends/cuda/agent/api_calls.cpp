@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backends/cuda/agent/agent.hpp"
+#include "backends/cuda/agent/dependencies.hpp"
 #include "backends/cuda/agent/watchdog.hpp"
 #include "base/process.hpp"
 
@@ -16,8 +17,12 @@ enum class Role : std::uint8_t {
   launch,
   graph,
   transfer,
-  wait,
+  event_wait,
+  stream_wait,
   context_wait,
+  event_record,
+  stream_waits_for_event,
+  new_handle,
   build,
   begin_capture,
   end_capture,
@@ -27,7 +32,10 @@ enum class Role : std::uint8_t {
 
 struct WatchedCall {
   Role role = Role::none;
-  std::uint16_t issue_flags = 0;
+  record::OwnedWork owns = record::OwnedWork::none;
+  std::uint16_t flags = 0;  ///< record::CallRecord's
+  dependencies::StreamNaming stream;
+  bool names_context = false;  ///< as its first parameter
   record::Id name = 0;
   record::Id operation = 0;
 };
@@ -40,15 +48,19 @@ KERNLAP_FAST_THREAD_LOCAL cupti::Context last_context = nullptr;
 
 /// By name, so that variants which are newer than this code take part too.
 Role role_of(std::string_view name, bool obeys_profiler_api) {
-  constexpr std::array<std::pair<std::string_view, Role>, 13> prefixes{
+  constexpr std::array<std::pair<std::string_view, Role>, 17> prefixes{
       {{"cuLaunchKernel", Role::launch},
        {"cuLaunchCooperativeKernel", Role::launch},
        {"cuGraphLaunch", Role::graph},
        {"cuMemcpy", Role::transfer},
        {"cuMemset", Role::transfer},
        {"cuCtxSynchronize", Role::context_wait},
-       {"cuStreamSynchronize", Role::wait},
-       {"cuEventSynchronize", Role::wait},
+       {"cuStreamSynchronize", Role::stream_wait},
+       {"cuEventSynchronize", Role::event_wait},
+       {"cuEventRecord", Role::event_record},
+       {"cuStreamWaitEvent", Role::stream_waits_for_event},
+       {"cuStreamCreate", Role::new_handle},
+       {"cuEventCreate", Role::new_handle},
        {"cuModuleLoad", Role::build},
        {"cuLibraryLoad", Role::build},
        {"cuLinkComplete", Role::build},
@@ -73,7 +85,8 @@ Role role_of(std::string_view name, bool obeys_profiler_api) {
 
 model::Kind kind_of(Role role) {
   switch (role) {
-    case Role::wait:
+    case Role::event_wait:
+    case Role::stream_wait:
     case Role::context_wait:
       return model::Kind::wait;
     case Role::build:
@@ -96,12 +109,34 @@ std::uint16_t blocking_flags_of(std::string_view name) {
   if (!name.starts_with("cuMemcpy") || std::ranges::any_of(stays_on_devices, has)) {
     return 0;
   }
-  return has("Async") ? record::Issue::blocks_if_pageable : record::Issue::blocking;
+  return has("Async") ? record::CallRecord::blocks_if_pageable : record::CallRecord::blocking;
 }
 
-std::uint16_t issue_flags_of(std::string_view name, Role role) {
-  const bool is_batch = name.find("Batch") != std::string_view::npos;
-  return (role == Role::graph || is_batch ? record::Issue::several : 0) | blocking_flags_of(name);
+record::OwnedWork work_of(std::string_view name, Role role) {
+  if (role == Role::launch) {
+    return record::OwnedWork::one_kernel;
+  }
+  if (role == Role::graph || name.find("Batch") != std::string_view::npos) {
+    return record::OwnedWork::any_number;
+  }
+  return role == Role::transfer ? record::OwnedWork::usually_one : record::OwnedWork::none;
+}
+
+/// `full_name` is CUPTI's, and `name` the one that the program's source uses.
+WatchedCall describe_function(std::string_view full_name, std::string_view name, Role role) {
+  // In these variants, the default stream is the thread's own.
+  const bool is_per_thread = full_name.ends_with("_ptsz") || full_name.ends_with("_ptds");
+  if (is_per_thread) {
+    full_name = full_name.substr(0, full_name.rfind('_'));
+  }
+  const record::Id name_id = record::define_name(name);
+  return {.role = role,
+          .owns = work_of(name, role),
+          .flags = blocking_flags_of(name),
+          .stream = {cupti::stream_parameter_of(full_name), is_per_thread},
+          .names_context = full_name == "cuCtxSynchronize_v2",
+          .name = name_id,
+          .operation = define_operation(kind_of(role), name, name_id)};
 }
 
 /// The runtime would hash the whole operation at each launch, so its id is kept here.
@@ -121,41 +156,68 @@ record::Id launch_operation(const char* kernel_name, record::Id call) {
   return entry.operation;
 }
 
-void record_issue(const WatchedCall& call, const cupti::CallData& data, bool failed,
-                  std::int64_t end) {
-  using record::Issue;
-  const auto begin = static_cast<std::int64_t>(*data.scratch);
+record::Call describe_call(const WatchedCall& call, Ticks begin, Ticks end, bool failed) {
+  return {
+      .backend = backend,
+      .operation = call.operation,
+      .begin = begin,
+      .end = end,
+      .owns = call.owns,
+      .flags = static_cast<std::uint16_t>(call.flags | (failed ? record::CallRecord::failed : 0))};
+}
+
+void record_enqueue(const WatchedCall& call, const cupti::CallData& data, record::Call described) {
+  described.id = call_id(data.correlation);
   const bool is_launch = call.role == Role::launch;
-  const bool runs = !is_capturing_a_graph();
-  if (runs && !failed && call.role != Role::transfer) {
-    watchdog::note_launch(begin, !is_launch);
+  if (is_launch && data.kernel_name != nullptr) {
+    described.operation = launch_operation(data.kernel_name, call.name);
   }
-  const record::Id operation = is_launch && data.kernel_name != nullptr
-                                   ? launch_operation(data.kernel_name, call.name)
-                                   : call.operation;
-  const std::uint32_t flags =
-      call.issue_flags | (failed ? Issue::refused : 0) | (is_launch && runs ? Issue::certain : 0);
-  // If it is dropped, its activity still counts, without a call.
-  record::try_write(record::this_writer(),
-                    Issue{record::header(record::Type::issue, sizeof(Issue), operation, flags),
-                          data.correlation, begin, end});
+  if (is_capturing_a_graph()) [[unlikely]] {
+    // The launch may only have become a node of the graph.
+    described.owns = is_launch ? record::OwnedWork::usually_one : described.owns;
+  } else if ((described.flags & record::CallRecord::failed) == 0) {
+    if (call.role != Role::transfer) {
+      watchdog::note_launch(described.begin, !is_launch);
+    }
+    dependencies::note_command(call.stream, data, described.id, described.end);
+  }
+  // If the call is dropped, its work still counts, without it.
+  record::write_call(described);
+}
+
+/// Returns the id that the call needs. That is 0 for a build, and for a wait for nothing known.
+CallId record_dependencies_of_wait(const WatchedCall& call, const cupti::CallData& data,
+                                   Ticks end) {
+  switch (call.role) {
+    case Role::event_wait:
+      return dependencies::record_event_wait(data, end);
+    case Role::stream_wait:
+      return dependencies::record_stream_wait(call.stream, data, end);
+    case Role::context_wait: {
+      cupti::Context named = call.names_context ? cupti::pointer_at(data.parameters, 0) : nullptr;
+      return dependencies::record_context_wait(named != nullptr ? named : data.context, data, end);
+    }
+    default:
+      return 0;
+  }
 }
 
 // These two are rare. Kept apart, they leave the path of a launch short.
 
 [[gnu::noinline]] void on_resource(cupti::CallbackId id, const cupti::ResourceData& data) {
-  run_unnoticed([&] {
+  capture::unnoticed([&] {
     if (id == cupti::context_created) {
       add_context(data.context);
     } else if (id == cupti::context_destroy_starting) {
       flush_finished_buffers();  // a device reset takes the context's records with it
       remove_context(data.context);
+      dependencies::forget_context(data.context);
     }
   });
 }
 
 [[gnu::noinline]] void on_state(cupti::CallbackId id, const cupti::StateData& data) {
-  run_unnoticed([&] {
+  capture::unnoticed([&] {
     if (id == cupti::state_fatal_error) {
       watchdog::end_for_error(data.result, data.message);
     } else {
@@ -173,8 +235,8 @@ void end_capture() {
 }
 
 void on_return(const WatchedCall& call, const cupti::CallData& data) {
-  const std::int64_t end = record::now();
-  const auto begin = static_cast<std::int64_t>(*data.scratch);
+  const Ticks end = record::now();
+  const auto begin = static_cast<Ticks>(*data.scratch);
   const bool failed = data.result != nullptr && *data.result != 0;
   switch (call.role) {
     case Role::launch:
@@ -186,7 +248,7 @@ void on_return(const WatchedCall& call, const cupti::CallData& data) {
         on_resource(cupti::context_created, {data.context});
       }
       if (record::is_recording()) {
-        record_issue(call, data, failed, end);
+        record_enqueue(call, data, describe_call(call, begin, end, failed));
       }
       return;
     case Role::context_wait:
@@ -194,10 +256,28 @@ void on_return(const WatchedCall& call, const cupti::CallData& data) {
         watchdog::note_full_wait(begin);
       }
       [[fallthrough]];
-    case Role::wait:
+    case Role::event_wait:
+    case Role::stream_wait:
     case Role::build:
       if (record::is_recording()) {
-        record::write_call(call.operation, begin, end, failed);
+        record::Call described = describe_call(call, begin, end, failed);
+        described.id = failed ? 0 : record_dependencies_of_wait(call, data, end);
+        record::write_wait_or_build(described);
+      }
+      return;
+    case Role::event_record:
+      if (!failed) {
+        dependencies::note_event_record(call.stream, data);
+      }
+      return;
+    case Role::stream_waits_for_event:
+      if (!failed && record::is_recording() && !is_capturing_a_graph()) {
+        dependencies::record_stream_wait_for_event(call.stream, data, end);
+      }
+      return;
+    case Role::new_handle:
+      if (!failed) {
+        dependencies::note_new_handle(data);
       }
       return;
     case Role::begin_capture:
@@ -257,9 +337,7 @@ void enable_callbacks(cupti::Subscriber subscriber) {
     // Suffixes such as _v2 and _ptsz are not part of the name that the program's source uses.
     const std::string_view name(full_name, std::strcspn(full_name, "_"));
     if (const Role role = role_of(name, obeys_profiler_api); role != Role::none) {
-      const record::Id name_id = record::define_name(name);
-      watched_calls[id] = {role, issue_flags_of(name, role), name_id,
-                           define_operation(kind_of(role), name, name_id)};
+      watched_calls[id] = describe_function(full_name, name, role);
       api.enable_callback(1, subscriber, cupti::Domain::driver_api, id);
     }
   }

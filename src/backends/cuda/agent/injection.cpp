@@ -95,8 +95,8 @@ void start_once(bool is_late) {
 }
 
 /// The library calls this when a recording begins, and whenever it wants results.
-void start_and_flush(std::int64_t from, std::int64_t to) {
-  run_unnoticed([&] {
+void start_and_flush(Ticks from, Ticks to) {
+  capture::unnoticed([&] {
     start_once(true);
     if (phase == Phase::running) {
       flush_on_request(from, to);
@@ -125,6 +125,6 @@ void on_driver_start() {
 
 /// Always says that it succeeded, as the driver's start would fail otherwise.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-  kernlap::cuda_agent::run_unnoticed(kernlap::cuda_agent::on_driver_start);
+  kernlap::capture::unnoticed(kernlap::cuda_agent::on_driver_start);
   return 1;
 }

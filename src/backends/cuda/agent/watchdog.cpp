@@ -14,17 +14,17 @@ constinit std::atomic<bool> is_over = false;
 
 // Written at each launch, with plain stores. Where threads race, a launch may go uncounted, which
 // only makes the watchdog slower to act.
-constinit std::atomic<std::int64_t> last_launch_tick = 0;
-constinit std::atomic<std::int64_t> last_kernel_tick = 0;
+constinit std::atomic<Ticks> last_launch_tick = no_ticks;
+constinit std::atomic<Ticks> last_kernel_tick = no_ticks;
 constinit std::atomic<std::uint64_t> kernel_count = 0;
 /// When the first launch after the return of the latest buffer was made.
 constinit std::atomic<std::int64_t> first_open_launch_ns = 0;
 /// When the latest kernel that is known to have ended was launched.
-constinit std::atomic<std::int64_t> ended_kernel_tick = 0;
+constinit std::atomic<Ticks> ended_kernel_tick = no_ticks;
 
 constinit std::atomic<std::int64_t> buffers_lent = 0;
-constinit std::atomic<std::int64_t> last_lent_tick = 0;
-constinit std::atomic<std::int64_t> last_return_tick = 0;
+constinit std::atomic<Ticks> last_lent_tick = no_ticks;
+constinit std::atomic<Ticks> last_return_tick = no_ticks;
 constinit std::atomic<std::uint64_t> kernel_count_at_last_buffer = 0;
 /// While buffers are lent, they may hold any command that ended after this time.
 constinit std::atomic<std::int64_t> reported_until_ns = 0;
@@ -65,7 +65,7 @@ bool are_records_going_elsewhere() {
 
 }  // namespace
 
-void note_launch(std::int64_t begin_tick, bool is_graph) {
+void note_launch(Ticks begin_tick, bool is_graph) {
   if (last_launch_tick.load(relaxed) <= last_return_tick.load(relaxed)) [[unlikely]] {
     first_open_launch_ns = base::monotonic_ns();
   }
@@ -78,11 +78,11 @@ void note_launch(std::int64_t begin_tick, bool is_graph) {
 }
 
 void forget_launches() {
-  last_launch_tick = last_kernel_tick = ended_kernel_tick = 0;
+  last_launch_tick = last_kernel_tick = ended_kernel_tick = no_ticks;
 }
 
-void note_full_wait(std::int64_t begin_tick) {
-  if (const std::int64_t launch_tick = last_kernel_tick; launch_tick < begin_tick) {
+void note_full_wait(Ticks begin_tick) {
+  if (const Ticks launch_tick = last_kernel_tick; launch_tick < begin_tick) {
     ended_kernel_tick = launch_tick;
   }
 }
@@ -103,7 +103,7 @@ void note_buffer_returned(std::int64_t latest_end_ns) {
 }
 
 bool has_lent_a_buffer() {
-  return last_lent_tick != 0;
+  return last_lent_tick != no_ticks;
 }
 
 void check() {
@@ -116,9 +116,9 @@ void check() {
   }
 }
 
-void check_at_exit(std::int64_t flush_tick) {
+void check_at_exit(Ticks flush_tick) {
   // Another thread may have launched since the flush.
-  const std::int64_t launch_tick = last_launch_tick;
+  const Ticks launch_tick = last_launch_tick;
   if (launch_tick > last_return_tick && launch_tick < flush_tick) {
     end_for_other_client();
   }

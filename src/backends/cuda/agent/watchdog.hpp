@@ -8,18 +8,18 @@
 #include <cstdint>
 #include <string>
 
-#include "backends/cuda/agent/cupti_api.hpp"
+#include "backends/cuda/agent/agent.hpp"
 
 namespace kernlap::cuda_agent::watchdog {
 
 // What the agent sees. Any thread may call these, and none of them blocks.
 
 /// A call that began at this tick has launched a kernel, or else a graph.
-void note_launch(std::int64_t begin_tick, bool is_graph);
+void note_launch(Ticks begin_tick, bool is_graph);
 /// The launches that were noted may have been captured into a graph, and so never run.
 void forget_launches();
 /// A call that began at this tick has waited for all work of the process.
-void note_full_wait(std::int64_t begin_tick);
+void note_full_wait(Ticks begin_tick);
 void note_buffer_lent();
 /// `latest_end_ns` is when the last of its commands ended, on the monotonic clock; 0 if none.
 void note_buffer_returned(std::int64_t latest_end_ns);
@@ -29,7 +29,7 @@ bool has_lent_a_buffer();
 /// For the flush thread, after each flush.
 void check();
 /// After the forced flush at the exit, which began at this tick and must have returned everything.
-void check_at_exit(std::int64_t flush_tick);
+void check_at_exit(Ticks flush_tick);
 
 /// Each of these gives a warning. The first two end the recording, and only the first end counts.
 void end_for_other_client();

@@ -13,6 +13,7 @@
 
 #include "backends/nvtx/agent/payloads.hpp"
 #include "backends/nvtx/agent/texts.hpp"
+#include "capture/shield.hpp"
 #include "record/writer.hpp"
 
 namespace kernlap::nvtx_agent {
@@ -183,9 +184,7 @@ void submit_deferred(Arguments... /*arguments*/) noexcept {
 
 template <class Character>
 void name_os_thread(std::uint32_t tid, const Character* name) {
-  record::write(record::Mark{record::header(record::Type::thread_name, sizeof(record::Mark),
-                                            record::define_label(text_of(name))),
-                             tid});
+  record::name_other_thread(tid, record::define_label(text_of(name)));
 }
 
 template <class Character>
@@ -199,11 +198,7 @@ struct Entry;
 template <class Result, class First, class... Rest, Result (*Function)(First, Rest...)>
 struct Entry<Function> {
   static Result whole(First first, Rest... rest) noexcept {
-    try {
-      return Function(first, rest...);
-    } catch (const std::exception&) {
-      return Result();
-    }
+    return capture::without_throwing([&] { return Function(first, rest...); });
   }
   static Result without_domain(Rest... rest) noexcept { return whole(nullptr, rest...); }
 };

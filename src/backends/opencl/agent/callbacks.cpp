@@ -75,7 +75,7 @@ CallbackLocking test_locking(cl_event event) {
     next.clReleaseEvent(event);
   };
   bool was_answered = false;
-  quietly([&] { was_answered = run_on_new_thread(ask, 50ms); });
+  capture::without_throwing([&] { was_answered = run_on_new_thread(ask, 50ms); });
   return was_answered ? CallbackLocking::unlocked : CallbackLocking::locked;
 }
 
@@ -164,7 +164,7 @@ WrappedCallback* wrap_callback(const WrappedCallback& callback) {
 CallbackCounts* counts_for(cl_event event) {
   CallbackCounts* counts = callback_counts.find(event);
   if (counts == nullptr) {
-    quietly([&] {
+    capture::without_throwing([&] {
       const std::lock_guard lock(callback_counts_lock);
       if (callback_counts.find(event) == nullptr) {
         callback_counts.store(event, new CallbackCounts);
@@ -246,7 +246,7 @@ void run_held_back_callbacks() noexcept {
   if (thread_context == ThreadContext::program) {
     // Alone, they might have run before the program's call returned, so they get a moment for that.
     // They may also need a lock that this thread holds, so they do not get more.
-    quietly([&] {
+    capture::without_throwing([&] {
       run_on_new_thread([latest] { run_in_order(latest); }, 5ms);
       is_handed_over = true;
     });

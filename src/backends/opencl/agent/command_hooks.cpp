@@ -100,13 +100,23 @@ struct Below {
 
 }  // namespace
 
+void drop_command(cl_event event, bool is_kernel, bool holds_event) {
+  record::runtime->count_dropped(is_kernel ? 1 : 0, is_kernel ? 0 : 1);
+  if (holds_event) {
+    const OwnDriverCalls own_calls;
+    next.clReleaseEvent(event);
+  }
+}
+
 void record_refusal(const EnqueueCall& call, const Description& description) {
-  constexpr std::size_t bytes = offsetof(record::Enqueue, sizes);
-  const record::Enqueue entry{
-      record::header(record::Type::enqueue, bytes, description.operation, record::Enqueue::refused),
-      call.queue != nullptr ? call.queue->id : 0, 0, call.begin, call.end};
-  if (!record::try_write(record::this_writer(), entry, bytes)) {
-    record::runtime->count_dropped(description.is_kernel ? 1 : 0, description.is_kernel ? 0 : 1);
+  if (!record::write_call({.backend = backend,
+                           .operation = description.operation,
+                           .begin = call.begin,
+                           .end = call.end,
+                           .owns = record::OwnedWork::as_described,
+                           .flags = record::CallRecord::failed,
+                           .queue = call.queue != nullptr ? call.queue->id : 0})) {
+    drop_command(nullptr, description.is_kernel, false);
   }
 }
 

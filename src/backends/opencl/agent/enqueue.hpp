@@ -6,8 +6,9 @@
 #include <tuple>
 #include <type_traits>
 
+#include "backends/opencl/agent/dependencies.hpp"
 #include "backends/opencl/agent/poller.hpp"
-#include "record/writer.hpp"
+#include "record/calls_and_work.hpp"
 
 namespace kernlap::opencl_agent {
 
@@ -19,66 +20,68 @@ struct Description {
   bool is_blocking = false;
   bool is_replay = false;
   std::uint32_t size_count = 0;
-  std::array<std::uint64_t, 6> sizes;
+  record::Sizes sizes;
 };
 
 /// One enqueue call, from just before the driver is called.
 struct EnqueueCall {
   Queue* queue;
   std::uint32_t turn;
-  std::int64_t begin;
-  std::int64_t end = 0;
+  WaitList wait_list;
+  Ticks begin;
+  Ticks end = no_ticks;
   cl_event event = nullptr;
   bool shares_event = false;  ///< the program asked for it too
-  bool has_wait_list = false;
 };
 
 void record_refusal(const EnqueueCall& call, const Description& description);
 
+/// For a command that cannot be recorded. `holds_event` says that the layer has a reference to it.
+void drop_command(cl_event event, bool is_kernel, bool holds_event);
+
 [[gnu::always_inline]] inline void record_command(const EnqueueCall& call,
                                                   const Description& description) {
   record::RingWriter& writer = record::this_writer();
-  const std::size_t bytes = offsetof(record::Enqueue, sizes) + (8 * description.size_count);
+  const std::size_t bytes = record::call_record_bytes(description.size_count);
   std::byte* place =
       call.queue != nullptr && call.queue->id != 0 ? record::reserve(writer, bytes) : nullptr;
-  bool pushed = false;
-  PendingCommands::Duties duties;
-  if (place != nullptr) [[likely]] {
-    Queue& queue = *call.queue;
-    auto* entry = reinterpret_cast<record::Enqueue*>(place);
-    entry->header = record::header(record::Type::enqueue, bytes, description.operation,
-                                   description.is_blocking ? record::Enqueue::blocking : 0);
-    entry->queue = queue.id;
-    entry->begin = call.begin;
-    entry->end = call.end;
-    for (std::uint32_t index = 0; index < description.size_count; ++index) {
-      entry->sizes[index] = description.sizes[index];
-    }
-    if (call.has_wait_list && !queue.has_wait_lists.load(std::memory_order_relaxed)) {
-      queue.has_wait_lists = true;
-    }
-    if (call.shares_event) {
-      next.clRetainEvent(call.event);
-    }
-    quietly([&] {
-      duties = queue.pending.push(call.turn, !queue.out_of_order, [&](Pending& pending) {
-        pending.event = call.event;
-        pending.begin = call.begin;
-        pending.queue = queue.id;
-        pending.has_stamps = !description.is_replay || queue.replay_spans_work;
-        entry->sequence = pending.sequence;
-        record::commit(writer, bytes);
-      });
-      pushed = true;
-    });
+  if (place == nullptr) [[unlikely]] {
+    return drop_command(call.event, description.is_kernel, !call.shares_event);
   }
-  if (!pushed) [[unlikely]] {
-    record::runtime->count_dropped(description.is_kernel ? 1 : 0, description.is_kernel ? 0 : 1);
-    if (place != nullptr || !call.shares_event) {
-      const OwnDriverCalls own_calls;
-      next.clReleaseEvent(call.event);
-    }
-    return;
+  Queue& queue = *call.queue;
+  record::put_call(
+      place, {.backend = backend,
+              .operation = description.operation,
+              .begin = call.begin,
+              .end = call.end,
+              .owns = record::OwnedWork::as_described,
+              .flags = description.is_blocking ? record::CallRecord::blocking : std::uint16_t{0},
+              .queue = queue.id,
+              .sizes = {description.sizes.data(), description.size_count}});
+  if (call.shares_event) {
+    next.clRetainEvent(call.event);
+  }
+  CallId id = 0;
+  PendingCommands::Duties duties;
+  capture::without_throwing([&] {
+    // The call is committed before any harvest can see the command, and so before its work.
+    duties = queue.pending.push(call.turn, !queue.out_of_order, [&](Pending& pending) {
+      pending.event = call.event;
+      pending.begin = call.begin;
+      pending.has_stamps = !description.is_replay || queue.replay_spans_work;
+      id = reinterpret_cast<record::CallRecord*>(place)->id = pending.id;
+      record::commit(writer, bytes);
+    });
+  });
+  if (id == 0) [[unlikely]] {
+    return drop_command(call.event, description.is_kernel, true);
+  }
+  if ((call.wait_list.count | queue.holding_point.load(std::memory_order_relaxed)) != 0)
+      [[unlikely]] {
+    record_dependencies_of_command(queue, id, call.wait_list, call.end);
+  }
+  if (call.shares_event) {
+    note_event(call.event, id);
   }
   if (duties.must_list) [[unlikely]] {
     list_busy_queue(*call.queue);
@@ -119,8 +122,13 @@ Result enqueue(cl_command_queue handle, Describe describe, Result (*real)(Parame
     code_out = code_out != nullptr ? code_out : &code;
   }
 
+  WaitList wait_list{std::get<event_at - 2>(passed), std::get<event_at - 1>(passed)};
+  if (wait_list.count != 0) [[unlikely]] {
+    wait_list.keep_from_being_overwritten(event);
+  }
+
   Queue* queue = find_queue(handle);
-  EnqueueCall call{queue, queue != nullptr ? queue->pending.turn() : 0, record::now()};
+  EnqueueCall call{queue, queue != nullptr ? queue->pending.turn() : 0, wait_list, record::now()};
   const Result result = std::apply(real, passed);
   call.end = record::now();
 
@@ -130,7 +138,7 @@ Result enqueue(cl_command_queue handle, Describe describe, Result (*real)(Parame
     code = result;
   }
   Description description;
-  quietly([&] { describe(description, code == CL_SUCCESS, result); });
+  capture::without_throwing([&] { describe(description, code == CL_SUCCESS, result); });
   if (code != CL_SUCCESS) [[unlikely]] {
     record_refusal(call, description);
     if (own_event != nullptr && code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
@@ -141,11 +149,10 @@ Result enqueue(cl_command_queue handle, Describe describe, Result (*real)(Parame
   call.queue = queue != nullptr ? queue : find_or_add_queue(handle);
   call.event = *event;
   call.shares_event = shares_event;
-  call.has_wait_list = std::get<event_at - 2>(passed) != 0;
   if (call.event != nullptr) [[likely]] {
     record_command(call, description);
   } else {
-    record::runtime->count_dropped(description.is_kernel ? 1 : 0, description.is_kernel ? 0 : 1);
+    drop_command(nullptr, description.is_kernel, false);
   }
   return result;
 }

@@ -140,7 +140,7 @@ void* wrap(const char* name, void* real) {
     all_queues_may_depend = true;  // through its wait list, or through a semaphore
   }
   if (enqueues_work(name)) {
-    quietly([&] {
+    capture::without_throwing([&] {
       record::warn("unseen_work", std::string("The program looked up ") + name +
                                       ". Any work that it enqueued with it went unseen.");
     });

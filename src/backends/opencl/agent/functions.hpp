@@ -21,6 +21,7 @@
   X(clCreateProgramWithBuiltInKernels) \
   X(clCreateProgramWithIL) \
   X(clCreateProgramWithSource) \
+  X(clEnqueueBarrier) \
   X(clEnqueueBarrierWithWaitList) \
   X(clEnqueueCopyBuffer) \
   X(clEnqueueCopyBufferRect) \
@@ -31,6 +32,7 @@
   X(clEnqueueFillImage) \
   X(clEnqueueMapBuffer) \
   X(clEnqueueMapImage) \
+  X(clEnqueueMarker) \
   X(clEnqueueMarkerWithWaitList) \
   X(clEnqueueMigrateMemObjects) \
   X(clEnqueueNDRangeKernel) \
@@ -57,7 +59,9 @@
   X(clGetExtensionFunctionAddressForPlatform) \
   X(clLinkProgram) \
   X(clReleaseCommandQueue) \
+  X(clReleaseEvent) \
   X(clRetainCommandQueue) \
+  X(clRetainEvent) \
   X(clSVMAlloc) \
   X(clSetContextDestructorCallback) \
   X(clSetEventCallback) \
@@ -72,9 +76,7 @@
   X(clGetKernelInfo) \
   X(clGetMemObjectInfo) \
   X(clGetPlatformIDs) \
-  X(clGetPlatformInfo) \
-  X(clReleaseEvent) \
-  X(clRetainEvent)
+  X(clGetPlatformInfo)
 // clang-format on
 
 /// The name of an "extension function" that only the layer knows. Looking it up tells whether a

@@ -13,7 +13,6 @@
 #include "backends/opencl/agent/poller.hpp"
 #include "base/library.hpp"
 #include "base/process.hpp"
-#include "base/undisturbed.hpp"
 #include "record/writer.hpp"
 
 namespace kernlap::opencl_agent {
@@ -46,6 +45,7 @@ cl_icd_dispatch start(const cl_icd_dispatch& library) {
   cl_icd_dispatch hooks{};
   install_callback_hooks(hooks);
   install_command_hooks(hooks);
+  install_dependency_hooks(hooks);
   install_extension_hooks(hooks);
   install_memory_hooks(hooks);
   install_program_hooks(hooks);
@@ -89,9 +89,8 @@ const cl_icd_dispatch* attach(const cl_icd_dispatch* target, cl_uint entries,
 /// `inside_library` is any address in the library that the table is for.
 const cl_icd_dispatch* attach_quietly(const cl_icd_dispatch* target, cl_uint entries,
                                       const void* inside_library, bool is_icd_loader) {
-  const base::UndisturbedScope undisturbed;
   const cl_icd_dispatch* table = target;
-  quietly([&] {
+  capture::unnoticed([&] {
     if (record::connect()) {
       table = attach(target, entries, base::module_path(inside_library), is_icd_loader);
     }

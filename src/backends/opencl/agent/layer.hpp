@@ -1,13 +1,17 @@
 // What the parts of the OpenCL layer share.
 #pragma once
 
-#include <exception>
 #include <string>
 
 #include "backends/opencl/agent/functions.hpp"
+#include "capture/shield.hpp"
 #include "record/records.hpp"
 
 namespace kernlap::opencl_agent {
+
+using record::CallId;
+using record::no_ticks;
+using record::Ticks;
 
 /// What lies below the layer in the first loader that put it in place. A loader finds the driver
 /// through the handle that it is given, so this serves the handles of every other loader too.
@@ -19,20 +23,12 @@ inline constinit record::Id backend = 0;
 // Each puts its hooks into the table.
 void install_callback_hooks(cl_icd_dispatch& table);
 void install_command_hooks(cl_icd_dispatch& table);
+void install_dependency_hooks(cl_icd_dispatch& table);
 void install_extension_hooks(cl_icd_dispatch& table);
 void install_memory_hooks(cl_icd_dispatch& table);
 void install_program_hooks(cl_icd_dispatch& table);
 void install_queue_hooks(cl_icd_dispatch& table);
 void install_wait_hooks(cl_icd_dispatch& table);
-
-/// Runs the layer's own bookkeeping. Without memory it is given up, and the program runs on.
-template <class Function>
-[[gnu::always_inline]] inline void quietly(Function function) noexcept {
-  try {
-    function();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-  }
-}
 
 /// Answers a clGet...Info call.
 cl_int answer(const void* value, size_t bytes, size_t room, void* out, size_t* bytes_out);

@@ -7,6 +7,7 @@
 #include <new>
 #include <unordered_map>
 
+#include "backends/opencl/agent/dependencies.hpp"
 #include "backends/opencl/agent/poller.hpp"
 #include "base/process.hpp"
 #include "record/writer.hpp"
@@ -33,6 +34,7 @@ struct Objects {
 };
 Objects* objects = nullptr;
 constinit std::atomic<std::uint64_t> queue_count = 0;
+constinit std::atomic<std::uint64_t> queue_objects = 0;
 
 std::unique_lock<std::mutex> lock_objects() {
   LayerForkWatch::catch_up();
@@ -54,7 +56,9 @@ Queue& claim_queue(cl_command_queue handle) {
     }
   }
   if (queue == nullptr) {
-    queue = new Queue;
+    // Each Queue counts its own commands, so that a launch touches nothing that queues share. The
+    // ids below the first Queue's are left for markers, barriers and waits.
+    queue = new Queue{.pending = PendingCommands(++queue_objects << 40)};
     queue->older = newest_queue;
     newest_queue = queue;
   }
@@ -119,7 +123,7 @@ void check_clock_query(cl_device_id device, record::Id id) {
   }
   cl_ulong device_ns = 0;
   cl_ulong host_ns = 0;
-  const std::int64_t before = record::now();
+  const Ticks before = record::now();
   if (next.clGetDeviceAndHostTimer(device, &device_ns, &host_ns) == CL_SUCCESS) {
     record::define(record::ClockPair{id, 0, device_ns, before, record::now()});
   }
@@ -165,8 +169,9 @@ void start_over_after_fork() {
   }
   forget_poller();
   forget_callback_lock();
+  known_events.forget_lock_after_fork();
   if (base::free_after_fork(objects->mutex)) {
-    quietly([] { objects = new Objects{.abandoned = objects}; });
+    capture::without_throwing([] { objects = new Objects{.abandoned = objects}; });
   }
 }
 
@@ -186,6 +191,10 @@ Queue* add_queue(cl_command_queue handle, cl_device_id device,
   queue->id = record::define(record::Queue{queue->number, device_id, out_of_order ? 1U : 0U});
   queue->callback_locking = &objects->callback_locking[platform];
   queue->has_wait_lists = false;
+  queue->first_command = queue->pending.next_id();
+  queue->first_command_after_full_point = queue->first_command;
+  queue->holding_point = 0;
+  queue->last_full_point = 0;
   queue->out_of_order = out_of_order;
   queue->hides_profiling = false;
   queue->replay_spans_work = !is_pocl;
@@ -198,7 +207,7 @@ void note_queue_release(Queue& queue) {
   if (--queue.references == 0) {
     const auto lock = lock_objects();
     if (!std::exchange(queue.waits_for_reuse, true)) {
-      quietly([&] { objects->released_queues.push_back(&queue); });
+      capture::without_throwing([&] { objects->released_queues.push_back(&queue); });
     }
   }
 }
@@ -206,7 +215,7 @@ void note_queue_release(Queue& queue) {
 Queue* find_or_add_queue(cl_command_queue handle) {
   Queue* queue = find_queue(handle);
   if (queue == nullptr) [[unlikely]] {
-    quietly([&] {
+    capture::without_throwing([&] {
       const auto query = next.clGetCommandQueueInfo;
       queue = add_queue(handle, info<cl_device_id>(query, handle, CL_QUEUE_DEVICE),
                         info<cl_command_queue_properties>(query, handle, CL_QUEUE_PROPERTIES));
@@ -267,7 +276,7 @@ record::Id define_operation(model::Kind kind, std::string_view name, std::string
 
 void remember(const void* handle, std::uint64_t value) {
   const auto lock = lock_objects();
-  quietly([&] { objects->facts[handle] = value; });
+  capture::without_throwing([&] { objects->facts[handle] = value; });
 }
 
 std::uint64_t recall(const void* handle) {
@@ -278,7 +287,7 @@ std::uint64_t recall(const void* handle) {
 
 void note_mapping(const void* address, std::uint64_t bytes) {
   const auto lock = lock_objects();
-  quietly([&] { objects->mappings.emplace(address, bytes); });
+  capture::without_throwing([&] { objects->mappings.emplace(address, bytes); });
 }
 
 std::uint64_t take_mapping(const void* address) {

@@ -30,6 +30,11 @@ struct Queue {
   /// What the program passed to clCreateCommandQueueWithProperties, where that was changed.
   std::optional<std::vector<cl_queue_properties>> own_properties;
   PendingCommands pending;
+  CallId first_command = 0;  ///< the id that its first command has, or will have
+  // These follow its markers and barriers. dependencies.cpp explains them.
+  std::atomic<CallId> holding_point = 0;
+  std::atomic<CallId> last_full_point = 0;
+  std::atomic<CallId> first_command_after_full_point = 0;
   std::atomic<CallbackLocking>* callback_locking = nullptr;  ///< shared by its platform's queues
   Queue* next_busy = nullptr;                                ///< on the poller's list
   Queue* older = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <memory>
 
 #include "backends/opencl/agent/callbacks.hpp"
@@ -38,23 +39,22 @@ class PendingCommands::Harvest {
                                plan.occasion == Occasion::request ||
                                (plan.occasion == Occasion::timer && owner.has_long_backlog())),
         weight_(weight),
-        began_(weight != 0 ? record::now() : 0) {}
+        began_(weight != 0 ? record::now() : no_ticks) {}
 
   [[nodiscard]] bool was_waited_for(const Pending& command) const {
-    return plan_.ended_before &&
-           static_cast<std::int32_t>(*plan_.ended_before - command.sequence) > 0;
+    return command.id < plan_.ended_before;
   }
 
   /// On true, the harvest owns the event and will release it. False if the command has not ended,
   /// or cannot be recorded now. `was_named` says that the program has learned of its end.
   bool take(const Pending& command, bool was_named = false) {
-    const bool is_news = was_named || was_waited_for(command);
-    if (is_blocked_ || must_leave_alone(command.event, is_news)) {
+    const bool has_just_ended = was_named || was_waited_for(command);
+    if (is_blocked_ || must_leave_alone(command.event, has_just_ended)) {
       return false;
     }
     // Asking for the status of an unfinished command makes some drivers flush or enqueue a marker.
     // Asking for its end does not, and fails until it has one. A failed command never has one.
-    const bool has_ended = is_news || command.has_ended;
+    const bool has_ended = has_just_ended || command.has_ended;
     const cl_ulong end_ns = stamp(command.event, CL_PROFILING_COMMAND_END);
     if (end_ns == 0 && !has_ended && !asks_for_every_status_) {
       return false;
@@ -64,12 +64,13 @@ class PendingCommands::Harvest {
     if (status > CL_COMPLETE && !(has_ended && end_ns != 0)) {
       return false;
     }
-    record::Completion& entry = record_.entries[count_];
-    entry = {command.queue, command.sequence, {}};
-    if (status < CL_COMPLETE) {
-      failures_ |= 1U << count_;
-    } else if (command.has_stamps) {
-      entry.stamps = {stamp(command.event, CL_PROFILING_COMMAND_QUEUED),
+    record::WorkPiece& piece = record_.pieces[count_];
+    piece.call = command.id;
+    if (status < CL_COMPLETE || !command.has_stamps) [[unlikely]] {
+      failures_ |= (status < CL_COMPLETE ? 1U : 0U) << count_;
+      piece.stamps = {};
+    } else {
+      piece.stamps = {stamp(command.event, CL_PROFILING_COMMAND_QUEUED),
                       stamp(command.event, CL_PROFILING_COMMAND_SUBMIT),
                       stamp(command.event, CL_PROFILING_COMMAND_START),
                       // It may have ended between the two questions above.
@@ -112,11 +113,19 @@ class PendingCommands::Harvest {
   }
 
   void write() {
-    const std::size_t bytes =
-        offsetof(record::Completions, entries) + (count_ * sizeof(record::Completion));
-    record_.header = record::header(record::Type::completions, bytes, failures_);
-    record_.observed = observed_ = record::now();
-    record_.spent = (observed_ - began_) * weight_;
+    using record::WorkRecord;
+    const std::size_t bytes = sizeof(WorkRecord) + (count_ * sizeof(record::WorkPiece));
+    observed_ = record::now();
+    const std::int64_t spent_ticks =
+        std::clamp<std::int64_t>(record::ticks_between(began_, observed_) * weight_, 0,
+                                 std::numeric_limits<std::uint32_t>::max());
+    record_.head = {
+        .header = record::header(record::Type::work, bytes, 0,
+                                 WorkRecord::device_clock | WorkRecord::described_by_call),
+        .backend = backend,
+        .observed = observed_,
+        .failed_pieces = failures_,
+        .spent_ticks = static_cast<std::uint32_t>(spent_ticks)};
     began_ = observed_;
     if (record::is_recording() && !record::try_write(record::this_writer(), record_, bytes)) {
       is_blocked_ = true;
@@ -135,13 +144,16 @@ class PendingCommands::Harvest {
   bool asks_for_every_status_;
   bool awaits_callback_ = false;
   std::int64_t weight_;
-  std::int64_t began_;
-  std::int64_t observed_ = 0;
+  Ticks began_;
+  Ticks observed_ = no_ticks;
   std::uint32_t count_ = 0;
   std::uint32_t failures_ = 0;
   bool is_blocked_ = false;
-  record::Completions record_;
-  std::array<Pending, std::tuple_size_v<decltype(record_.entries)>> taken_;
+  struct {
+    record::WorkRecord head;
+    std::array<record::WorkPiece, record::WorkRecord::max_pieces> pieces;
+  } record_;
+  std::array<Pending, record::WorkRecord::max_pieces> taken_;
 };
 
 bool PendingCommands::unlist_if_empty() {
@@ -152,10 +164,11 @@ bool PendingCommands::unlist_if_empty() {
 
 void PendingCommands::forget_after_fork() {
   // What another thread was changing is abandoned, as it cannot be trusted.
+  const CallId first_id = next_id();
   if (inbox_lock_.try_lock() && harvest_lock_.try_lock()) {
     std::destroy_at(this);
   }
-  std::construct_at(this);
+  std::construct_at(this, first_id);
 }
 
 bool PendingCommands::lock_for(Occasion occasion) {
@@ -287,12 +300,14 @@ void PendingCommands::take_ordered(Harvest& harvest, const HarvestPlan& plan) {
   const OwnDriverCalls own_calls;
   const std::lock_guard lock(harvest_lock_, std::adopt_lock);
   HarvestResult result;
-  quietly([&] {
+  capture::without_throwing([&] {
     const std::size_t arrived = take_inbox();
     // Timing every short harvest would add a third to its cost.
     constexpr std::int64_t sampling = 16;
-    const std::int64_t weight =
-        arrived >= 16 ? 1 : (++harvest_count_ % sampling == 0 ? sampling : 0);
+    std::int64_t weight = 1;
+    if (arrived < 16) {
+      weight = ++harvest_count_ % sampling == 0 ? sampling : 0;
+    }
     Harvest harvest(*this, plan, plan.occasion == Occasion::timer ? 0 : weight);
     take_ordered(harvest, plan);
     if (!unordered_.empty()) {
@@ -304,7 +319,7 @@ void PendingCommands::take_ordered(Harvest& harvest, const HarvestPlan& plan) {
       take_named(harvest, plan.ended);
     }
     result = harvest.finish();
-    if (plan.occasion == Occasion::backlog && result.observed != 0) {
+    if (plan.occasion == Occasion::backlog && result.observed != no_ticks) {
       backlog_is_served_.store(true, std::memory_order_relaxed);
     }
   });
@@ -316,17 +331,17 @@ bool PendingCommands::holds(cl_event event) {
     return false;
   }
   const std::lock_guard lock(harvest_lock_, std::adopt_lock);
-  quietly([&] { take_inbox(); });
+  capture::without_throwing([&] { take_inbox(); });
   return std::ranges::count(std::span(ordered_).subspan(first_ordered_), event, &Pending::event) +
              std::ranges::count(unordered_, event, &Pending::event) !=
          0;
 }
 
-void PendingCommands::wait_for(std::int64_t from, std::int64_t to) {
+void PendingCommands::wait_for(Ticks from, Ticks to) {
   std::vector<cl_event> events;
   if (from < to && !empty() && lock_for(Occasion::wait)) {
     const std::lock_guard lock(harvest_lock_, std::adopt_lock);
-    quietly([&] {
+    capture::without_throwing([&] {
       take_inbox();
       const auto is_wanted = [&](const Pending& command) {
         return command.begin >= from && command.begin < to;

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,9 +17,8 @@ namespace kernlap::opencl_agent {
 /// A command whose stamps are still to be read. The layer holds one reference to its event.
 struct Pending {
   cl_event event;
-  std::int64_t begin;  ///< the tick of its enqueue call
-  record::Id queue;
-  std::uint32_t sequence;
+  Ticks begin;  ///< the tick of its enqueue call
+  CallId id;
   bool in_order;    ///< it ends after every earlier one that is in order
   bool has_stamps;  ///< false where the event is known not to span the work
   bool has_ended;   ///< known without asking the driver
@@ -39,27 +37,28 @@ enum class Occasion {
 struct HarvestPlan {
   Occasion occasion;
   /// What the program has learned: these events have ended, and so have the queue's commands
-  /// before this sequence number.
+  /// before this id.
   std::span<const cl_event> ended;
-  std::optional<std::uint32_t> ended_before;
+  CallId ended_before = 0;
 };
 
 struct HarvestResult {
-  std::int64_t observed = 0;  ///< a tick not before the end of any command recorded; 0 if none was
+  Ticks observed = no_ticks;     ///< a tick not before the end of any command recorded, if any was
   bool awaits_callback = false;  ///< a command that has ended was left, as its callback is due
 };
 
 /// Nothing here waits for the device, except wait_for().
 class PendingCommands {
  public:
+  /// The commands get ids that count up from `first_id`.
+  explicit PendingCommands(CallId first_id) : pushed_(first_id), harvested_(first_id) {}
+
   /// Read before the driver's enqueue call, for push().
   [[nodiscard]] std::uint32_t turn() const {
     return in_order_count_.load(std::memory_order_acquire);
   }
-  /// The number that the next command gets.
-  [[nodiscard]] std::uint32_t next_sequence() const {
-    return pushed_.load(std::memory_order_relaxed);
-  }
+  /// The id that the next command gets.
+  [[nodiscard]] CallId next_id() const { return pushed_.load(std::memory_order_relaxed); }
 
   /// What the caller of push() has to do next.
   struct Duties {
@@ -74,15 +73,15 @@ class PendingCommands {
     // Where two threads' calls overlapped, only the driver knows which came first.
     const std::uint32_t in_order_count = in_order_count_.load(std::memory_order_relaxed);
     const bool in_order = queue_is_in_order && turn == in_order_count;
-    const std::uint32_t sequence = pushed_.load(std::memory_order_relaxed);
+    const CallId id = pushed_.load(std::memory_order_relaxed);
     Pending& command = inbox_.emplace_back();
     command.in_order = in_order;
     inbox_is_mixed_ |= !in_order;
-    command.sequence = sequence;
+    command.id = id;
     fill(command);
-    pushed_.store(sequence + 1, std::memory_order_relaxed);
+    pushed_.store(id + 1, std::memory_order_relaxed);
     in_order_count_.store(in_order_count + (in_order ? 1 : 0), std::memory_order_release);
-    return {!std::exchange(is_listed_, true), sequence % 64 == 63 && has_long_backlog()};
+    return {!std::exchange(is_listed_, true), id % 64 == 63 && has_long_backlog()};
   }
 
   [[nodiscard]] bool empty() const {
@@ -97,7 +96,7 @@ class PendingCommands {
   /// Whether the layer holds a reference to the event.
   bool holds(cl_event event);
   /// Blocks until the commands enqueued between two ticks have ended. Only at the user's request.
-  void wait_for(std::int64_t from, std::int64_t to);
+  void wait_for(Ticks from, Ticks to);
 
   /// In a forked child, where the commands are the parent's to record.
   void forget_after_fork();
@@ -120,12 +119,12 @@ class PendingCommands {
   std::vector<Pending> inbox_;
   bool inbox_is_mixed_ = false;  ///< it holds a command that is not in order
   bool is_listed_ = false;
-  std::atomic<std::uint32_t> pushed_ = 0;
+  std::atomic<CallId> pushed_;  ///< the first id, plus the number of commands that were pushed
   std::atomic<std::uint32_t> in_order_count_ = 0;
   std::atomic<bool> backlog_is_served_ = false;  ///< by an enqueue, since the timer last came by
 
   capture::SpinLock harvest_lock_;  // guards what follows; held while the driver is asked
-  std::atomic<std::uint32_t> harvested_ = 0;
+  std::atomic<CallId> harvested_;   ///< the first id, plus the number that were harvested
   std::vector<Pending> taken_;
   std::vector<Pending> ordered_;
   std::size_t first_ordered_ = 0;

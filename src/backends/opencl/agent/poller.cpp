@@ -1,7 +1,6 @@
 #include "backends/opencl/agent/poller.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 #include <mutex>
 #include <thread>
@@ -9,16 +8,12 @@
 
 #include "backends/opencl/agent/callbacks.hpp"
 #include "base/clock.hpp"
-#include "base/thread.hpp"
 #include "base/undisturbed.hpp"
+#include "capture/poll_thread.hpp"
 
 namespace kernlap::opencl_agent {
 namespace {
 
-using namespace std::chrono_literals;
-
-constinit std::atomic<bool> is_stopped = false;
-constinit std::atomic<bool> is_in_driver = false;
 constinit std::atomic<bool> exit_is_handled = false;
 
 // A program may make a million queues, so only those with pending commands are ever gone through.
@@ -29,7 +24,7 @@ constinit bool poller_is_running = false;
 /// The queues that have pending commands. Those that have none any more leave the list.
 std::vector<Queue*> busy_queues() {
   std::vector<Queue*> busy;
-  quietly([&] {
+  capture::without_throwing([&] {
     const std::lock_guard lock(busy_lock);
     for (Queue** link = &first_busy; *link != nullptr;) {
       if (Queue* queue = *link; queue->pending.unlist_if_empty()) {
@@ -50,39 +45,31 @@ bool retire_if_none_is_busy() {
   return !poller_is_running;
 }
 
-void poll() {
-  constexpr int idle_rounds_before_retiring = 20;
-  for (int idle_rounds = 0;;) {
-    std::this_thread::sleep_for(50ms);
-    is_in_driver = true;
-    if (is_stopped) {
-      is_in_driver = false;
-      return;
-    }
-    const std::vector<Queue*> busy = busy_queues();
-    for (Queue* queue : busy) {
-      queue->pending.harvest({Occasion::timer});
-    }
-    is_in_driver = false;
-    idle_rounds = busy.empty() ? idle_rounds + 1 : 0;
-    if (idle_rounds >= idle_rounds_before_retiring && retire_if_none_is_busy()) {
-      return;
-    }
+/// One turn of the thread. It retires after a second without pending commands.
+bool poll_busy_queues() {
+  constexpr int idle_turns_before_retiring = 20;
+  static constinit thread_local int idle_turns = 0;
+  const std::vector<Queue*> busy = busy_queues();
+  for (Queue* queue : busy) {
+    queue->pending.harvest({Occasion::timer});
   }
+  idle_turns = busy.empty() ? idle_turns + 1 : 0;
+  return idle_turns < idle_turns_before_retiring || !retire_if_none_is_busy();
 }
+using Poller = capture::PollThread<poll_busy_queues>;
 
 /// A wait may return a moment before the driver runs the callbacks of what was waited for, and
 /// those events may not be asked about until then. This gives the callbacks that moment, so that
 /// the times survive an abrupt end. A driver that is always slower is soon not waited for.
-[[gnu::noinline]] std::int64_t harvest_after_callbacks(Queue& queue, const HarvestPlan& plan) {
+[[gnu::noinline]] Ticks harvest_after_callbacks(Queue& queue, const HarvestPlan& plan) {
   constexpr int most_misses = 8;
   static constinit std::atomic<int> misses = 0;
   const bool is_request = plan.occasion == Occasion::request;
   if (thread_context != ThreadContext::program || (misses >= most_misses && !is_request)) {
-    return 0;
+    return no_ticks;
   }
   const std::int64_t deadline_ns = base::monotonic_ns() + (is_request ? 50'000'000 : 2'000'000);
-  std::int64_t observed = 0;
+  Ticks observed = no_ticks;
   while (base::monotonic_ns() < deadline_ns) {
     std::this_thread::yield();
     const HarvestResult result = queue.pending.harvest(plan);
@@ -95,14 +82,14 @@ void poll() {
   return observed;
 }
 
-std::int64_t harvest_one_queue(Queue& queue, const HarvestPlan& plan) {
+Ticks harvest_one_queue(Queue& queue, const HarvestPlan& plan) {
   const HarvestResult result = queue.pending.harvest(plan);
   return result.awaits_callback ? std::max(result.observed, harvest_after_callbacks(queue, plan))
                                 : result.observed;
 }
 
-[[gnu::noinline]] std::int64_t harvest_other_queues(const Queue& waited_for, Occasion occasion) {
-  std::int64_t observed = 0;
+[[gnu::noinline]] Ticks harvest_other_queues(const Queue& waited_for, Occasion occasion) {
+  Ticks observed = no_ticks;
   for (Queue* other : busy_queues()) {
     if (other != &waited_for) {
       const Occasion for_other = occasion == Occasion::failure ? occasion : Occasion::wait;
@@ -122,13 +109,13 @@ void list_busy_queue(Queue& queue) {
     must_start = !std::exchange(poller_is_running, true);
   }
   // If the thread cannot be had, the flag stays set: the program's own calls still harvest.
-  if (must_start && !is_stopped) {
-    quietly([] { base::start_background_thread("kernlap-poll", poll); });
+  if (must_start) {
+    Poller::start("kernlap-poll");
   }
 }
 
-std::int64_t harvest_after_wait(Queue& queue, const HarvestPlan& plan) {
-  const std::int64_t observed = harvest_one_queue(queue, plan);
+Ticks harvest_after_wait(Queue& queue, const HarvestPlan& plan) {
+  const Ticks observed = harvest_one_queue(queue, plan);
   if (queue.has_wait_lists.load(std::memory_order_relaxed) ||
       all_queues_may_depend.load(std::memory_order_relaxed)) {
     return std::max(observed, harvest_other_queues(queue, plan.occasion));
@@ -136,7 +123,7 @@ std::int64_t harvest_after_wait(Queue& queue, const HarvestPlan& plan) {
   return observed;
 }
 
-void harvest_every_queue(std::int64_t from, std::int64_t to) {
+void harvest_every_queue(Ticks from, Ticks to) {
   const base::UndisturbedScope undisturbed;
   LayerForkWatch::catch_up();
   for (Queue* queue : busy_queues()) {
@@ -156,15 +143,12 @@ void leave_exit_to_loader() {
 }
 
 void stop_polling() {
-  if (is_stopped.exchange(true)) {
+  if (!Poller::stop()) {
     return;
   }
   const base::UndisturbedScope undisturbed;
-  for (int waited = 0; is_in_driver && waited < 1000; ++waited) {
-    std::this_thread::sleep_for(1ms);
-  }
-  if (!is_in_driver) {
-    harvest_every_queue(0, 0);
+  if (Poller::wait_for_turn_to_end()) {
+    harvest_every_queue(no_ticks, no_ticks);
   }
 }
 
@@ -172,7 +156,7 @@ void forget_poller() {
   busy_lock.unlock();
   first_busy = nullptr;
   poller_is_running = false;
-  is_in_driver = false;
+  Poller::forget_after_fork();
 }
 
 }  // namespace kernlap::opencl_agent

@@ -17,11 +17,11 @@ inline constinit std::atomic<bool> all_queues_may_depend = false;
 void list_busy_queue(Queue& queue);
 
 /// Harvests a queue after the program has waited for it, and the queues that it may have depended
-/// on. Returns a tick that is not before the end of anything harvested, or 0.
-std::int64_t harvest_after_wait(Queue& queue, const HarvestPlan& plan);
+/// on. Returns a tick that is not before the end of anything harvested, or no_ticks.
+Ticks harvest_after_wait(Queue& queue, const HarvestPlan& plan);
 
 /// A record::Flusher.
-void harvest_every_queue(std::int64_t from, std::int64_t to);
+void harvest_every_queue(Ticks from, Ticks to);
 
 /// Call once a driver is loaded: handlers run in reverse, so this one runs before the driver's.
 void drain_at_exit();

@@ -5,7 +5,7 @@
 #include <new>
 
 #include "backends/opencl/agent/objects.hpp"
-#include "record/writer.hpp"
+#include "record/calls_and_work.hpp"
 
 namespace kernlap::opencl_agent {
 namespace {
@@ -16,7 +16,7 @@ cl_program note_source(cl_program program, auto feed) {
     XXH3_state_t state{};
     XXH3_64bits_reset(&state);
     feed([&](const void* bytes, size_t length) { XXH3_64bits_update(&state, bytes, length); });
-    quietly([&] { set_program_source(program, XXH3_64bits_digest(&state)); });
+    capture::without_throwing([&] { set_program_source(program, XXH3_64bits_digest(&state)); });
   }
   return program;
 }
@@ -67,7 +67,8 @@ class Build {
     Build* kept = notify != nullptr ? keep_for_callbacks(name, function, notify, data) : nullptr;
     Build& build = kept != nullptr ? *kept : on_stack;
     const auto [program, code] = kept != nullptr ? call(notified, kept) : call(notify, data);
-    quietly([&, built = program] { build.program_ = built != nullptr ? identify(built) : 0; });
+    capture::without_throwing(
+        [&, built = program] { build.program_ = built != nullptr ? identify(built) : 0; });
     build.failed_ = code != CL_SUCCESS;
     build.arrive(kept == nullptr || code != CL_SUCCESS);
   }
@@ -99,8 +100,13 @@ class Build {
   /// The later of the return and the callback records the build.
   void arrive(bool is_alone) {
     if ((arrivals_.fetch_add(is_alone ? 2 : 1) == 1 || is_alone) && record::is_recording()) {
-      record::write_call(define_operation(model::Kind::build, name_, function_, {}, program_),
-                         begin_, record::now(), failed_);
+      const Ticks end = record::now();
+      record::write_wait_or_build(
+          {.backend = backend,
+           .operation = define_operation(model::Kind::build, name_, function_, {}, program_),
+           .begin = begin_,
+           .end = end,
+           .flags = failed_ ? record::CallRecord::failed : std::uint16_t{0}});
     }
   }
 
@@ -108,7 +114,7 @@ class Build {
   const char* function_;
   Notify notify_;
   void* data_;
-  std::int64_t begin_ = record::now();
+  Ticks begin_ = record::now();
   record::Id program_ = 0;
   bool failed_ = false;
   std::atomic<bool> was_notified_ = false;
@@ -120,7 +126,7 @@ class Build {
 cl_int build_in_place(const char* name, const char* function, cl_program program,
                       const char* options, Notify notify, void* data, auto call) {
   record::Id id = 0;
-  quietly([&] { id = set_program_options(program, options); });
+  capture::without_throwing([&] { id = set_program_options(program, options); });
   cl_int code = CL_SUCCESS;
   Build::run(
       name, function, notify, data, [&](cl_program) { return id; },
@@ -178,7 +184,7 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id* d
 
 cl_kernel note_kernel(cl_kernel kernel, cl_program program, const char* name) {
   if (kernel != nullptr) {
-    quietly([&] { add_kernel(kernel, program, name); });
+    capture::without_throwing([&] { add_kernel(kernel, program, name); });
   }
   return kernel;
 }

@@ -17,7 +17,7 @@ Queue* create_and_note(cl_command_queue& handle, cl_device_id device,
   const bool hides_profiling = handle != nullptr;
   handle = hides_profiling ? handle : create(false);
   Queue* queue = nullptr;
-  quietly([&] {
+  capture::without_throwing([&] {
     if (handle != nullptr && (asked & CL_QUEUE_ON_DEVICE) != 0) {
       record::warn("unseen_work",
                    "The program made a queue on the device. Kernels that kernels "
@@ -109,7 +109,7 @@ cl_command_queue create_queue_with_list(CreateQueue real, cl_context context, cl
     return real(context, device, profiled ? changed.data() : properties, code);
   });
   if (queue != nullptr && queue->hides_profiling) {
-    quietly([&] {
+    capture::without_throwing([&] {
       queue->own_properties.emplace(properties,
                                     properties + (properties != nullptr ? length + 1 : 0));
     });

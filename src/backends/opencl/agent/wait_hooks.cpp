@@ -2,48 +2,61 @@
 // work are in the ring, so they survive whatever the program does next.
 #include <cstring>
 
+#include "backends/opencl/agent/dependencies.hpp"
 #include "backends/opencl/agent/poller.hpp"
-#include "record/writer.hpp"
+#include "record/calls_and_work.hpp"
 
 namespace kernlap::opencl_agent {
 namespace {
 
-/// The wait ends at `observed`, where there was a harvest: no command then ends after its wait.
-void record_wait(record::Id operation, std::int64_t begin, std::int64_t observed, cl_int code) {
-  if (begin != 0) {
-    record::write_call(operation, begin, observed != 0 ? observed : record::now(),
-                       code != CL_SUCCESS);
-  }
+Ticks begin_wait() {
+  return record::is_recording() ? record::now() : no_ticks;
 }
 
-std::int64_t begin_wait() {
-  return record::is_recording() ? record::now() : 0;
+/// A wait ends at `observed`, where there was a harvest, so that no command ends after its wait.
+record::Call describe_wait(record::Id operation, Ticks begin, Ticks observed, cl_int code) {
+  return {.backend = backend,
+          .operation = operation,
+          .begin = begin,
+          .end = observed != no_ticks ? observed : record::now(),
+          .flags = code != CL_SUCCESS ? record::CallRecord::failed : std::uint16_t{0}};
 }
 
 cl_int finish(cl_command_queue handle) {
   static const record::Id operation = define_operation(model::Kind::wait, "clFinish", "clFinish");
   Queue* queue = find_queue(handle);
-  const std::uint32_t next_sequence = queue != nullptr ? queue->pending.next_sequence() : 0;
-  const std::int64_t begin = begin_wait();
+  const CallId next_id = queue != nullptr ? queue->pending.next_id() : 0;
+  const CallId holding_point = queue != nullptr ? queue->holding_point.load() : 0;
+  // A queue that has had no command stays out of the trace, and so does its device.
+  const record::Id queue_id = queue != nullptr && next_id != queue->first_command ? queue->id : 0;
+  const Ticks begin = begin_wait();
   const cl_int code = next.clFinish(handle);
-  std::int64_t observed = 0;
+  Ticks observed = no_ticks;
   if (queue != nullptr && code == CL_SUCCESS) {
-    observed =
-        harvest_after_wait(*queue, {.occasion = Occasion::finish, .ended_before = next_sequence});
+    observed = harvest_after_wait(*queue, {.occasion = Occasion::finish, .ended_before = next_id});
   } else if (queue != nullptr) {
     observed = harvest_after_wait(*queue, {Occasion::failure});
   }
-  record_wait(operation, begin, observed, code);
+  if (begin != no_ticks) {
+    record::Call wait = describe_wait(operation, begin, observed, code);
+    wait.queue = queue_id;
+    if (holding_point != 0) [[unlikely]] {
+      wait.id = record_dependency_of_finish(holding_point, wait.end);
+    }
+    record::write_wait_or_build(wait);
+  }
   return code;
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   static const record::Id operation =
       define_operation(model::Kind::wait, "clWaitForEvents", "clWaitForEvents");
-  const std::int64_t begin = begin_wait();
+  const Ticks begin = begin_wait();
   const cl_int code = next.clWaitForEvents(count, events);
-  std::int64_t observed = 0;
-  if (code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+  Ticks observed = no_ticks;
+  const bool has_waited =
+      code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  if (has_waited) {
     const Occasion occasion = code == CL_SUCCESS ? Occasion::wait : Occasion::failure;
     // A run of events of one queue is one harvest.
     Queue* queue = count > 0 ? queue_of(events[0]) : nullptr;
@@ -60,7 +73,13 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
       queue = following;
     }
   }
-  record_wait(operation, begin, observed, code);
+  if (begin != no_ticks) {
+    record::Call wait = describe_wait(operation, begin, observed, code);
+    if (has_waited) {
+      wait.id = record_dependencies_of_wait({count, events}, wait.end);
+    }
+    record::write_wait_or_build(wait);
+  }
   return code;
 }
 
@@ -113,17 +132,6 @@ cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t room, v
   return code;
 }
 
-/// A hook for a call that does no work of its own, but may make a queue wait for other queues.
-/// `count` is the length of its wait list.
-template <auto Entry, class... Rest>
-cl_int enqueue_dependency(cl_command_queue handle, cl_uint count, const cl_event* wait_list,
-                          Rest... rest) {
-  if (Queue* queue = count != 0 ? find_queue(handle) : nullptr) {
-    queue->has_wait_lists = true;
-  }
-  return (next.*Entry)(handle, count, wait_list, rest...);
-}
-
 }  // namespace
 
 void install_wait_hooks(cl_icd_dispatch& table) {
@@ -131,11 +139,6 @@ void install_wait_hooks(cl_icd_dispatch& table) {
   table.clWaitForEvents = wait_for_events;
   table.clGetEventInfo = get_event_info;
   table.clGetEventProfilingInfo = get_profiling_info;
-  table.clEnqueueMarkerWithWaitList =
-      enqueue_dependency<&cl_icd_dispatch::clEnqueueMarkerWithWaitList>;
-  table.clEnqueueBarrierWithWaitList =
-      enqueue_dependency<&cl_icd_dispatch::clEnqueueBarrierWithWaitList>;
-  table.clEnqueueWaitForEvents = enqueue_dependency<&cl_icd_dispatch::clEnqueueWaitForEvents>;
 }
 
 }  // namespace kernlap::opencl_agent

@@ -1,11 +1,13 @@
-#include "collect/trace_file.hpp"
+#include "klap/trace_file.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 
-namespace kernlap::collect {
+#include "klap/limits.hpp"
+
+namespace kernlap::klap {
 namespace {
 
 constexpr int idle_periods = 25;
@@ -65,9 +67,9 @@ void TraceFile::on_batch(const model::Catalog& catalog, const model::Batch& batc
 
 void TraceFile::write_what_fits(const model::Catalog& catalog, const model::Batch& batch) {
   // A chunk's size is known only once it is written, so each slice fits even uncompressed.
-  constexpr std::uint64_t event_bytes = klap::max_bytes_per_event;
-  constexpr std::uint64_t site_bytes = klap::max_bytes_per_site;
-  constexpr std::uint64_t chunk_bytes = klap::max_bytes_per_batch;
+  constexpr std::uint64_t event_bytes = max_bytes_per_event;
+  constexpr std::uint64_t site_bytes = max_bytes_per_site;
+  constexpr std::uint64_t chunk_bytes = max_bytes_per_batch;
   std::size_t done = 0;
   if (!catalog_at_cap_) {
     writer_.write_catalog(catalog);
@@ -88,6 +90,26 @@ void TraceFile::write_what_fits(const model::Catalog& catalog, const model::Batc
     done += count;
   }
   count_as_dropped(batch, done);
+  write_dependencies_that_fit(catalog, batch.dependencies);
+}
+
+void TraceFile::write_dependencies_that_fit(const model::Catalog& catalog,
+                                            std::span<const model::Dependency> dependencies) {
+  while (!catalog_at_cap_ && !dependencies.empty()) {
+    const std::uint64_t room =
+        room_bytes() - std::min<std::uint64_t>(room_bytes(), max_bytes_per_batch);
+    const std::size_t count =
+        std::min<std::uint64_t>(dependencies.size(), room / max_bytes_per_dependency);
+    if (count == 0) {
+      catalog_at_cap_ = catalog;
+      break;
+    }
+    const std::span fitting = dependencies.first(count);
+    const model::Batch slice{.dependencies = {fitting.begin(), fitting.end()}};
+    writer_.on_batch(catalog, slice);
+    copy_.on_batch(catalog, slice);
+    dependencies = dependencies.subspan(count);
+  }
 }
 
 /// `first` counts as in slice_of().
@@ -133,8 +155,8 @@ void TraceFile::on_progress(const model::Catalog& catalog, const model::Progress
     last_written_->now_ns = told.now_ns;
     last_written_->cost_ns = told.cost_ns;
   }
-  const bool is_news = told != last_written_ || periods_unwritten_++ >= idle_periods;
-  if (told.ended || !last_written_ || (is_news && !catalog_at_cap_ && room_bytes() > 4096)) {
+  const bool has_changed = told != last_written_ || periods_unwritten_++ >= idle_periods;
+  if (told.ended || !last_written_ || (has_changed && !catalog_at_cap_ && room_bytes() > 4096)) {
     writer_.on_progress(known, told);
     last_written_ = told;
     periods_unwritten_ = 0;
@@ -148,4 +170,4 @@ void TraceFile::on_progress(const model::Catalog& catalog, const model::Progress
   copy_.on_progress(known, told);
 }
 
-}  // namespace kernlap::collect
+}  // namespace kernlap::klap

@@ -1,13 +1,15 @@
+// Writes a recording to a file, within a cap on its size.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "base/file.hpp"
 #include "klap/writer.hpp"
 
-namespace kernlap::collect {
+namespace kernlap::klap {
 
 /// Writes a recording to a file. It throws nothing: after a failed write the file stays as it is,
 /// and opens as incomplete.
@@ -30,12 +32,14 @@ class TraceFile final : public model::Sink {
   void write(std::string_view bytes);
   [[nodiscard]] std::uint64_t room_bytes() const;
   void write_what_fits(const model::Catalog& catalog, const model::Batch& batch);
+  void write_dependencies_that_fit(const model::Catalog& catalog,
+                                   std::span<const model::Dependency> dependencies);
   void count_as_dropped(const model::Batch& batch, std::size_t first);
 
   base::File file_;
   std::optional<std::uint64_t> max_bytes_;
   model::Sink& copy_;
-  klap::TraceWriter writer_;
+  TraceWriter writer_;
   std::uint64_t written_bytes_ = 0;
   std::string error_;
   std::optional<model::Catalog> catalog_at_cap_;
@@ -46,4 +50,4 @@ class TraceFile final : public model::Sink {
   int periods_unwritten_ = 0;
 };
 
-}  // namespace kernlap::collect
+}  // namespace kernlap::klap
