@@ -73,15 +73,15 @@ void write_env_file(const std::string& path, const base::Variables& variables) {
 }
 
 /// Returns those that still run.
-std::vector<std::string> wait_for_children(const RunOptions& options) {
+std::vector<std::string> wait_for_children(const RunOptions& options, base::Child& program) {
   using namespace std::chrono_literals;
-  std::vector<std::string> left = base::Child::wait_for_orphans(1s);
+  std::vector<std::string> left = program.wait_for_orphans(1s);
   if (options.wait_all && !left.empty()) {
     if (!options.quiet) {
       say(fmt::format("waiting for {}; Ctrl-C ends the wait",
                       left.size() == 1 ? left[0] : fmt::format("{} processes", left.size())));
     }
-    left = base::Child::wait_for_orphans(std::nullopt);
+    left = program.wait_for_orphans(std::nullopt);
   }
   return left;
 }
@@ -162,7 +162,7 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
   collect::CollectorThread thread(collector);
   const int status = child->wait();
   std::int64_t end_ns = base::monotonic_ns();
-  const std::vector<std::string> children = wait_for_children(options);
+  const std::vector<std::string> children = wait_for_children(options, *child);
   end_ns = options.wait_all ? base::monotonic_ns() : end_ns;
   try {
     thread.stop();

@@ -34,7 +34,7 @@ class TraceFile final : public model::Sink {
   void write_what_fits(const model::Catalog& catalog, const model::Batch& batch);
   void write_dependencies_that_fit(const model::Catalog& catalog,
                                    std::span<const model::Dependency> dependencies);
-  void count_as_dropped(const model::Batch& batch, std::size_t first);
+  void count_as_dropped(const model::Batch& batch, std::span<const std::size_t> events);
 
   base::File file_;
   std::optional<std::uint64_t> max_bytes_;

@@ -60,6 +60,7 @@
   X(clLinkProgram) \
   X(clReleaseCommandQueue) \
   X(clReleaseEvent) \
+  X(clReleaseMemObject) \
   X(clRetainCommandQueue) \
   X(clRetainEvent) \
   X(clSVMAlloc) \

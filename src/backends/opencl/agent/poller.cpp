@@ -123,6 +123,12 @@ Ticks harvest_after_wait(Queue& queue, const HarvestPlan& plan) {
   return observed;
 }
 
+void harvest_what_has_ended() {
+  for (Queue* queue : busy_queues()) {
+    queue->pending.harvest({Occasion::wait});
+  }
+}
+
 void harvest_every_queue(Ticks from, Ticks to) {
   const base::UndisturbedScope undisturbed;
   LayerForkWatch::catch_up();
