@@ -24,6 +24,9 @@ endfunction()
 # What the tests of whole programs need.
 add_custom_target(end_to_end)
 add_dependencies(end_to_end kernlap_cli)
+if(TARGET kernlap_for_tests)
+  add_dependencies(end_to_end kernlap_for_tests)
+endif()
 
 set(folders base model klap import collect analyze report library)
 if(KERNLAP_LINUX)

@@ -1,3 +1,4 @@
+// The exception through which the library reports a failure.
 #pragma once
 
 #include <stdexcept>

@@ -1,3 +1,4 @@
+// Records zones and kernels from inside a program, without `kernlap run`.
 #pragma once
 
 #include "kernlap/detail/standard.hpp"

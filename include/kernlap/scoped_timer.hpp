@@ -1,3 +1,4 @@
+// Times a scope on the host, and reports the time when the scope ends.
 #pragma once
 
 #include "kernlap/detail/standard.hpp"

@@ -1,3 +1,4 @@
+// Times the stages of work that repeats, and keeps statistics of each stage.
 #pragma once
 
 #include "kernlap/detail/standard.hpp"

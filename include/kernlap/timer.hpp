@@ -1,3 +1,4 @@
+// Timers measure the work between a start and a stop, on the CPU or on any device.
 #pragma once
 
 #include "kernlap/marker.hpp"

@@ -1,3 +1,4 @@
+// Holds a user's callback so that threads can safely replace it and call it.
 #pragma once
 
 #include <memory>

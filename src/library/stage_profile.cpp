@@ -155,8 +155,10 @@ StageStatus StageProfile::start() const {
     const auto [place, is_new] = state_->open.try_emplace(this_thread_number());
     const bool was_fresh = place->second.times.empty();
     place->second = {{}, base::monotonic_ns(), library::trace_tick()};
-    return is_new ? StageStatus::ok
-                  : (was_fresh ? StageStatus::second_start : StageStatus::start_too_early);
+    if (is_new) {
+      return StageStatus::ok;
+    }
+    return was_fresh ? StageStatus::second_start : StageStatus::start_too_early;
   };
   const StageStatus status = attempt();
   if (status != StageStatus::ok) {

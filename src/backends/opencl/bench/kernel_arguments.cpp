@@ -168,10 +168,9 @@ struct ArgumentSetter {
     cl_mem buffer = nullptr;
     if (!is_local) {
       // Integers may be indices, so they start as zeros.
-      std::vector<std::byte> content =
-          buffer_content(type, count,
-                         colon != std::string::npos ? given.substr(colon + 1)
-                                                    : (type.is_real ? "random" : "zero"));
+      const char* usual_fill = type.is_real ? "random" : "zero";
+      std::vector<std::byte> content = buffer_content(
+          type, count, colon != std::string::npos ? given.substr(colon + 1) : usual_fill);
       made.push_back(
           opencl_make("allocating " + parameter.name, api.clCreateBuffer, api.clReleaseMemObject,
                       context, cl_mem_flags{CL_MEM_COPY_HOST_PTR}, content.size(), content.data()));
