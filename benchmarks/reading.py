@@ -1,9 +1,11 @@
 """How fast traces are read, and in how much memory. Readers have one thread, so CPU time counts."""
 
 import os
+import resource
+import subprocess
 from pathlib import Path
 
-from tools import BIN, KERNLAP, execute, show
+from tools import BIN, KERNLAP, execute, in_turns, show
 
 SIZES = [int(word) for word in os.environ.get("KERNLAP_MILLIONS", "1 10 100").split()]
 
@@ -30,6 +32,27 @@ def outputs() -> None:
             )
             show(f"{millions} million events, {name}: MiB", done.peak_mib, most=256)
         Path("t.db").unlink()
+
+
+def window() -> None:
+    execute(BIN / "make_trace", "t.klap", 20 * 10**6, 10)
+    wall_ns = execute(KERNLAP, "report", "t.klap", "--format", "json").json["time"]["wall_ns"]
+    one_percent = ["--from", f"{wall_ns // 2}ns", "--to", f"{wall_ns // 2 + wall_ns // 100}ns"]
+
+    def cpu_seconds(*options: str) -> float:
+        # `time` counts hundredths of a second, which is about all that the window takes.
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run([KERNLAP, "report", "t.klap", *options], check=True, capture_output=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    seconds = in_turns(3, {"whole": cpu_seconds, "window": lambda: cpu_seconds(*one_percent)})
+    show("20 million launches: seconds for the whole", seconds["whole"])
+    show(
+        "20 million launches: a window of 1% over the whole",
+        seconds["window"] / seconds["whole"],
+        most=0.1,
+    )
 
 
 def page() -> None:

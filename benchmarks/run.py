@@ -27,6 +27,7 @@ USUAL = [
     capture.cuda,
     reading.outputs,
     reading.page,
+    reading.window,
     scaling.tenfold,
     verdicts.harness,
     verdicts.findings,

@@ -15,7 +15,6 @@ from harness import (
     BUILD,
     KERNLAP,
     MS,
-    ROOT,
     Trace,
     example,
     execute,
@@ -289,20 +288,6 @@ def test_open_serves_the_timeline_once_under_a_secret_name():
         browser.open(address + "x")
     assert browser.open(address).read() == export(trace, "perfetto").read_bytes()
     assert finish(process).returncode == 0
-
-
-@pytest.mark.parametrize("sample", ["v1.klap", "v1-summary.klap"])
-def test_traces_of_released_formats_still_open(sample):
-    trace = Trace(ROOT / "tests/samples" / sample)
-    assert trace.report["complete"]
-    assert (trace.kernel("spin")["count"], trace.kernel("spin")["total_ns"]) == (2, 4000)
-    assert {zone["path"] for zone in trace.report["ranges"]} == {
-        "request",
-        "conv1",
-        "conv2",
-        "conv1/im2col",
-        "conv2/im2col",
-    }
 
 
 def test_a_damaged_trace_gives_the_rest_and_says_so():

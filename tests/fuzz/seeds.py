@@ -9,16 +9,18 @@ corpus = Path(sys.argv[1])
 for name in ("trace", "ring"):
     (corpus / name).mkdir(parents=True, exist_ok=True)
 
-for sample in (Path(__file__).parents[1] / "samples").glob("*.klap"):
+for sample in (Path(__file__).parents[1] / "samples").rglob("*.klap"):
     data = sample.read_bytes()
-    (corpus / "trace" / sample.name).write_bytes(data)
-    unpacked, at = b"", 12
+    seed_name = f"{sample.parent.name}-{sample.stem}"
+    (corpus / "trace" / f"{seed_name}.klap").write_bytes(data)
+    # The recipe that fuzz_trace.cpp describes begins with the lowest byte of the version.
+    unpacked, at = data[8:9], 12
     while at < len(data):
         kind, _, size = struct.unpack_from("<III", data, at + 4)
         payload = subprocess.check_output(["zstd", "-dc"], input=data[at + 32 : at + 32 + size])
         unpacked += struct.pack("<BH", kind, len(payload)) + payload
         at += 32 + size
-    (corpus / "trace" / sample.stem).write_bytes(unpacked)
+    (corpus / "trace" / seed_name).write_bytes(unpacked)
 
 
 def record(kind, detail, number, *words):

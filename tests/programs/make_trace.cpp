@@ -5,7 +5,7 @@
 //   queues=N  processes=N  sizes=N  programs=N (each is built once; none unless given)
 // `device=N` tells the trace's device from that of other traces, and `marks=N` adds N instants
 // whose values are 0.5, 1.5 and so on. With `templates=1`, all kernels are instances of one
-// template.
+// template. `extras=1` adds a host sample with a stack and attributes, and a wait for launch 0.
 #include <fstream>
 #include <map>
 #include <string>
@@ -61,12 +61,27 @@ std::vector<model::Id> add_kernel_names(model::Builder& builder, std::int64_t co
   return names;
 }
 
+void add_extras(model::Builder& builder, const model::Site& queue) {
+  model::Site sample = builder.span_site(model::Kind::host_sample, "sample", queue.thread);
+  sample.stack = builder.stack(0, {.function = builder.name("main"), .line = 42});
+  sample.attributes = builder.attributes({{"shape", "8x8"}});
+  builder.add_span(sample, 0, 0);
+  constexpr model::CallId wait_id = model::CallId{1} << 40;
+  builder.add_span(builder.span_site(model::Kind::wait, "clWaitForEvents", queue.thread),
+                   {.begin_ns = 400, .end_ns = 1600, .id = wait_id});
+  builder.add_dependency({.kind = model::DependencyKind::host_wait,
+                          .backend = queue.backend,
+                          .process = builder.catalog().threads[queue.thread].process,
+                          .waiter = wait_id,
+                          .awaited = 1});
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
   std::vector<std::string> words;
-  Settings settings{{"queues", 1}, {"processes", 1}, {"sizes", 1},    {"programs", 0},
-                    {"device", 0}, {"marks", 0},     {"templates", 0}};
+  Settings settings{{"queues", 1}, {"processes", 1}, {"sizes", 1},     {"programs", 0},
+                    {"device", 0}, {"marks", 0},     {"templates", 0}, {"extras", 0}};
   for (const std::string& word : std::vector<std::string>(arguments + 1, arguments + count)) {
     if (const std::size_t equals = word.find('='); !words.empty() && equals != std::string::npos) {
       settings.at(word.substr(0, equals)) = std::stoll(word.substr(equals + 1));
@@ -114,6 +129,9 @@ int main(int count, char** arguments) {
                                .end_ns = end_ns,
                                .id = static_cast<model::CallId>(launch) + 1});
     now_ns = end_ns;
+  }
+  if (settings["extras"] != 0) {
+    add_extras(builder, queues.front());
   }
   builder.finish({.now_ns = now_ns, .exit_status = 0});
 }
