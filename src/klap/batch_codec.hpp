@@ -8,6 +8,7 @@
 #include "klap/column.hpp"
 #include "klap/omissions.hpp"
 #include "model/event.hpp"
+#include "model/extent.hpp"
 
 namespace kernlap::klap {
 
@@ -16,6 +17,8 @@ class BatchCodec {
  public:
   /// The result is valid until the next call.
   const ColumnWriter& encode(const model::Batch& batch);
+  /// Of the batch that was last encoded. Finding it on the way saves a second pass over the events.
+  [[nodiscard]] const model::Extent& extent() const { return extent_; }
 
   /// Throws Malformed unless the events keep the promises of event.hpp. The ids in sites are not
   /// checked, and sites and dependencies may be of kinds that this release does not know.
@@ -26,6 +29,7 @@ class BatchCodec {
  private:
   ColumnWriter writer_;
   std::vector<std::uint64_t> cells_;
+  model::Extent extent_;
 };
 
 }  // namespace kernlap::klap

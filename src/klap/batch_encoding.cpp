@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <bit>
 
 #include "klap/batch_codec.hpp"
 #include "klap/batch_layout.hpp"
+#include "model/kinds.hpp"
 
 namespace kernlap::klap {
 namespace {
@@ -47,11 +49,11 @@ std::uint64_t choose_references(const std::vector<model::Command>& commands) {
          (start_gain > 0 ? start_follows_previous : 0);
 }
 
-void encode_commands(const std::vector<model::Command>& commands, std::vector<std::uint64_t>& cells,
-                     ColumnWriter& writer) {
+model::Extent encode_commands(const std::vector<model::Command>& commands,
+                              std::vector<std::uint64_t>& cells, ColumnWriter& writer) {
   namespace column = command_column;
   if (commands.empty()) {
-    return;
+    return {};
   }
   const std::uint64_t references = choose_references(commands);
   const bool submit_follows = (references & submit_follows_previous) != 0;
@@ -66,8 +68,10 @@ void encode_commands(const std::vector<model::Command>& commands, std::vector<st
   writer.put_number(batch_tag::command_base_id, last_id);
 
   const Grid grid(cells, column::count, commands.size());
+  model::Extent extent;
   std::size_t row = 0;
   for (const model::Command command : commands) {
+    extent.add(command);
     grid[column::site_and_status][row] = site_and_status_of(command);
     grid[column::call_begin][row] = delta(command.call_begin_ns, last_call_ns);
     grid[column::call_end][row] = delta(command.call_end_ns, command.call_begin_ns);
@@ -84,21 +88,24 @@ void encode_commands(const std::vector<model::Command>& commands, std::vector<st
     ++row;
   }
   put_columns(grid, batch_tag::command_columns, column::count, writer);
+  return extent;
 }
 
-void encode_spans(const std::vector<model::Span>& spans, std::vector<std::uint64_t>& cells,
-                  ColumnWriter& writer) {
+model::Extent encode_spans(const std::vector<model::Span>& spans, std::vector<std::uint64_t>& cells,
+                           ColumnWriter& writer) {
   namespace column = span_column;
   if (spans.empty()) {
-    return;
+    return {};
   }
   std::int64_t last_end_ns = spans.front().begin_ns;
   writer.put_number(batch_tag::span_base_ns, protozero::encode_zigzag64(last_end_ns));
 
   const Grid grid(cells, column::count, spans.size());
   std::uint64_t values_and_ids = 0;
+  model::Extent extent;
   std::size_t row = 0;
   for (const model::Span span : spans) {
+    extent.add(span);
     grid[column::site_and_status][row] = site_and_status_of(span);
     grid[column::begin][row] = delta(span.begin_ns, last_end_ns);
     grid[column::end][row] = delta(span.end_ns, span.begin_ns);
@@ -109,7 +116,7 @@ void encode_spans(const std::vector<model::Span>& spans, std::vector<std::uint64
   // Zones have neither a value nor an id, and they are the spans that come fastest.
   if (values_and_ids == 0) {
     put_columns(grid, batch_tag::span_columns, column::value, writer);
-    return;
+    return extent;
   }
   for (row = 0; row < spans.size(); ++row) {
     grid[column::value][row] = std::bit_cast<std::uint64_t>(spans[row].value);
@@ -117,6 +124,7 @@ void encode_spans(const std::vector<model::Span>& spans, std::vector<std::uint64
     grid[column::id][row] = spans[row].id;
   }
   put_columns(grid, batch_tag::span_columns, column::count, writer);
+  return extent;
 }
 
 void encode_dependencies(const std::vector<model::Dependency>& dependencies,
@@ -146,8 +154,9 @@ const ColumnWriter& BatchCodec::encode(const model::Batch& batch) {
   writer_.put_number(batch_tag::span_count, batch.spans.size());
   writer_.put_number(batch_tag::dependency_count, batch.dependencies.size());
   encode_sites(batch.sites, cells_, writer_);
-  encode_commands(batch.commands, cells_, writer_);
-  encode_spans(batch.spans, cells_, writer_);
+  extent_ = encode_commands(batch.commands, cells_, writer_);
+  extent_.merge(encode_spans(batch.spans, cells_, writer_));
+  extent_.marks_omissions = std::ranges::any_of(batch.sites, model::marks_an_omission);
   encode_dependencies(batch.dependencies, cells_, writer_);
   return writer_;
 }

@@ -1,6 +1,7 @@
 #include "klap/column.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <protozero/types.hpp>
 #include <protozero/varint.hpp>
@@ -28,6 +29,46 @@ bool deserves_a_block(std::string_view plane) {
     changes += plane[at] != plane[at - 1] ? 1 : 0;
   }
   return changes > 2;
+}
+
+/// Returns the bits in which any two of the values differ.
+std::uint64_t varying_bits_of(std::span<const std::uint64_t> values) {
+  // Two chains of work run side by side, where one would wait for its own last step.
+  const std::uint64_t first = values.front();
+  const std::size_t half = values.size() / 2;
+  std::uint64_t in_front = 0;
+  std::uint64_t in_back = values.back() ^ first;
+  for (std::size_t row = 0; row < half; ++row) {
+    in_front |= values[row] ^ first;
+    in_back |= values[half + row] ^ first;
+  }
+  return in_front | in_back;
+}
+
+/// Writes the planes that the mask names, one after the other. Narrowing 64-bit numbers is the
+/// costly step, so it is done once for two planes, in pieces that stay in the fastest cache.
+void split_into_planes(std::span<const std::uint64_t> values, unsigned plane_mask, char* planes) {
+  constexpr std::size_t piece_rows = 512;
+  const std::size_t rows = values.size();
+  std::array<std::uint16_t, piece_rows> pairs{};
+  while (plane_mask != 0) {
+    const int byte = std::countr_zero(plane_mask);
+    const bool has_next_plane = (plane_mask >> (byte + 1) & 1) != 0;
+    for (std::size_t first = 0; first < rows; first += piece_rows) {
+      const std::size_t count = std::min(piece_rows, rows - first);
+      for (std::size_t row = 0; row < count; ++row) {
+        pairs[row] = static_cast<std::uint16_t>(values[first + row] >> (8 * byte));
+      }
+      for (std::size_t row = 0; row < count; ++row) {
+        planes[first + row] = static_cast<char>(pairs[row]);
+      }
+      for (std::size_t row = 0; has_next_plane && row < count; ++row) {
+        planes[rows + first + row] = static_cast<char>(pairs[row] >> 8);
+      }
+    }
+    planes += has_next_plane ? 2 * rows : rows;
+    plane_mask &= ~(0b11U << byte);
+  }
 }
 
 }  // namespace
@@ -76,10 +117,7 @@ void ColumnWriter::put_column(std::uint32_t tag, std::span<const std::uint64_t> 
     return;
   }
   const std::uint64_t first = values.front();
-  std::uint64_t varying_bits = 0;
-  for (const std::uint64_t value : values) {
-    varying_bits |= value ^ first;
-  }
+  const std::uint64_t varying_bits = varying_bits_of(values);
   if (varying_bits == 0) {
     put_constant_column(tag, first);
     return;
@@ -93,16 +131,12 @@ void ColumnWriter::put_column(std::uint32_t tag, std::span<const std::uint64_t> 
     }
   }
   const std::size_t rows = values.size();
-  const std::uint64_t* source = values.data();
   begin_column(tag, plane_mask, shared_bits, rows);
-  for (unsigned left = plane_mask; left != 0; left &= left - 1) {
-    const int shift = 8 * std::countr_zero(left);
-    char* plane = extend(rows);
-    for (std::size_t row = 0; row < rows; ++row) {
-      plane[row] = static_cast<char>(source[row] >> shift);
-    }
-    if (deserves_a_block({plane, rows})) {
-      breaks_.push_back(size_ - rows);
+  const std::size_t planes_begin = size_;
+  split_into_planes(values, plane_mask, extend(std::popcount(plane_mask) * rows));
+  for (std::size_t at = planes_begin; at < size_; at += rows) {
+    if (deserves_a_block({&bytes_[at], rows})) {
+      breaks_.push_back(at);
     }
   }
 }

@@ -11,11 +11,11 @@ TraceWriter::TraceWriter(Output output) : output_(std::move(output)) {}
 
 void TraceWriter::on_batch(const model::Catalog& catalog, const model::Batch& batch) {
   append_catalog_changes(catalog);
+  const ColumnWriter& columns = batch_codec_.encode(batch);
   // Dependencies have no times. A batch of nothing else gets no extent, so every window reads it.
   if (batch.size() != 0) {
-    chunks_.append(unsent_, ChunkType::extent, encode_extent(model::extent_of(batch)));
+    chunks_.append(unsent_, ChunkType::extent, encode_extent(batch_codec_.extent()));
   }
-  const ColumnWriter& columns = batch_codec_.encode(batch);
   chunks_.append(unsent_, ChunkType::batch, columns.bytes(), columns.breaks());
   send();
 }

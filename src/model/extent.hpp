@@ -2,6 +2,7 @@
 // pass over the batches outside a window and still tell how the run ended.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "model/event.hpp"
@@ -31,11 +32,27 @@ struct Extent {
   [[nodiscard]] bool touches(const Window& window) const {
     return first_ns < window.to_ns && last_ns >= window.from_ns;
   }
+  void add(const Command& command) {
+    if (command.status == Status::timed) [[likely]] {
+      first_ns = std::min(first_ns, command.start_ns);
+      last_command_end_ns = std::max(last_command_end_ns, command.end_ns);
+      last_ns = std::max(last_ns, command.end_ns);
+    } else {
+      first_ns = std::min(first_ns, command.call_begin_ns);
+      last_ns = std::max(last_ns, command.call_begin_ns);
+    }
+  }
+  void add(const Span& span) {
+    first_ns = std::min(first_ns, span.begin_ns);
+    if (span.status == Status::unfinished) [[unlikely]] {
+      last_ns = std::max(last_ns, span.begin_ns);
+    } else {
+      last_ns = std::max(last_ns, span.end_ns);
+    }
+  }
   void merge(const Extent& other);
 
   bool operator==(const Extent&) const = default;
 };
-
-Extent extent_of(const Batch& batch);
 
 }  // namespace kernlap::model

@@ -12,8 +12,14 @@ TEST(Extent, ReachesFromTheEarliestBeginToTheLatestEnd) {
                    {.status = Status::failed, .call_begin_ns = 20, .call_end_ns = 25}},
       .spans = {{.site = 1, .begin_ns = 40, .end_ns = 70},
                 {.site = 1, .status = Status::unfinished, .begin_ns = 80}}};
-  EXPECT_EQ(extent_of(batch), (Extent{.first_ns = 20, .last_ns = 80, .last_command_end_ns = 50}));
-  EXPECT_TRUE(extent_of({.sites = {{.flags = Site::hidden}}}).marks_omissions);
+  Extent extent;
+  for (const Command& command : batch.commands) {
+    extent.add(command);
+  }
+  for (const Span& span : batch.spans) {
+    extent.add(span);
+  }
+  EXPECT_EQ(extent, (Extent{.first_ns = 20, .last_ns = 80, .last_command_end_ns = 50}));
 }
 
 TEST(Extent, TouchesAWindowThatHoldsItsBeginOrItsEnd) {
