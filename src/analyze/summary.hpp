@@ -1,4 +1,4 @@
-// The one model behind every report.
+// The summary of one or more runs, from which every report is made.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analyze/totals/event_totals.hpp"
-#include "analyze/totals/totals_accumulator.hpp"
+#include "analyze/totals/totals_key.hpp"
 #include "model/catalog.hpp"
 #include "model/progress.hpp"
 
@@ -172,14 +172,5 @@ struct TraceSummary {
     return zone.parent ? path_of(zones[*zone.parent]) + '/' + zone.name : zone.name;
   }
 };
-
-/// Of one run's launches, as the trend of several runs would hide a slowdown in one of them.
-std::optional<Slowdown> find_slowdown(const EventTotals& totals);
-/// At most five, by the time at stake.
-std::vector<Finding> find_faults(const TraceSummary& summary);
-/// Adds the warnings that follow from the counts.
-void add_warnings(TraceSummary& summary);
-/// Whether a warning tells of launches that may be in no count at all.
-bool may_have_missed_launches(const TraceSummary& summary);
 
 }  // namespace kernlap::analyze

@@ -1,10 +1,12 @@
+#include "analyze/warnings.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <set>
+#include <span>
 
-#include "analyze/summary.hpp"
 #include "base/text/units.hpp"
 
 namespace kernlap::analyze {
@@ -20,19 +22,23 @@ std::uint64_t sum_over_commands(const TraceSummary& summary, std::uint64_t Event
   return sum;
 }
 
-/// Whether a warning of this code says why kernels could not be recorded.
-bool explains_missing_kernels(const model::Notice& warning) {
-  constexpr std::array<std::string_view, 8> codes{"no_cupti",
-                                                  "no_cuda_driver",
-                                                  "no_cuda_agent",
-                                                  "hip_not_captured",
-                                                  "opencl_started_early",
-                                                  "cuda_started_early",
-                                                  "session_out_of_reach",
-                                                  "mapping_failed"};
-  // An untested version of CUPTI is used all the same.
-  return std::ranges::count(codes, warning.code) != 0 ||
-         (warning.code.starts_with("cupti_") && warning.code != "cupti_untested");
+/// The codes of warnings which say why kernels could not be recorded.
+constexpr auto causes_of_missing_kernels = std::to_array<std::string_view>(
+    {"cuda_started_early", "cupti_busy", "cupti_error", "cupti_failed", "cupti_stopped",
+     "cupti_taken", "cupti_version", "hip_not_captured", "mapping_failed", "no_cuda_agent",
+     "no_cuda_driver", "no_cupti", "opencl_started_early", "session_out_of_reach"});
+/// The codes of warnings which say that recorded events are lost.
+constexpr auto signs_of_lost_events =
+    std::to_array<std::string_view>({"cuda_records_dropped", "damaged"});
+/// The codes of other warnings which say that some launches may not have been seen.
+constexpr auto signs_of_unseen_launches = std::to_array<std::string_view>(
+    {"children_running", "incomplete", "other_tool", "ring_damaged", "unseen_work"});
+
+/// The first warning that has one of these codes, or null.
+const model::Notice* find_warning(const TraceSummary& summary,
+                                  std::span<const std::string_view> codes) {
+  const auto found = std::ranges::find_first_of(summary.warnings, codes, {}, &model::Notice::code);
+  return found != summary.warnings.end() ? &*found : nullptr;
 }
 
 std::string why_no_kernels(const TraceSummary& summary) {
@@ -40,8 +46,7 @@ std::string why_no_kernels(const TraceSummary& summary) {
     return fmt::format("No kernel is shown: a filter hides {}.",
                        base::counted(summary.hidden_launches, "launch", "launches"));
   }
-  if (const auto cause = std::ranges::find_if(summary.warnings, explains_missing_kernels);
-      cause != summary.warnings.end()) {
+  if (const model::Notice* cause = find_warning(summary, causes_of_missing_kernels)) {
     return fmt::format("No kernel launch was recorded. The warning {} says why.", cause->code);
   }
   if (summary.partial || summary.split.unrecorded_ns != 0) {
@@ -56,8 +61,8 @@ std::string why_no_kernels(const TraceSummary& summary) {
            "ended early.";
   }
   return "No kernel was launched. Likely causes: the program found no device or driver and fell "
-         "back to the "
-         "CPU; it uses an API that kernlap does not capture (HIP, Vulkan, Level Zero); it is "
+         "back to the CPU; it uses an API that kernlap does not capture (HIP, Vulkan, Level Zero); "
+         "it is "
          "statically linked or setuid; or the work ran in a container or with a cleared "
          "environment (see --env-file). `kernlap doctor` shows what works here.";
 }
@@ -65,12 +70,14 @@ std::string why_no_kernels(const TraceSummary& summary) {
 }  // namespace
 
 bool may_have_missed_launches(const TraceSummary& summary) {
-  constexpr std::array<std::string_view, 7> codes{
-      "unseen_work", "ring_damaged",        "damaged", "incomplete", "children_running",
-      "other_tool",  "cuda_records_dropped"};
-  return std::ranges::any_of(summary.warnings, [&](const model::Notice& warning) {
-    return explains_missing_kernels(warning) || std::ranges::count(codes, warning.code) != 0;
-  });
+  return find_warning(summary, causes_of_missing_kernels) != nullptr ||
+         find_warning(summary, signs_of_lost_events) != nullptr ||
+         find_warning(summary, signs_of_unseen_launches) != nullptr;
+}
+
+bool has_lost_events(const TraceSummary& summary) {
+  return summary.launches.dropped + summary.dropped_others != 0 ||
+         find_warning(summary, signs_of_lost_events) != nullptr;
 }
 
 void add_warnings(TraceSummary& summary) {

@@ -8,6 +8,7 @@
 #include <set>
 #include <span>
 
+#include "analyze/warnings.hpp"
 #include "base/text/escaping.hpp"
 #include "base/text/units.hpp"
 #include "report/row_labels.hpp"

@@ -44,6 +44,7 @@ void IntervalUnion::spread(std::int64_t start_ns, std::int64_t end_ns, bool is_l
 
 void IntervalUnion::add_late(std::int64_t start_ns, std::int64_t end_ns) {
   if (start_ns < until_ns_) {
+    is_exact_ = false;
     spread(start_ns, std::min(end_ns, until_ns_), true);
   }
   add(start_ns, end_ns);

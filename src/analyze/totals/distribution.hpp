@@ -1,3 +1,4 @@
+// Keeps the statistics of many durations in constant space.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// What is kept of many events of one sort, in bounded space.
+// The sums that are kept of a run's events, in bounded space.
 #pragma once
 
 #include <array>
@@ -38,13 +38,15 @@ struct TrendSlice {
   std::int64_t least_ns = std::numeric_limits<std::int64_t>::max();
 };
 
+/// The sums of all events with one TotalsKey.
 struct EventTotals {
   static constexpr std::size_t max_sizes = 16;
   static constexpr std::size_t max_trend_slices = 32;
-  /// A flag of `site`, which no event has: the tally stands for all the rows past a limit.
+  /// A flag of `site`, which no event has: these totals stand for all the rows past a limit.
   static constexpr std::uint32_t overflow = std::uint32_t{1} << 31;
 
-  model::Site site;  ///< the fields that its events share; the rest are 0
+  model::Site site;       ///< the fields that its events share; the rest are 0
+  model::Id process = 0;  ///< set only under Grouping::process, and not stored
   Distribution duration;
   std::uint64_t unfinished = 0;
   std::uint64_t failed = 0;  ///< ended in an error
@@ -72,7 +74,7 @@ struct EventTotals {
   /// Whether an earlier launch may lie in a part of the run that is not shown. It is not stored.
   bool may_miss_first = false;
 
-  /// Of zones: how much of Activity::host_late_ns lies inside them.
+  /// Of zones: how much of TimelineTotals::host_late_ns lies inside them.
   std::int64_t host_late_ns = 0;
 
   // Of counters.
@@ -85,6 +87,9 @@ struct EventTotals {
   [[nodiscard]] std::uint64_t count() const {
     return duration.count + unfinished + failed + suspect;
   }
+
+  /// The host's calls that enqueued the commands.
+  [[nodiscard]] const StageTotals& enqueue_stage() const { return stages.front(); }
 
   /// Whether it only accounts for time, and belongs in no row.
   [[nodiscard]] bool is_hidden() const {
@@ -117,9 +122,12 @@ struct Usage {
   void merge(const Usage& other);
 };
 
+/// A part of the time axis.
 struct Stretch {
   std::int64_t begin_ns = 0;
   std::int64_t end_ns = 0;
+
+  [[nodiscard]] std::int64_t length_ns() const { return end_ns - begin_ns; }
 };
 
 /// What follows from the order of events in time. Hidden work is in these figures, and whatever ran

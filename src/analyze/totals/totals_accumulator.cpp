@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "model/kinds.hpp"
+
 namespace kernlap::analyze {
 namespace {
 
@@ -9,167 +11,165 @@ using model::Kind;
 using model::missing;
 using model::Status;
 
-void count_untimed(EventTotals& tally, Status status) {
-  ++(status == Status::unfinished ? tally.unfinished
-                                  : (status == Status::failed ? tally.failed : tally.suspect));
+bool has_flag(const model::Site& site, std::uint32_t flag) {
+  return (site.flags & flag) != 0;
+}
+
+void count_untimed(EventTotals& totals, Status status) {
+  if (status == Status::unfinished) {
+    ++totals.unfinished;
+  } else if (status == Status::failed) {
+    ++totals.failed;
+  } else {
+    ++totals.suspect;
+  }
 }
 
 void add_stage(StageTotals& stage, std::int64_t from_ns, std::int64_t to_ns) {
   if (from_ns != missing && to_ns >= from_ns) [[likely]] {
     ++stage.count;
-    add_to(stage.total_ns, stage.last_ns = to_ns - from_ns);
+    stage.last_ns = to_ns - from_ns;
+    add_to(stage.total_ns, stage.last_ns);
   } else {
     stage.last_ns = missing;
   }
 }
 
-/// Without a stamp for the submission, as on CUDA, the delay is counted from the host's call.
-void add_delay_stages(EventTotals& tally, const model::Command& command) {
+[[gnu::always_inline]] inline void add_stages(EventTotals& totals, const model::Command& command) {
+  auto& [enqueue, queued, submitted, running] = totals.stages;
+  add_stage(enqueue, command.call_begin_ns, command.call_end_ns);
   if (command.submit_ns != missing) {
-    add_stage(tally.stages[1], command.queued_ns, command.submit_ns);
+    add_stage(queued, command.queued_ns, command.submit_ns);
+  } else if (command.queued_ns != missing) {
+    add_stage(queued, command.queued_ns, command.start_ns);
   } else {
-    // A command may start before its call has returned, and then has no delay.
-    const std::int64_t from_ns = command.queued_ns != missing
-                                     ? command.queued_ns
-                                     : std::min(command.call_end_ns, command.start_ns);
-    add_stage(tally.stages[1], from_ns, command.start_ns);
+    // Where the driver has neither stamp, the delay is counted from the host's call. A command may
+    // start before its call has returned, and then has no delay.
+    add_stage(queued, std::min(command.call_end_ns, command.start_ns), command.start_ns);
   }
-  add_stage(tally.stages[2], command.submit_ns, command.start_ns);
+  add_stage(submitted, command.submit_ns, command.start_ns);
+  add_stage(running, command.start_ns, command.end_ns);
+}
+
+[[gnu::always_inline]] inline void add_to_trend(EventTotals& totals, std::int64_t start_ns,
+                                                std::int64_t ns) {
+  if (totals.trend.empty() || totals.trend.back().count >= totals.trend_step) [[unlikely]] {
+    totals.extend_trend(start_ns);
+  }
+  TrendSlice& slice = totals.trend.back();
+  ++slice.count;
+  add_to(slice.total_ns, ns);
+  slice.least_ns = std::min(slice.least_ns, ns);
+}
+
+void add_counter_sample(EventTotals& totals, const model::Span& sample) {
+  if (!std::isfinite(sample.value)) {
+    return;
+  }
+  totals.least_value = std::min(totals.least_value, sample.value);
+  totals.most_value = std::max(totals.most_value, sample.value);
+  // Threads hand in their samples in any order.
+  if (sample.begin_ns >= totals.last_value_ns) {
+    totals.last_value = sample.value;
+    totals.last_value_ns = sample.begin_ns;
+  }
 }
 
 /// Whether the host's call for each command of this site was a wait.
 bool call_is_wait(const model::Site& site) {
-  using model::Site;
-  return (site.flags & (Site::blocking | Site::refused | Site::shares_call)) == Site::blocking;
+  return has_flag(site, model::Site::blocking) && !has_flag(site, model::Site::refused) &&
+         !has_flag(site, model::Site::shares_call);
 }
-
-/// Shorter zones and waits are too many to put in order.
-constexpr std::int64_t notable_span_ns = 100'000;
 
 }  // namespace
 
-std::uint32_t TotalsAccumulator::place_of(const model::Site& key) {
-  const auto [place, is_new] = places_.try_emplace(key, totals_.by_key.size());
+std::uint32_t TotalsAccumulator::totals_index_of(const model::Catalog& catalog,
+                                                 const model::Site& site) {
+  TotalsKey key = totals_key_of(catalog, site, grouping_);
+  const bool is_keyed_by_size = grouping_ == Grouping::size &&
+                                model::is_device_command(site.kind) &&
+                                !has_flag(site, model::Site::hidden);
+  if (is_keyed_by_size && !indices_.contains(key)) {
+    if (size_rows_ < max_size_rows) {
+      ++size_rows_;
+    } else {
+      key = totals_key_of(catalog, site, Grouping::none);
+      key.site.flags |= EventTotals::overflow;
+    }
+  }
+  const auto [entry, is_new] = indices_.try_emplace(key, run_.by_key.size());
   if (is_new) {
-    totals_.by_key.push_back({.site = key});
+    run_.by_key.push_back({.site = key.site, .process = key.process});
   }
-  return place->second;
+  return entry->second;
 }
 
-model::Site TotalsAccumulator::with_sizes(model::Site key, const model::Site& site) {
-  model::Site sized = key;
-  sized.dimensions = site.dimensions;
-  sized.global = site.global;
-  sized.local = site.local;
-  sized.bytes = site.bytes;
-  if (places_.contains(sized)) {
-    return sized;
+TotalsAccumulator::SiteSums TotalsAccumulator::start_sums(const model::Catalog& catalog,
+                                                          const model::Site& site) {
+  SiteSums sums{.totals_index = totals_index_of(catalog, site)};
+  if (call_is_wait(site)) {
+    sums.wait_index = totals_index_of(catalog, {.kind = Kind::wait,
+                                                .backend = site.backend,
+                                                .flags = site.flags & model::Site::hidden,
+                                                .name = site.call != 0 ? site.call : site.name});
   }
-  if (size_rows_ < max_size_rows) {
-    ++size_rows_;
-    return sized;
-  }
-  key.flags |= EventTotals::overflow;
-  return key;
+  return sums;
 }
 
-std::uint32_t TotalsAccumulator::tally_of(const model::Catalog& catalog, const model::Site& site) {
-  if ((site.flags & model::Site::hidden) != 0) {
-    return place_of({.kind = site.kind, .flags = model::Site::hidden, .device = site.device});
+void TotalsAccumulator::add_blocked_call(std::uint32_t wait_index, const model::Command& command) {
+  if (command.call_begin_ns == missing || command.call_end_ns < command.call_begin_ns) {
+    return;
   }
-  model::Site key{.kind = site.kind,
-                  .backend = site.backend,
-                  .direction = site.direction,
-                  .flags = site.flags & (model::Site::unnested | model::Site::mapping),
-                  .name = site.name,
-                  .device = site.device,
-                  .zone = site.kind == Kind::range ? site.zone : 0,
-                  .program = site.program};
-  if (site.kind == Kind::kernel || site.kind == Kind::transfer) {
-    if (grouping_ == Grouping::queue) {
-      key.queue = site.queue;
-    } else if (grouping_ == Grouping::process) {
-      // The key has no field for a process, and no use for the call's.
-      key.call = site.thread != 0 ? catalog.threads[site.thread].process
-                                  : catalog.queues[site.queue].process;
-    } else if (grouping_ == Grouping::size) {
-      key = with_sizes(key, site);
-    }
-  }
-  return place_of(key);
+  const Stretch call{command.call_begin_ns, command.call_end_ns};
+  EventTotals& totals = run_.by_key[wait_index];
+  ++totals.blocking;
+  totals.duration.add(call.length_ns());
+  timeline_->add_wait(wait_index, call);
 }
 
-void TotalsAccumulator::add_blocked_call(std::uint32_t wait, const model::Command& command) {
-  if (command.call_begin_ns != missing && command.call_end_ns >= command.call_begin_ns) {
-    EventTotals& tally = totals_.by_key[wait];
-    ++tally.blocking;
-    const std::int64_t ns = command.call_end_ns - command.call_begin_ns;
-    tally.duration.add(ns);
-    if (ns >= notable_span_ns) {
-      sweep_->add(Sweep::Sort::wait_end, wait, command.call_end_ns, command.call_end_ns,
-                  command.call_begin_ns);
-    }
-  }
-}
-
-inline void TotalsAccumulator::add(const model::Command& command) {
-  SiteSums& target = targets_[command.site];
-  EventTotals& tally = totals_.by_key[target.tally];
-  ++target.events;
-  if (target.wait) [[unlikely]] {
-    add_blocked_call(*target.wait, command);
+[[gnu::always_inline]] inline void TotalsAccumulator::add_command(const model::Command& command) {
+  SiteSums& sums = site_sums_[command.site];
+  EventTotals& totals = run_.by_key[sums.totals_index];
+  ++sums.commands;
+  if (sums.wait_index) [[unlikely]] {
+    add_blocked_call(*sums.wait_index, command);
   }
   if (command.status != Status::timed) [[unlikely]] {
-    count_untimed(tally, command.status);
+    count_untimed(totals, command.status);
     return;
   }
   const std::int64_t ns = command.end_ns - command.start_ns;
-  tally.duration.add(ns);
-  ++target.timed;
-  add_to(target.total_ns, ns);
-  add_stage(tally.stages[0], command.call_begin_ns, command.call_end_ns);
-  add_delay_stages(tally, command);
-  add_stage(tally.stages[3], command.start_ns, command.end_ns);
-  add_to(target.call_ns, std::max<std::int64_t>(tally.stages[0].last_ns, 0));
-  if (command.start_ns < tally.first_start_ns) [[unlikely]] {
-    tally.first_start_ns = command.start_ns;
-    tally.first_ns = ns;
+  totals.duration.add(ns);
+  ++sums.timed;
+  add_to(sums.total_ns, ns);
+  add_stages(totals, command);
+  add_to(sums.call_ns, std::max<std::int64_t>(totals.enqueue_stage().last_ns, 0));
+  if (command.start_ns < totals.first_start_ns) [[unlikely]] {
+    totals.first_start_ns = command.start_ns;
+    totals.first_ns = ns;
   }
-  if (tally.trend.empty() || tally.trend.back().count >= tally.trend_step) [[unlikely]] {
-    tally.extend_trend(command.start_ns);
-  }
-  TrendSlice& slice = tally.trend.back();
-  ++slice.count;
-  add_to(slice.total_ns, ns);
-  slice.least_ns = std::min(slice.least_ns, ns);
-  sweep_->add(tally.site.kind == Kind::kernel ? Sweep::Sort::kernel : Sweep::Sort::transfer,
-              target.tally, command.start_ns, command.end_ns, command.call_begin_ns);
+  add_to_trend(totals, command.start_ns, ns);
+  timeline_->add_command(totals.site.kind == Kind::kernel ? Role::kernel : Role::transfer,
+                         sums.totals_index, command);
 }
 
-inline void TotalsAccumulator::add(const model::Span& span) {
-  const std::uint32_t index = targets_[span.site].tally;
-  EventTotals& tally = totals_.by_key[index];
+inline void TotalsAccumulator::add_span(const model::Span& span) {
+  const std::uint32_t index = site_sums_[span.site].totals_index;
+  EventTotals& totals = run_.by_key[index];
   if (span.status != Status::timed) [[unlikely]] {
-    count_untimed(tally, span.status);
+    count_untimed(totals, span.status);
     return;
   }
-  const std::int64_t ns = span.end_ns - span.begin_ns;
-  tally.duration.add(ns);
-  if (tally.site.kind == Kind::build) {
-    sweep_->add(Sweep::Sort::build, index, span.begin_ns, span.end_ns, 0);
-  } else if (tally.site.kind == Kind::wait && ns >= notable_span_ns) {
-    sweep_->add(Sweep::Sort::wait_end, index, span.end_ns, span.end_ns, span.begin_ns);
-  } else if (tally.site.kind == Kind::range && ns >= notable_span_ns) {
-    sweep_->add(Sweep::Sort::zone_begin, index, span.begin_ns, span.begin_ns, 0);
-    sweep_->add(Sweep::Sort::zone_end, index, span.end_ns, span.end_ns, 0);
-  } else if (tally.site.kind == Kind::counter && std::isfinite(span.value)) {
-    tally.least_value = std::min(tally.least_value, span.value);
-    tally.most_value = std::max(tally.most_value, span.value);
-    // Threads hand in their samples in any order.
-    if (span.begin_ns >= tally.last_value_ns) {
-      tally.last_value = span.value;
-      tally.last_value_ns = span.begin_ns;
-    }
+  const Stretch stretch{span.begin_ns, span.end_ns};
+  totals.duration.add(stretch.length_ns());
+  if (totals.site.kind == Kind::range) {
+    timeline_->add_zone(index, stretch);
+  } else if (totals.site.kind == Kind::wait) {
+    timeline_->add_wait(index, stretch);
+  } else if (totals.site.kind == Kind::build) {
+    timeline_->add_build(index, stretch);
+  } else if (totals.site.kind == Kind::counter) {
+    add_counter_sample(totals, span);
   }
 }
 
@@ -185,23 +185,24 @@ void TotalsAccumulator::add_unrecorded(const model::Batch& batch) {
   }
   std::ranges::sort(stretches, {}, &Stretch::begin_ns);
   for (const Stretch& stretch : stretches) {
-    sweep_->add_unrecorded(stretch);
+    timeline_->add_unrecorded(stretch);
   }
 }
 
-void TotalsAccumulator::add(std::span<const model::Span> spans) {
-  // A hot loop fills a batch with short spans of one site. Those are first counted by duration.
+void TotalsAccumulator::add_spans(std::span<const model::Span> spans) {
+  // A hot loop fills a batch with short spans of one site. Those are first counted by duration, so
+  // that each duration is added to the distribution only once.
   constexpr std::size_t short_ns = 1024;
   constexpr std::size_t worthwhile_spans = 1024;
   if (spans.empty()) {
     return;
   }
   const std::uint32_t hot_site = spans[spans.size() / 2].site;
-  EventTotals& hot = totals_.by_key[targets_[hot_site].tally];
+  EventTotals& hot = run_.by_key[site_sums_[hot_site].totals_index];
   if (spans.size() < worthwhile_spans ||
       (hot.site.kind != Kind::range && hot.site.kind != Kind::wait)) {
     for (const model::Span& span : spans) {
-      add(span);
+      add_span(span);
     }
     return;
   }
@@ -211,7 +212,7 @@ void TotalsAccumulator::add(std::span<const model::Span> spans) {
     if (span.site == hot_site && span.status == Status::timed && ns < short_ns) [[likely]] {
       ++counts[ns];
     } else {
-      add(span);
+      add_span(span);
     }
   }
   for (std::uint32_t ns = 0; ns < short_ns; ++ns) {
@@ -221,87 +222,90 @@ void TotalsAccumulator::add(std::span<const model::Span> spans) {
   }
 }
 
-void TotalsAccumulator::add_sums(const model::Site& site, const SiteSums& target) {
-  EventTotals& tally = totals_.by_key[target.tally];
-  if (tally.is_hidden()) {
+void TotalsAccumulator::add_transfer_sums(const model::Site& site, const SiteSums& sums,
+                                          EventTotals& totals) {
+  constexpr std::uint64_t tiny_bytes = 4096;
+  totals.bytes += site.bytes * sums.commands;
+  totals.timed_bytes += site.bytes * sums.timed;
+  if (site.bytes != 0 && site.bytes <= tiny_bytes) {
+    totals.tiny += sums.timed;
+    // A blocking call also waits for the work before it, which is not the transfer's cost.
+    const bool is_blocking = has_flag(site, model::Site::blocking);
+    add_to(totals.tiny_ns, is_blocking ? sums.total_ns : std::max(sums.total_ns, sums.call_ns));
+  }
+  if (has_flag(site, model::Site::pageable)) {
+    add_to(totals.pageable_ns, sums.total_ns);
+  }
+}
+
+void TotalsAccumulator::add_sums(const model::Site& site, const SiteSums& sums) {
+  EventTotals& totals = run_.by_key[sums.totals_index];
+  if (totals.is_hidden()) {
     return;
   }
-  if ((site.flags & model::Site::refused) != 0) {
-    const std::uint64_t refused = std::min(target.events, tally.failed);
-    tally.failed -= refused;
-    tally.refused += refused;
+  if (has_flag(site, model::Site::refused)) {
+    // These were counted as failed, because only their site tells the two apart.
+    const std::uint64_t refused = std::min(sums.commands, totals.failed);
+    totals.failed -= refused;
+    totals.refused += refused;
     return;
   }
-  tally.blocking += (site.flags & model::Site::blocking) != 0 ? target.events : 0;
-  tally.registers = std::max(tally.registers, site.registers);
-  tally.shared_bytes = std::max(tally.shared_bytes, site.shared_bytes);
+  if (has_flag(site, model::Site::blocking)) {
+    totals.blocking += sums.commands;
+  }
+  totals.registers = std::max(totals.registers, site.registers);
+  totals.shared_bytes = std::max(totals.shared_bytes, site.shared_bytes);
   if (site.kind == Kind::transfer) {
-    constexpr std::uint64_t tiny_bytes = 4096;
-    tally.bytes += site.bytes * target.events;
-    tally.timed_bytes += site.bytes * target.timed;
-    if (site.bytes != 0 && site.bytes <= tiny_bytes) {
-      tally.tiny += target.timed;
-      // A blocking call also waits for the work before it, which is not the transfer's cost.
-      add_to(tally.tiny_ns, (site.flags & model::Site::blocking) != 0
-                                ? target.total_ns
-                                : std::max(target.total_ns, target.call_ns));
+    add_transfer_sums(site, sums, totals);
+  } else if (sums.timed != 0 && site.dimensions != 0) {
+    if (SizeTotals* size = totals.totals_of_size(site)) {
+      size->count += sums.timed;
+      add_to(size->total_ns, sums.total_ns);
     }
-    add_to(tally.pageable_ns, (site.flags & model::Site::pageable) != 0 ? target.total_ns : 0);
-  } else if (SizeTotals* size =
-                 target.timed != 0 && site.dimensions != 0 ? tally.totals_of_size(site) : nullptr) {
-    size->count += target.timed;
-    add_to(size->total_ns, target.total_ns);
   }
   if (site.zone != 0) {
-    totals_.zones.resize(std::max<std::size_t>(totals_.zones.size(), std::size_t{site.zone} + 1));
-    totals_.zones[site.zone].launches += site.kind == Kind::kernel ? target.events : 0;
-    add_to(totals_.zones[site.zone].device_ns, target.total_ns);
+    run_.zones.resize(std::max(run_.zones.size(), std::size_t{site.zone} + 1));
+    ZoneLoad& zone = run_.zones[site.zone];
+    zone.launches += site.kind == Kind::kernel ? sums.commands : 0;
+    add_to(zone.device_ns, sums.total_ns);
   }
 }
 
 void TotalsAccumulator::on_batch(const model::Catalog& catalog, const model::Batch& batch) {
-  if (!sweep_) {
-    sweep_.emplace(from_ns_.value_or(catalog.runs[1].start_ns),
-                   to_ns_.value_or(model::time_limit_ns));
+  if (!timeline_) {
+    timeline_.emplace(from_ns_.value_or(catalog.runs[1].start_ns),
+                      to_ns_.value_or(model::time_limit_ns));
   }
-  targets_.clear();
+  site_sums_.clear();
   for (const model::Site& site : batch.sites) {
-    SiteSums& target = targets_.emplace_back(SiteSums{.tally = tally_of(catalog, site)});
-    if (call_is_wait(site)) {
-      target.wait = tally_of(catalog, {.kind = Kind::wait,
-                                       .backend = site.backend,
-                                       .flags = site.flags & model::Site::hidden,
-                                       .name = site.call != 0 ? site.call : site.name});
-    }
+    site_sums_.push_back(start_sums(catalog, site));
   }
   add_unrecorded(batch);
   for (const model::Command& command : batch.commands) {
-    add(command);
+    add_command(command);
   }
-  add(batch.spans);
-  for (std::size_t site = 0; site < targets_.size(); ++site) {
-    if (targets_[site].events != 0) {
-      add_sums(batch.sites[site], targets_[site]);
+  add_spans(batch.spans);
+  for (std::size_t site = 0; site < site_sums_.size(); ++site) {
+    if (site_sums_[site].commands != 0) {
+      add_sums(batch.sites[site], site_sums_[site]);
     }
   }
-  sweep_->advance(totals_.by_key, false);
+  timeline_->advance(catalog, run_);
 }
 
 RunTotals TotalsAccumulator::take_totals(const model::Catalog& catalog,
                                          const std::vector<model::InFlight>& in_flight) {
   for (const model::InFlight& commands : in_flight) {
-    const std::uint32_t index = tally_of(catalog, commands.site);
-    totals_.by_key[index].unfinished += commands.count;
+    const std::uint32_t index = totals_index_of(catalog, commands.site);
+    run_.by_key[index].unfinished += commands.count;
   }
-  if (sweep_) {
-    sweep_->leave_out_open_stretch(progress_);
-    sweep_->advance(totals_.by_key, true);
-    totals_.timeline = sweep_->activity();
+  if (timeline_) {
+    timeline_->finish(catalog, progress_, run_);
   }
-  for (EventTotals& tally : totals_.by_key) {
-    tally.host_late_ns = std::clamp<std::int64_t>(tally.host_late_ns, 0, tally.duration.total_ns);
-  }
-  return std::move(totals_);
+  // No figure rests on samples of the host. Dropping their totals here spares a test for each span.
+  std::erase_if(run_.by_key,
+                [](const EventTotals& totals) { return totals.site.kind == Kind::host_sample; });
+  return std::move(run_);
 }
 
 RunTotals TotalsAccumulator::totals(const model::Catalog& catalog,
@@ -309,9 +313,9 @@ RunTotals TotalsAccumulator::totals(const model::Catalog& catalog,
   TotalsAccumulator copy(grouping_, from_ns_, to_ns_);
   copy.size_rows_ = size_rows_;
   copy.progress_ = progress_;
-  copy.totals_ = totals_;
-  copy.places_ = places_;
-  copy.sweep_ = sweep_;
+  copy.run_ = run_;
+  copy.indices_ = indices_;
+  copy.timeline_ = timeline_;
   return copy.take_totals(catalog, in_flight);
 }
 

@@ -1,3 +1,4 @@
+// Adds up the events of one run, as they are recorded or read.
 #pragma once
 
 #include <cstdint>
@@ -6,16 +7,15 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analyze/timeline/sweep.hpp"
+#include "analyze/timeline/timeline.hpp"
 #include "analyze/totals/event_totals.hpp"
+#include "analyze/totals/totals_key.hpp"
 #include "model/sink.hpp"
 
 namespace kernlap::analyze {
 
-/// What tells rows apart, beside name, device and program.
-enum class Grouping : std::uint8_t { none, size, queue, process };
-
-/// Adds up the events of one run. Its memory follows the number of distinct names, not of events.
+/// It makes the sums that need no order itself, and hands the events on to a Timeline for the rest.
+/// Its memory follows the number of distinct names, not that of events.
 class TotalsAccumulator final : public model::Sink {
  public:
   /// Under Grouping::size, further sizes share one row for each name.
@@ -32,43 +32,46 @@ class TotalsAccumulator final : public model::Sink {
     progress_ = progress;
   }
 
-  /// So far. What `in_flight` lists counts as unfinished. An unrecorded stretch that has not ended
-  /// is known from the latest Progress.
+  /// The totals so far. What `in_flight` lists counts as unfinished. An unrecorded stretch that has
+  /// not ended is known from the latest Progress.
   [[nodiscard]] RunTotals totals(const model::Catalog& catalog,
                                  const std::vector<model::InFlight>& in_flight) const;
-  /// The same, for the last time.
+  /// The same without a copy. It is the last call.
   RunTotals take_totals(const model::Catalog& catalog,
                         const std::vector<model::InFlight>& in_flight);
   [[nodiscard]] const model::Progress& progress() const { return progress_; }
 
  private:
+  /// Where the events of one site of the present batch go, and the sums of its commands. What
+  /// depends only on the site and on these sums is worked out once a batch.
   struct SiteSums {
-    std::uint32_t tally = 0;
-    std::uint64_t events = 0;
+    std::uint32_t totals_index = 0;
+    std::uint64_t commands = 0;
     std::uint64_t timed = 0;
     std::int64_t total_ns = 0;
     std::int64_t call_ns = 0;
-    std::optional<std::uint32_t> wait;  ///< the tally of its calls, where those block
+    std::optional<std::uint32_t> wait_index;  ///< the totals of its calls, where those block
   };
 
-  std::uint32_t tally_of(const model::Catalog& catalog, const model::Site& site);
-  std::uint32_t place_of(const model::Site& key);
-  model::Site with_sizes(model::Site key, const model::Site& site);
-  void add(const model::Command& command);
-  void add_blocked_call(std::uint32_t wait, const model::Command& command);
+  /// The entry of RunTotals::by_key for a site's events. It is added if need be.
+  std::uint32_t totals_index_of(const model::Catalog& catalog, const model::Site& site);
+  SiteSums start_sums(const model::Catalog& catalog, const model::Site& site);
+  void add_command(const model::Command& command);
+  void add_blocked_call(std::uint32_t wait_index, const model::Command& command);
   void add_unrecorded(const model::Batch& batch);
-  void add(const model::Span& span);
-  void add(std::span<const model::Span> spans);
-  void add_sums(const model::Site& site, const SiteSums& target);
+  void add_span(const model::Span& span);
+  void add_spans(std::span<const model::Span> spans);
+  void add_sums(const model::Site& site, const SiteSums& sums);
+  static void add_transfer_sums(const model::Site& site, const SiteSums& sums, EventTotals& totals);
 
   Grouping grouping_;
   std::optional<std::int64_t> from_ns_;
   std::optional<std::int64_t> to_ns_;
   std::size_t size_rows_ = 0;
-  RunTotals totals_;
-  std::unordered_map<model::Site, std::uint32_t, model::SiteHash> places_;
-  std::optional<Sweep> sweep_;
-  std::vector<SiteSums> targets_;  ///< by site of the batch
+  RunTotals run_;
+  std::unordered_map<TotalsKey, std::uint32_t, TotalsKeyHash> indices_;
+  std::optional<Timeline> timeline_;  ///< from the first batch on, whose catalog tells the start
+  std::vector<SiteSums> site_sums_;   ///< for each site of the present batch
   model::Progress progress_;
 };
 

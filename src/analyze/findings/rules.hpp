@@ -1,0 +1,50 @@
+// The list of the rules that make findings. Each is a file in rules/, named for its finding's code.
+#pragma once
+
+#include <array>
+#include <variant>
+
+#include "analyze/findings/review.hpp"
+
+namespace kernlap::analyze {
+
+/// A rule that is applied once, to the whole summary.
+using RunRule = void (*)(Review& review);
+/// A rule that is applied to each kernel which has a device and enough time to matter.
+using KernelRule = void (*)(Review& review, const Row& kernel);
+using Rule = std::variant<RunRule, KernelRule>;
+
+void check_host_busy(Review& review);
+void check_wait_per_launch(Review& review);
+void check_tiny_transfers(Review& review);
+void check_transfers_dominate(Review& review);
+void check_pageable_memory(Review& review);
+void check_short_kernels(Review& review);
+void check_repeated_builds(Review& review);
+void check_builds_dominate(Review& review);
+void check_rank_imbalance(Review& review);
+void check_device_imbalance(Review& review);
+void check_slow_first_launch(Review& review, const Row& kernel);
+void check_slowing_kernel(Review& review, const Row& kernel);
+void check_two_speeds(Review& review, const Row& kernel);
+void check_device_underused(Review& review, const Row& kernel);
+
+/// A rule that gives way to a more telling one (see Review::has) stands after it.
+inline constexpr auto rules = std::to_array<Rule>({
+    check_host_busy,
+    check_wait_per_launch,
+    check_tiny_transfers,
+    check_transfers_dominate,
+    check_pageable_memory,
+    check_short_kernels,
+    check_repeated_builds,
+    check_builds_dominate,
+    check_rank_imbalance,
+    check_device_imbalance,
+    check_slow_first_launch,
+    check_slowing_kernel,
+    check_two_speeds,
+    check_device_underused,
+});
+
+}  // namespace kernlap::analyze

@@ -1,0 +1,36 @@
+// The same source is built again and again with the same options.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyze/findings/rules.hpp"
+#include "base/text/units.hpp"
+
+namespace kernlap::analyze {
+
+void check_repeated_builds(Review& review) {
+  double repeats_ns = 0;
+  const Row* longest = nullptr;
+  for (const Row& build : review.summary().builds) {
+    const Distribution& time = build.totals.duration;
+    const double runs = real(build.runs);
+    if (!build.program || real(time.count) < 3 * runs) {
+      continue;
+    }
+    // Each run needs one build, and that is taken to be the slowest.
+    repeats_ns += review.per_run(std::max(0.0, real(time.total_ns) - (runs * real(time.most_ns))));
+    if (longest == nullptr) {  // the rows are sorted by their total time
+      longest = &build;
+    }
+  }
+  if (longest != nullptr) {
+    review.add("repeated_builds", repeats_ns,
+               fmt::format(
+                   "The same source was built {} times with the same options; the repeats took {}.",
+                   base::format_count(longest->totals.duration.count / longest->runs),
+                   base::format_time(repeats_ns)),
+               "Build each program once, and keep it and its kernels.");
+  }
+}
+
+}  // namespace kernlap::analyze

@@ -1,0 +1,110 @@
+#include "analyze/merging/zone_tree.hpp"
+
+#include <algorithm>
+
+namespace kernlap::analyze {
+
+void ZoneTree::add_run(const model::Catalog& catalog, const RunTotals& run) {
+  std::vector<std::size_t> node_of_zone(catalog.zones.end_id(), root);
+  for (model::Id id = 1; id < catalog.zones.end_id(); ++id) {
+    const std::size_t parent = node_of_zone[catalog.zones[id].parent];
+    const std::string& name = catalog.names[catalog.zones[id].name];
+    const auto [child, is_new] = nodes_[parent].children.try_emplace(name, nodes_.size());
+    node_of_zone[id] = child->second;
+    if (is_new) {
+      nodes_.push_back({.row = {.name = name, .parent = parent}});
+    }
+    if (id < run.zones.size()) {
+      ZoneRow& row = nodes_[node_of_zone[id]].row;
+      row.launches += run.zones[id].launches;
+      add_to(row.device_ns, run.zones[id].device_ns);
+    }
+  }
+  for (const EventTotals& totals : run.by_key) {
+    if (totals.site.kind != model::Kind::range || totals.site.zone == 0) {
+      continue;
+    }
+    Node& node = nodes_[node_of_zone[totals.site.zone]];
+    node.row.totals.merge(totals);
+    if ((totals.site.flags & model::Site::unnested) == 0) {
+      add_to(node.nested_ns, totals.duration.total_ns);
+    }
+  }
+}
+
+/// A zone's launches include those of the zones inside it, and its own time leaves theirs out.
+void ZoneTree::add_children_to_parents() {
+  for (Node& node : nodes_) {
+    node.row.self_ns = node.row.totals.duration.total();
+    node.row.self_host_late_ns = node.row.totals.host_late_ns;
+  }
+  // Going backwards, each node is complete before it is added to its parent.
+  for (std::size_t index = nodes_.size() - 1; index != root; --index) {
+    Node& node = nodes_[index];
+    const ZoneRow& row = node.row;
+    ZoneRow& parent = nodes_[*row.parent].row;
+    parent.launches += row.launches;
+    add_to(parent.device_ns, row.device_ns);
+    if (parent.self_ns) {
+      parent.self_ns = std::max<std::int64_t>(0, *parent.self_ns - node.nested_ns);
+    }
+    parent.self_host_late_ns =
+        std::max<std::int64_t>(0, parent.self_host_late_ns - row.totals.host_late_ns);
+    if (node.is_used || row.totals.count() != 0 || row.launches != 0 || row.device_ns != 0) {
+      node.is_used = true;
+      nodes_[*row.parent].is_used = true;
+    }
+  }
+}
+
+/// A launch's path ends in the started ranges that were open. Inside a zone or another range, such
+/// a part of a path has no time of its own. The range's time is in a row at the top level, so that
+/// row gets these launches too.
+void ZoneTree::credit_started_ranges() {
+  const std::map<std::string, std::size_t>& top_level = nodes_[root].children;
+  std::vector<std::size_t> outermost(nodes_.size());
+  for (std::size_t index = root + 1; index < nodes_.size(); ++index) {
+    const ZoneRow& part = nodes_[index].row;
+    outermost[index] = *part.parent == root ? index : outermost[*part.parent];
+    const auto namesake = top_level.find(part.name);
+    if (part.totals.count() != 0 || namesake == top_level.end() ||
+        namesake->second == outermost[index]) {
+      continue;
+    }
+    Node& range = nodes_[namesake->second];
+    const bool is_started_range = range.row.totals.count() != 0 && range.nested_ns == 0;
+    if (is_started_range) {
+      range.row.launches += part.launches;
+      add_to(range.row.device_ns, part.device_ns);
+    }
+  }
+}
+
+void ZoneTree::list_children(std::size_t node, std::optional<std::size_t> listed_parent,
+                             std::size_t depth, std::vector<ZoneRow>& rows) {
+  std::vector<std::size_t> children;
+  for (const auto& [name, child] : nodes_[node].children) {
+    if (nodes_[child].is_used) {
+      children.push_back(child);
+    }
+  }
+  std::ranges::stable_sort(children, std::greater(), [&](std::size_t child) {
+    return nodes_[child].row.totals.duration.total_ns;
+  });
+  for (const std::size_t child : children) {
+    ZoneRow& row = rows.emplace_back(std::move(nodes_[child].row));
+    row.parent = listed_parent;
+    row.depth = depth;
+    list_children(child, rows.size() - 1, depth + 1, rows);
+  }
+}
+
+std::vector<ZoneRow> ZoneTree::take_rows() {
+  add_children_to_parents();
+  credit_started_ranges();
+  std::vector<ZoneRow> rows;
+  list_children(root, std::nullopt, 0, rows);
+  return rows;
+}
+
+}  // namespace kernlap::analyze
