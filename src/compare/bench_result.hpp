@@ -19,7 +19,7 @@ struct BenchResult {
   std::string backend;
   std::string device;
   std::string driver;
-  bool device_is_cpu = false;  ///< an OpenCL driver that shares the host's cores
+  bool device_is_cpu = false;  ///< a driver that shares the host's cores
   std::string error;
   std::string skipped;
 

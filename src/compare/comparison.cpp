@@ -191,12 +191,36 @@ std::optional<ComparedRow> compare_wall_time(const std::vector<RunTimings>& base
   return compare_one(name, sides[0], sides[1], rules);
 }
 
+struct VerdictWord {
+  Verdict verdict;
+  std::string_view word;
+};
+/// The rows of a comparison are listed in this order.
+constexpr auto verdict_words = std::to_array<VerdictWord>({{Verdict::slower, "slower"},
+                                                           {Verdict::faster, "faster"},
+                                                           {Verdict::inconclusive, "inconclusive"},
+                                                           {Verdict::added, "added"},
+                                                           {Verdict::removed, "removed"},
+                                                           {Verdict::same, "same"}});
+
+std::size_t place_of(Verdict verdict) {
+  return std::ranges::find(verdict_words, verdict, &VerdictWord::verdict) - verdict_words.begin();
+}
+
+std::set<std::string> names_in(const std::vector<RunTimings>& runs) {
+  std::set<std::string> names;
+  for (const RunTimings& run : runs) {
+    for (const auto& [name, timing] : run.by_name) {
+      names.insert(name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 std::string_view to_string(Verdict verdict) {
-  constexpr std::array<std::string_view, 6> words{"slower", "faster",  "inconclusive",
-                                                  "added",  "removed", "same"};
-  return words.at(static_cast<std::size_t>(verdict));
+  return verdict_words.at(place_of(verdict)).word;
 }
 
 std::size_t Comparison::count(Verdict verdict) const {
@@ -206,23 +230,22 @@ std::size_t Comparison::count(Verdict verdict) const {
 Comparison compare(const std::vector<RunTimings>& base, const std::vector<RunTimings>& changed,
                    const ComparisonRules& rules) {
   Comparison result{rules.threshold, base.size(), changed.size()};
-  std::map<std::string, unsigned> sides_by_name;
-  for (const auto& [runs, bit] : {std::pair(&base, 1U), {&changed, 2U}}) {
+  for (const std::vector<RunTimings>* runs : {&base, &changed}) {
     for (const RunTimings& run : *runs) {
-      for (const auto& [name, timing] : run.by_name) {
-        sides_by_name[name] |= bit;
-      }
       result.warnings.insert(result.warnings.end(), run.warnings.begin(), run.warnings.end());
     }
   }
+  const std::set<std::string> new_names = names_in(changed);
+  std::set<std::string> names = names_in(base);
+  const auto tested = std::ranges::count_if(
+      names, [&](const std::string& name) { return new_names.contains(name); });
+  names.insert(new_names.begin(), new_names.end());
   // Bonferroni's correction: the risk is shared out among all that are tested.
   ComparisonRules each = rules;
-  const auto tested =
-      std::ranges::count_if(sides_by_name, [](const auto& entry) { return entry.second == 3; });
   each.risk /= static_cast<double>(std::max<std::ptrdiff_t>(tested, 1));
   double log_sum = 0;
   double changes = 0;
-  for (const auto& [name, sides] : sides_by_name) {
+  for (const std::string& name : names) {
     const ComparedRow& row = result.rows.emplace_back(compare_one(name, base, changed, each));
     log_sum += std::log1p(row.change.value_or(0));
     changes += row.change ? 1 : 0;
@@ -231,7 +254,7 @@ Comparison compare(const std::vector<RunTimings>& base, const std::vector<RunTim
   result.geometric_mean_change =
       changes > 0 ? std::optional(std::expm1(log_sum / changes)) : std::nullopt;
   std::ranges::stable_sort(result.rows, {}, [](const ComparedRow& row) {
-    return std::pair(row.verdict, -std::abs(row.change.value_or(0)));
+    return std::pair(place_of(row.verdict), -std::abs(row.change.value_or(0)));
   });
   if (const auto before = devices_of(base), after = devices_of(changed);
       before != after && !before.empty() && !after.empty()) {

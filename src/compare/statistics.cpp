@@ -39,28 +39,6 @@ std::optional<double> relative_noise(std::vector<double> samples) {
   return 1.4826 * median_of(samples) / median;
 }
 
-double t_bound(double probability, double degrees_of_freedom) {
-  // With t = sqrt(n) tan(a), the density is a power of cos(a). Its tail is summed from the far end.
-  const double degrees = std::clamp(degrees_of_freedom, 1.0, 1000.0);
-  constexpr int steps = 4000;
-  constexpr double step = std::numbers::pi / 2 / steps;
-  const double scale = 2 * std::exp(std::lgamma((degrees + 1) / 2) - std::lgamma(degrees / 2)) /
-                       std::sqrt(std::numbers::pi);
-  // With many degrees of freedom, most of the range adds nothing that a double could hold.
-  constexpr double negligible_density = 1e-30;
-  double angle = degrees > 1 ? std::acos(std::pow(negligible_density, 1 / (degrees - 1)))
-                             : std::numbers::pi / 2;
-  double tail = 0;
-  for (int index = 0; index < steps; ++index, angle -= step) {
-    const double part = scale * step * std::pow(std::cos(angle - (step / 2)), degrees - 1);
-    if (tail + part >= probability) {
-      return std::sqrt(degrees) * std::tan(angle - (step * (probability - tail) / part));
-    }
-    tail += part;
-  }
-  return 0;
-}
-
 TrimmedMean trimmed_mean(std::vector<double> samples) {
   std::ranges::sort(samples);
   const auto cut = static_cast<std::ptrdiff_t>(samples.size() >= 8 ? samples.size() / 5 : 0);

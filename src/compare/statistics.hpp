@@ -1,4 +1,4 @@
-// docs/comparing.md explains these methods to users.
+// The statistics of benchmarks and comparisons. docs/comparing.md explains these methods to users.
 #pragma once
 
 #include <optional>
