@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/options/format_choice.hpp"
 #include "base/options/progress_line.hpp"
 #include "base/options/values.hpp"
 #include "base/process.hpp"
 #include "base/text/output.hpp"
 #include "report/bench_formats.hpp"
+#include "report/formats.hpp"
 #include "report/page.hpp"
 
 namespace kernlap::bench {
@@ -126,23 +128,20 @@ compare::Pairs describe_machine() {
           {"library_compiler", __VERSION__}};
 }
 
-std::string render_results(const BenchReport& report, const std::string& format,
+std::string render_results(const BenchReport& report, const report::Format& format,
                            const std::string& conclusion, std::FILE* stream) {
-  if (format == "csv") {
-    return report::bench_csv(report);
-  }
-  if (format == "json") {
-    return report::bench_json(report);
-  }
-  if (format == "html") {
-    return report::page("bench", report::bench_json(report));
-  }
-  report::Document document = report::bench_document(report);
-  if (!conclusion.empty()) {
-    document.emplace_back(report::Paragraph{conclusion, "Fastest:"});
-  }
-  return format == "markdown" ? report::to_markdown(document)
-                              : report::to_text(document, report::style_for(stream));
+  report::Content content;
+  content.document = [&](std::size_t /*width*/) {
+    report::Document document = report::bench_document(report);
+    if (!conclusion.empty()) {
+      document.emplace_back(report::Paragraph{conclusion, "Fastest:"});
+    }
+    return document;
+  };
+  content.json = [&] { return report::bench_json(report); };
+  content.csv = [&] { return report::bench_csv(report); };
+  content.page = [&] { return report::page("bench", report::bench_json(report)); };
+  return format.render(content, stream);
 }
 
 }  // namespace
@@ -155,11 +154,8 @@ void RunnerOptions::add_to(base::Subcommand& command) {
         "Sample until the median is known this well; 1% unless given"},
        {"--time-limit", &time_limit, "TIME", "Or for this long; 2s unless given"},
        {"--cold", &is_cold, "", "Flush the cache before every call"},
-       {"--format",
-        &format,
-        "FORMAT",
-        "A table, unless the extension of -o names another",
-        {"table", "markdown", "csv", "json", "html"}},
+       {"--format", &format, "FORMAT", "A table, unless the extension of -o names another",
+        base::format_names(report::formats())},
        {"-o,--output", &output, "FILE", "Where to write; the table is then shown too"}});
 }
 
@@ -191,8 +187,8 @@ int run_benchmarks(const std::vector<detail::Definition>& definitions, const Run
       options.precision ? base::parse_share("--precision", *options.precision) : rules.precision;
   rules.time_limit_ns =
       base::parse_duration_ns("--time-limit", options.time_limit).value_or(rules.time_limit_ns);
-  const std::string format =
-      base::choose_format(options.format, options.output, base::report_extensions(), "table");
+  const report::Format format =
+      base::choose_format(report::formats(), options.format, options.output);
   std::vector<Planned> trials;
   for (const detail::Definition& definition : definitions) {
     plan(definition, options, is_chosen, trials);
@@ -213,7 +209,8 @@ int run_benchmarks(const std::vector<detail::Definition>& definitions, const Run
   const std::string last_line = conclusion ? conclusion(report) : "";
   base::Output output(options.output);
   if (output.stream() != stdout) {
-    std::fputs(render_results(report, "table", last_line, stdout).c_str(), stdout);
+    std::fputs(render_results(report, report::formats().front(), last_line, stdout).c_str(),
+               stdout);
   }
   output.write(render_results(report, format, last_line, output.stream()));
   output.commit();

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "base/options/format_choice.hpp"
 #include "base/options/values.hpp"
 #include "base/text/output.hpp"
 #include "base/text/paths.hpp"
@@ -13,6 +14,7 @@
 #include "compare/comparison.hpp"
 #include "kernlap/error.hpp"
 #include "report/bench_formats.hpp"
+#include "report/formats.hpp"
 #include "report/page.hpp"
 
 namespace kernlap::cli {
@@ -85,22 +87,23 @@ compare::Comparison make_comparison(const CompareOptions& options) {
   return compare::compare(before, read_side(changed, options.output), rules);
 }
 
+std::vector<report::Format> comparison_formats() {
+  return report::formats_without(report::Shape::csv);
+}
+
 int compare_sides(const CompareOptions& options) {
-  const std::string format =
-      base::choose_format(options.format, options.output,
-                          {{".json", "json"}, {".md", "markdown"}, {".html", "html"}}, "table");
+  const report::Format format =
+      base::choose_format(comparison_formats(), options.format, options.output);
   base::require_writable(options.output);
   const compare::Comparison comparison = make_comparison(options);
   base::Output output(options.output);
-  const report::TextStyle style = report::style_for(output.stream());
-  if (format == "json" || format == "html") {
-    const std::string json = report::comparison_json(comparison);
-    output.write(format == "json" ? json : report::page("comparison", json));
-  } else {
-    const report::Document document = report::comparison_document(comparison, style.width);
-    output.write(format == "table" ? report::to_text(document, style)
-                                   : report::to_markdown(document));
-  }
+  report::Content content;
+  content.document = [&](std::size_t width) {
+    return report::comparison_document(comparison, width);
+  };
+  content.json = [&] { return report::comparison_json(comparison); };
+  content.page = [&] { return report::page("comparison", report::comparison_json(comparison)); };
+  output.write(format.render(content, output.stream()));
   output.commit();
   return comparison.count(compare::Verdict::slower) != 0 ? 1 : 0;
 }
@@ -135,11 +138,9 @@ base::Subcommand compare_command() {
                        "Runs of each command; 10 to 40 unless given, as needed"},
                       {"--threshold", &options->threshold, "SHARE",
                        "The smallest change that matters; 5% unless given"},
-                      {"--format",
-                       &options->format,
-                       "FORMAT",
+                      {"--format", &options->format, "FORMAT",
                        "A table, unless the extension of -o names another",
-                       {"table", "markdown", "json", "html"}},
+                       base::format_names(comparison_formats())},
                       {"-o,--output", &options->output, "FILE",
                        "Where to write, in place of the standard output"}},
           .execute = [options] { return compare_sides(*options); }};

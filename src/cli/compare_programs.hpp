@@ -1,3 +1,4 @@
+// Compares two programs by running them in turn, for `kernlap compare --run`.
 #pragma once
 
 #include <optional>

@@ -1,35 +1,22 @@
 #include "cli/export.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
-#include <map>
 #include <memory>
 
 #include "base/file.hpp"
+#include "base/options/format_choice.hpp"
 #include "base/options/progress_line.hpp"
-#include "base/options/values.hpp"
 #include "base/text/escaping.hpp"
 #include "base/text/paths.hpp"
 #include "base/text/units.hpp"
 #include "cli/commands.hpp"
-#include "export/exporter.hpp"
+#include "export/formats.hpp"
 #include "kernlap/error.hpp"
 
 namespace kernlap::cli {
 namespace {
-
-struct ExportFormat {
-  std::unique_ptr<exports::Exporter> (*create)(base::Output&);
-  std::uint64_t viewer_limit;  ///< events that a browser's 2 GiB can open; 0 for no viewer
-};
-
-const std::map<std::string, ExportFormat> export_formats{
-    {"perfetto", {exports::perfetto_exporter, 5'000'000}},
-    {"chrome", {exports::chrome_exporter, 1'000'000}},
-    {"csv", {exports::csv_exporter, 0}},
-    {"sqlite", {exports::sqlite_exporter, 0}},
-    {"folded", {exports::folded_exporter, 0}}};
 
 void print_warning(const std::string& message) {
   std::fputs(("kernlap: warning: " + base::printable(message) + '\n').c_str(), stderr);
@@ -104,19 +91,29 @@ struct ExportOptions {
   std::string output;
 };
 
+const exports::Format& chosen_format(const ExportOptions& options) {
+  if (const exports::Format* format =
+          base::find_format(exports::formats(), options.format, options.output)) {
+    return *format;
+  }
+  const std::vector<std::string> names = base::format_names(exports::formats());
+  throw Error(fmt::format("give --format: {} or {}",
+                          fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
+}
+
 }  // namespace
 
-void export_traces(const InputOptions& input, const std::string& format, const std::string& path) {
+void export_traces(const InputOptions& input, const exports::Format& format,
+                   const std::string& path) {
   const model::Selection filter = input.filter();
   const std::vector<std::string> files = imports::find_traces(input.paths);
   input.protect_from(path);
   base::Output output(path);
   base::remove_on_signal(output.draft_path());
-  const ExportFormat& chosen = export_formats.at(format);
-  if (chosen.viewer_limit != 0) {
-    warn_if_too_large(files, filter, chosen.viewer_limit);
+  if (format.viewer_limit) {
+    warn_if_too_large(files, filter, *format.viewer_limit);
   }
-  const std::unique_ptr<exports::Exporter> exporter = chosen.create(output);
+  const std::unique_ptr<exports::Exporter> exporter = format.create(output);
   Inspector inspector(exporter.get());
   base::ProgressLine progress("Exporting");
   imports::read_traces(files, filter, inspector, [&](double share) { progress.update(share); });
@@ -129,18 +126,7 @@ void export_traces(const InputOptions& input, const std::string& format, const s
 base::Subcommand export_command() {
   const auto options = std::make_shared<ExportOptions>();
   const auto execute = [options] {
-    const std::string format = base::choose_format(options->format, options->output,
-                                                   {{".pftrace", "perfetto"},
-                                                    {".json", "chrome"},
-                                                    {".csv", "csv"},
-                                                    {".sqlite", "sqlite"},
-                                                    {".db", "sqlite"},
-                                                    {".folded", "folded"}},
-                                                   "");
-    if (format.empty()) {
-      throw Error("give --format: perfetto, chrome, csv, sqlite or folded");
-    }
-    export_traces(options->input, format, options->output);
+    export_traces(options->input, chosen_format(*options), options->output);
     return 0;
   };
   base::Subcommand command{
@@ -149,11 +135,9 @@ base::Subcommand export_command() {
       .examples =
           "  kernlap export app.klap --format perfetto -o app.pftrace\n"
           "  kernlap export app.klap --format csv --from 1s --to 2s -o second.csv",
-      .options = {{"--format",
-                   &options->format,
-                   "FORMAT",
+      .options = {{"--format", &options->format, "FORMAT",
                    "Needed unless the extension of -o names one",
-                   {"perfetto", "chrome", "csv", "sqlite", "folded"}},
+                   base::format_names(exports::formats())},
                   {"-o,--output",
                    &options->output,
                    "FILE",

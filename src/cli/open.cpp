@@ -34,7 +34,7 @@ std::string secret_name() {
 /// The file has no name any more, so nothing is left behind, however the program ends.
 base::File export_timeline(const InputOptions& input) {
   const TemporaryFolder folder;
-  export_traces(input, "perfetto", folder / "timeline");
+  export_traces(input, exports::format_named("perfetto"), folder / "timeline");
   return {folder / "timeline", base::File::Mode::read};
 }
 

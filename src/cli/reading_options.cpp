@@ -1,13 +1,34 @@
 #include "cli/reading_options.hpp"
 
+#include <array>
 #include <filesystem>
 
 #include "base/options/values.hpp"
 #include "base/text/paths.hpp"
 #include "kernlap/error.hpp"
+#include "report/row_order.hpp"
 #include "report/summary_document.hpp"
 
 namespace kernlap::cli {
+namespace {
+
+/// The values of --by.
+constexpr auto groupings = std::to_array<std::pair<std::string_view, analyze::Grouping>>({
+    {"size", analyze::Grouping::size},
+    {"queue", analyze::Grouping::queue},
+    {"process", analyze::Grouping::process},
+});
+
+std::vector<std::string> grouping_names() {
+  std::vector<std::string> names;
+  names.reserve(groupings.size());
+  for (const auto& [name, grouping] : groupings) {
+    names.emplace_back(name);
+  }
+  return names;
+}
+
+}  // namespace
 
 void SelectionOptions::add_to(base::Subcommand& command) {
   command.options.push_back({"--include", &selection.kernels.include, "PATTERN",
@@ -57,15 +78,16 @@ void TableOptions::add_to(base::Subcommand& command) {
   command.options.push_back({"--sort", &sort, "KEY", "The order of kernels", report::sort_keys()});
   command.options.push_back(
       {"--top", &top, "N", "The most rows of a table: 20 unless given, 0 for all"});
-  command.options.push_back(
-      {"--by", &by, "KEY", "Split each kernel's row", {"size", "queue", "process"}});
+  command.options.push_back({"--by", &by, "KEY", "Split each kernel's row", grouping_names()});
 }
 
 analyze::Grouping TableOptions::grouping() const {
-  using analyze::Grouping;
-  return by.empty() ? Grouping::none
-                    : (by == "size" ? Grouping::size
-                                    : (by == "queue" ? Grouping::queue : Grouping::process));
+  for (const auto& [name, grouping] : groupings) {
+    if (name == by) {
+      return grouping;
+    }
+  }
+  return analyze::Grouping::none;
 }
 
 std::optional<std::size_t> TableOptions::row_limit() const {

@@ -4,16 +4,17 @@
 
 #include "analyze/summary_builder.hpp"
 #include "base/file.hpp"
+#include "base/options/format_choice.hpp"
 #include "base/options/progress_line.hpp"
-#include "base/options/values.hpp"
 #include "base/text/output.hpp"
 #include "base/text/units.hpp"
 #include "cli/commands.hpp"
 #include "cli/reading_options.hpp"
 #include "kernlap/error.hpp"
+#include "report/formats.hpp"
 #include "report/page.hpp"
+#include "report/row_order.hpp"
 #include "report/stage_tables.hpp"
-#include "report/summary_document.hpp"
 #include "report/summary_formats.hpp"
 
 namespace kernlap::cli {
@@ -27,40 +28,50 @@ struct ReportOptions {
   bool stages = false;
 };
 
-std::string render(const ReportOptions& options, const std::string& format,
-                   analyze::TraceSummary& summary, std::FILE* stream) {
-  if (format == "table" || format == "markdown") {
-    const report::TextStyle style =
-        format == "table" ? report::style_for(stream) : report::TextStyle{120};
-    report::Document document = options.table.document(summary, style.width);
+/// Sorts the kernels, and cuts them to --top. Returns the warning if it left any out.
+std::optional<std::string> keep_top_kernels(const TableOptions& table,
+                                            analyze::TraceSummary& summary) {
+  report::sort_rows(summary.kernels, table.sort);
+  const std::size_t limit = table.row_limit().value_or(0);
+  if (limit == 0 || limit >= summary.kernels.size()) {
+    return std::nullopt;
+  }
+  summary.kernels_left_out = summary.kernels.size() - limit;
+  summary.kernels.resize(limit);
+  return fmt::format("--top left out {} of kernels. The launch counts and the times include them.",
+                     base::counted(summary.kernels_left_out, "row", "rows"));
+}
+
+report::Content content_of(const ReportOptions& options, analyze::TraceSummary& summary) {
+  report::Content content;
+  content.document = [&](std::size_t width) {
     if (options.stages) {
-      document = report::stage_tables(summary);
+      report::sort_rows(summary.kernels, options.table.sort);
+      return report::stage_tables(summary);
     }
-    return format == "table" ? report::to_text(document, style) : report::to_markdown(document);
-  }
-  if (format == "html") {
-    return report::summary_page(summary);
-  }
-  report::sort_rows(summary.kernels, options.table.sort);
-  if (const std::size_t limit = options.table.row_limit().value_or(0);
-      limit != 0 && limit < summary.kernels.size()) {
-    summary.kernels_left_out = summary.kernels.size() - limit;
-    summary.kernels.resize(limit);
-    const std::string message =
-        fmt::format("--top left out {} of kernels. The launch counts and the times include them.",
-                    base::counted(summary.kernels_left_out, "row", "rows"));
-    summary.warnings.push_back({"rows_left_out", message});
-    if (format == "csv") {  // which has no place for a warning
-      fmt::print(stderr, "kernlap: warning: {}\n", message);
+    return options.table.document(summary, width);
+  };
+  content.json = [&] {
+    if (const auto warning = keep_top_kernels(options.table, summary)) {
+      summary.warnings.push_back({"rows_left_out", *warning});
     }
-  }
-  return format == "json" ? report::summary_json(summary) : report::summary_csv(summary);
+    return report::summary_json(summary);
+  };
+  content.csv = [&] {
+    // CSV has no place for a warning.
+    if (const auto warning = keep_top_kernels(options.table, summary)) {
+      fmt::print(stderr, "kernlap: warning: {}\n", *warning);
+    }
+    return report::summary_csv(summary);
+  };
+  content.page = [&] { return report::summary_page(summary); };
+  return content;
 }
 
 int report_traces(const ReportOptions& options) {
-  const std::string format =
-      base::choose_format(options.format, options.output, base::report_extensions(), "table");
-  if (options.stages && format == "csv") {
+  const report::Format format =
+      base::choose_format(report::formats(), options.format, options.output);
+  if (options.stages && format.shape == report::Shape::csv) {
     throw Error(
         "--stages gives tables, so use --format table or markdown; JSON always holds the stages");
   }
@@ -75,7 +86,7 @@ int report_traces(const ReportOptions& options) {
                        [&](double share) { progress.update(share); });
   analyze::TraceSummary summary = builder.finish();
   progress.wipe();
-  output.write(render(options, format, summary, output.stream()));
+  output.write(format.render(content_of(options, summary), output.stream()));
   output.commit();
   return 0;
 }
@@ -91,11 +102,9 @@ base::Subcommand report_command() {
           "  kernlap report app.klap --by size --top 10\n"
           "  kernlap report app.klap --format html -o app.html\n"
           "  kernlap report traces/ --include 'gemm*' --from 2s --format json",
-      .options = {{"--format",
-                   &options->format,
-                   "FORMAT",
+      .options = {{"--format", &options->format, "FORMAT",
                    "A table, unless the extension of -o names another",
-                   {"table", "json", "csv", "markdown", "html"}},
+                   base::format_names(report::formats())},
                   {"-o,--output", &options->output, "FILE",
                    "Where to write, in place of the standard output"},
                   {"--stages", &options->stages, "",

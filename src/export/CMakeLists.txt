@@ -1,6 +1,6 @@
 kernlap_add_folder(
   export
-  SOURCES chrome_timeline.cpp event_columns.cpp events_csv.cpp folded_stacks.cpp perfetto_timeline.cpp
-          sqlite_export.cpp timeline.cpp
-  USES report_text
-  LIBRARIES fmt::fmt outside::nlohmann_json outside::protozero SQLite::SQLite3)
+  SOURCES chrome_timeline.cpp event_columns.cpp events_csv.cpp folded_stacks.cpp formats.cpp
+          perfetto_timeline.cpp sqlite_export.cpp timeline.cpp
+  USES analyze
+  LIBRARIES fmt::fmt outside::protozero outside::rapidjson SQLite::SQLite3)

@@ -1,3 +1,4 @@
+// Buffers the output of an export.
 #pragma once
 
 #include <charconv>

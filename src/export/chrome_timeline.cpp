@@ -1,10 +1,15 @@
 // The Trace Event Format, which chrome://tracing, Perfetto and speedscope read.
+//
+// RapidJSON writes the members that many events share, which hold all of the user's text, once for
+// each track and label. An event only joins those pieces and its numbers, because a trip through a
+// JSON writer for each event would make the export much slower.
 #include <fmt/compile.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 
 #include <array>
 #include <utility>
 
-#include "base/text/escaping.hpp"
 #include "export/buffer.hpp"
 #include "export/timeline.hpp"
 
@@ -31,6 +36,38 @@ class TimeText {
   std::size_t size_;
 };
 
+using JsonWriter = rapidjson::Writer<rapidjson::StringBuffer>;
+
+void write_member(JsonWriter& writer, const char* key, std::string_view text) {
+  writer.Key(key);
+  writer.String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
+}
+
+void write_member(JsonWriter& writer, const char* key, std::int64_t number) {
+  writer.Key(key);
+  writer.Int64(number);
+}
+
+/// The members that `write` adds to an object, without the object's braces.
+std::string json_members(auto write) {
+  rapidjson::StringBuffer text;
+  JsonWriter writer(text);
+  writer.StartObject();
+  write(writer);
+  return {text.GetString() + 1, text.GetSize() - 1};
+}
+
+std::string track_name_members(const Track& track) {
+  return json_members([&](JsonWriter& writer) {
+    write_member(writer, "name",
+                 track.type == Track::Type::process ? "process_name" : "thread_name");
+    writer.Key("args");
+    writer.StartObject();
+    write_member(writer, "name", track.name);
+    writer.EndObject();
+  });
+}
+
 class ChromeTimeline final : public Timeline {
  public:
   explicit ChromeTimeline(base::Output& output) : out_(output) {
@@ -43,37 +80,50 @@ class ChromeTimeline final : public Timeline {
   }
 
  private:
-  Buffer& next_event() { return std::exchange(is_first_, false) ? out_ << "\n" : out_ << ",\n"; }
+  Buffer& next_event() {
+    if (!std::exchange(is_first_, false)) {
+      out_ << ",";
+    }
+    return out_ << "\n";
+  }
 
   void write_track(std::size_t index, const Track& track) override {
+    const bool is_counter = track.type == Track::Type::counter;
     places_.resize(std::max(places_.size(), index + 1));
-    places_[index] = fmt::format(R"("pid":{},"tid":{},"ts":)", track.pid, track.tid);
-    if (track.type == Track::Type::counter) {
-      places_[index].insert(0, R"("name":)" + base::json_string(track.name) + ',');
-      return;
+    places_[index] = json_members([&](JsonWriter& writer) {
+      if (is_counter) {
+        write_member(writer, "name", track.name);
+      }
+      write_member(writer, "pid", track.pid);
+      write_member(writer, "tid", track.tid);
+    });
+    places_[index] += R"(,"ts":)";
+    if (!is_counter) {
+      next_event() << R"({"ph":"M",)" << places_[index] << "0," << track_name_members(track) << "}";
     }
-    next_event() << R"({"ph":"M","name":")"
-                 << (track.type == Track::Type::process ? "process" : "thread") << R"(_name",)"
-                 << places_[index] << R"(0,"args":{"name":)" << base::json_string(track.name)
-                 << "}}";
   }
 
-  std::string encode_look(const SliceLabel& look) override {
-    std::string text = fmt::format(R"(,"name":{},"cat":"{}","args":{{)",
-                                   base::json_string(look.name), look.category);
-    for (const auto& [name, cell] : look.arguments) {
-      const auto* number = std::get_if<std::int64_t>(&cell);
-      text += fmt::format(R"({}"{}":{})", text.back() == '{' ? "" : ",", name,
-                          number != nullptr ? std::to_string(*number)
-                                            : base::json_string(std::get<std::string>(cell)));
-    }
-    return text;
+  /// The object of the arguments is left open, so that an event can add its own.
+  std::string encode_label(const SliceLabel& label) override {
+    return ',' + json_members([&](JsonWriter& writer) {
+             write_member(writer, "name", label.name);
+             write_member(writer, "cat", label.category);
+             writer.Key("args");
+             writer.StartObject();
+             for (const auto& [name, cell] : label.arguments) {
+               if (const auto* number = std::get_if<std::int64_t>(&cell)) {
+                 write_member(writer, name, *number);
+               } else {
+                 write_member(writer, name, std::get<std::string>(cell));
+               }
+             }
+           });
   }
 
-  void put_look(const Slice& slice, std::optional<double> value = {}) {
-    const std::string& look = look_of(slice);
-    out_ << look;
-    std::string_view comma = look.back() == '{' ? "" : ",";
+  void put_label(const Slice& slice, std::optional<double> value = {}) {
+    const std::string& label = label_of(slice);
+    out_ << label;
+    std::string_view comma = label.back() == '{' ? "" : ",";
     if (value) {
       out_ << std::exchange(comma, ",") << R"("value":)" << *value;
     }
@@ -87,12 +137,17 @@ class ChromeTimeline final : public Timeline {
     const TimeText begin(slice.begin_ns);
     next_event() << R"({"ph":"X",)" << places_[slice.track] << begin.view() << R"(,"dur":)"
                  << TimeText(slice.end_ns - slice.begin_ns).view();
-    put_look(slice);
-    if (slice.flow != 0) {
-      (slice.flow > 0 ? next_event() << R"({"ph":"s",)" : next_event() << R"({"ph":"f","bp":"e",)")
-          << places_[slice.track] << begin.view() << R"(,"name":"launch","cat":"flow","id":)"
-          << std::abs(slice.flow) << "}";
+    put_label(slice);
+    if (slice.flow == 0) {
+      return;
     }
+    if (slice.flow > 0) {
+      next_event() << R"({"ph":"s",)";
+    } else {
+      next_event() << R"({"ph":"f","bp":"e",)";
+    }
+    out_ << places_[slice.track] << begin.view() << R"(,"name":"launch","cat":"flow","id":)"
+         << std::abs(slice.flow) << "}";
   }
 
   void end_slice(const Slice& /*slice*/) override {}
@@ -100,7 +155,7 @@ class ChromeTimeline final : public Timeline {
   void write_instant(const Slice& slice, std::optional<double> value) override {
     next_event() << R"({"ph":"i","s":"t",)" << places_[slice.track]
                  << TimeText(slice.begin_ns).view();
-    put_look(slice, value);
+    put_label(slice, value);
   }
 
   void write_counter(std::size_t track, std::int64_t time_ns, double value) override {
@@ -110,7 +165,7 @@ class ChromeTimeline final : public Timeline {
 
   Buffer out_;
   bool is_first_ = true;
-  std::vector<std::string> places_;  ///< by track
+  std::vector<std::string> places_;  ///< for each track, its members up to the value of the time
 };
 
 }  // namespace

@@ -18,7 +18,8 @@ Cell number_if(bool is_known, auto number) {
 
 }  // namespace
 
-SiteCells SiteDescriber::describe(const model::Catalog& catalog, const model::Site& site) {
+SiteCells SiteDescriber::describe(const model::Catalog& catalog, const model::Site& recorded) {
+  const model::Site site = as_exported(recorded);
   const model::Thread& thread = catalog.threads[site.thread];
   const model::Id process = site.thread != 0 ? thread.process : catalog.queues[site.queue].process;
   const model::Run& run = catalog.runs[1];

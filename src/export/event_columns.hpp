@@ -13,28 +13,34 @@ namespace kernlap::exports {
 /// What is missing is the monostate.
 using Cell = std::variant<std::monostate, std::int64_t, std::string>;
 
+/// On which slices of a timeline a column is shown as an argument.
+enum class OnSlices : std::uint8_t { none, commands, all };
+
 struct Column {
   const char* name;
   bool is_text;
+  OnSlices on_slices = OnSlices::none;
 };
 /// The columns that all events of a site share.
-inline constexpr std::array<Column, 17> site_columns{{{"kind", true},
-                                                      {"name", true},
-                                                      {"backend", true},
-                                                      {"host", true},
-                                                      {"rank", false},
-                                                      {"pid", false},
-                                                      {"tid", false},
-                                                      {"device_id", false},
-                                                      {"queue_id", false},
-                                                      {"range", true},
-                                                      {"call", true},
-                                                      {"bytes", false},
-                                                      {"direction", true},
-                                                      {"global_size", true},
-                                                      {"local_size", true},
-                                                      {"registers", false},
-                                                      {"shared_bytes", false}}};
+inline constexpr auto site_columns = std::to_array<Column>({
+    {"kind", true},
+    {"name", true},
+    {"backend", true},
+    {"host", true},
+    {"rank", false},
+    {"pid", false},
+    {"tid", false},
+    {"device_id", false},
+    {"queue_id", false},
+    {"range", true, OnSlices::commands},
+    {"call", true},
+    {"bytes", false, OnSlices::all},
+    {"direction", true, OnSlices::all},
+    {"global_size", true, OnSlices::all},
+    {"local_size", true, OnSlices::all},
+    {"registers", false, OnSlices::all},
+    {"shared_bytes", false, OnSlices::all},
+});
 using SiteCells = std::array<Cell, site_columns.size()>;
 
 inline constexpr std::array time_columns{"call_begin_ns", "call_end_ns", "queued_ns",  "submit_ns",
@@ -65,6 +71,19 @@ inline TimeCells time_cells(const model::Span& span) {
           is_timed ? span.end_ns - span.begin_ns : model::missing};
 }
 
+/// Samples of the host are not events of the program, so no export lists them.
+inline bool is_exported(const model::Site& site) {
+  return site.kind != model::Kind::host_sample;
+}
+
+/// The site without the queue of a wait. In an export, a queue holds only the work that ran on it.
+inline model::Site as_exported(model::Site site) {
+  if (site.kind == model::Kind::wait) {
+    site.queue = 0;
+  }
+  return site;
+}
+
 /// Whether the `value` of this site's events counts: a counter's, or the payload of a mark.
 inline bool has_value(const model::Site& site) {
   return site.kind == model::Kind::counter || (site.flags & model::Site::has_value) != 0;
@@ -73,7 +92,7 @@ inline bool has_value(const model::Site& site) {
 /// Numbers devices as the summary does, and queues so that no two of any run share a number.
 class SiteDescriber {
  public:
-  SiteCells describe(const model::Catalog& catalog, const model::Site& site);
+  SiteCells describe(const model::Catalog& catalog, const model::Site& recorded);
   void end_run(const model::Catalog& catalog);
 
   std::optional<std::uint32_t> device_id(const model::Catalog& catalog, model::Id device) {
@@ -86,13 +105,15 @@ class SiteDescriber {
   std::int64_t earlier_queues_ = 0;
 };
 
-/// Calls `visit(site, status, times, value)` for each event.
+/// Calls `visit(site, status, times, value)` for each event that is exported.
 void for_each_event(const model::Batch& batch, auto visit) {
   for (const model::Command& command : batch.commands) {
     visit(command.site, command.status, time_cells(command), 0.0);
   }
   for (const model::Span& span : batch.spans) {
-    visit(span.site, span.status, time_cells(span), span.value);
+    if (is_exported(batch.sites[span.site])) {
+      visit(span.site, span.status, time_cells(span), span.value);
+    }
   }
 }
 

@@ -1,3 +1,4 @@
+// Writes a line of CSV for each event.
 #include <cmath>
 
 #include "base/text/escaping.hpp"
@@ -36,10 +37,15 @@ class CsvExporter final : public Exporter {
         batch, [&](std::uint32_t site, model::Status status, const TimeCells& times, double value) {
           out_ << starts[site];
           for (const std::int64_t time : times) {
-            (time != model::missing ? out_ << time : out_) << ",";
+            if (time != model::missing) {
+              out_ << time;
+            }
+            out_ << ",";
           }
-          const bool shows_value = has_value(batch.sites[site]) && std::isfinite(value);
-          (shows_value ? out_ << value : out_) << "," << model::to_string(status) << "\n";
+          if (has_value(batch.sites[site]) && std::isfinite(value)) {
+            out_ << value;
+          }
+          out_ << "," << model::to_string(status) << "\n";
         });
   }
 

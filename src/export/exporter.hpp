@@ -1,4 +1,5 @@
-// The formats that hold every event. Each streams, so memory does not grow with the trace.
+// What a format that holds every event implements. Each streams, so memory does not grow with the
+// trace.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,8 @@ class Exporter : public model::RunVisitor {
   virtual void finish() = 0;
 };
 
-// `output` outlives the exporter. The caller commits it.
+// Each of these has a line in formats.cpp. `output` outlives the exporter, and the caller commits
+// it.
 std::unique_ptr<Exporter> perfetto_exporter(base::Output& output);
 std::unique_ptr<Exporter> chrome_exporter(base::Output& output);
 std::unique_ptr<Exporter> csv_exporter(base::Output& output);

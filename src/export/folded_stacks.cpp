@@ -1,3 +1,4 @@
+// Writes the folded stacks that flame graph tools read.
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -6,6 +7,7 @@
 #include "base/text/escaping.hpp"
 #include "export/buffer.hpp"
 #include "export/exporter.hpp"
+#include "model/kinds.hpp"
 
 namespace kernlap::exports {
 namespace {
@@ -42,7 +44,7 @@ class FoldedExporter final : public Exporter {
     }
     for (std::size_t index = 0; index < sums.size(); ++index) {
       const model::Site& site = batch.sites[index];
-      if (site.kind <= model::Kind::transfer) {
+      if (model::is_device_command(site.kind)) {
         analyze::add_to(device_ns_[{site.zone, site.name}], sums[index]);
       } else if (site.kind == model::Kind::range && (site.flags & model::Site::unnested) == 0) {
         analyze::add_to(host_ns_[site.zone], sums[index]);

@@ -144,27 +144,27 @@ class PerfettoTimeline final : public Timeline {
     });
   }
 
-  std::string encode_look(const SliceLabel& look) override {
+  std::string encode_label(const SliceLabel& label) override {
     std::string bytes;
     pbf_writer writer(bytes);
-    writer.add_uint64(event::name_iid, intern(event_names, look.name));
-    writer.add_uint64(event::category_iids, intern(categories, look.category));
-    for (const auto& [name, cell] : look.arguments) {
+    writer.add_uint64(event::name_iid, intern(event_names, label.name));
+    writer.add_uint64(event::category_iids, intern(categories, label.category));
+    for (const auto& [name, cell] : label.arguments) {
       annotate(writer, name, cell);
     }
     return bytes;
   }
 
-  void write_event(std::int64_t time_ns, const Fields& own, std::string_view look = {},
+  void write_event(std::int64_t time_ns, const Fields& own, std::string_view label = {},
                    std::string_view annotations = {}) {
-    const std::size_t event_bytes = own.bytes().size() + look.size() + annotations.size();
+    const std::size_t event_bytes = own.bytes().size() + label.size() + annotations.size();
     Fields head;
     head.number(packet::timestamp, static_cast<std::uint64_t>(std::max<std::int64_t>(time_ns, 0)))
         .number(packet::sequence_id, 1)
         .length(packet::track_event, event_bytes);
     Fields frame;
     out_ << frame.length(1, head.bytes().size() + event_bytes).bytes() << head.bytes()
-         << own.bytes() << look << annotations;
+         << own.bytes() << label << annotations;
   }
 
   void write_slice(event::Type type, const Slice& slice) {
@@ -174,7 +174,7 @@ class PerfettoTimeline final : public Timeline {
       own.fixed(slice.flow > 0 ? event::flow_ids : event::terminating_flow_ids,
                 static_cast<std::uint64_t>(std::abs(slice.flow)));
     }
-    write_event(slice.begin_ns, own, look_of(slice),
+    write_event(slice.begin_ns, own, label_of(slice),
                 statuses_[static_cast<std::size_t>(slice.status)]);
   }
 
@@ -194,7 +194,7 @@ class PerfettoTimeline final : public Timeline {
     }
     Fields own;
     own.number(event::type, event::instant).number(event::track_uuid, slice.track + 1);
-    write_event(slice.begin_ns, own, look_of(slice), bytes);
+    write_event(slice.begin_ns, own, label_of(slice), bytes);
   }
 
   void end_slice(const Slice& slice) override {

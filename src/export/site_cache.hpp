@@ -1,3 +1,4 @@
+// Remembers what an exporter has worked out for each site.
 #pragma once
 
 #include <cstddef>

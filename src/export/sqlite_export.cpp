@@ -1,4 +1,4 @@
-// docs/exports.md documents the schema.
+// Writes the events into an SQLite database. docs/exports.md documents the schema.
 #include <fmt/core.h>
 #include <sqlite3.h>
 
@@ -71,7 +71,11 @@ class SqliteExporter final : public Exporter {
     }
     std::vector<std::int64_t> ids;
     for (const model::Site& site : batch.sites) {
-      const auto [place, is_new] = site_ids_.try_emplace(site, next_site_id_);
+      if (!is_exported(site)) {
+        ids.push_back(0);  // no event will ask for it
+        continue;
+      }
+      const auto [place, is_new] = site_ids_.try_emplace(as_exported(site), next_site_id_);
       ids.push_back(place->second);
       if (is_new) {
         std::vector<Cell> cells{next_site_id_++, run_id_};
@@ -85,12 +89,17 @@ class SqliteExporter final : public Exporter {
           int column = 0;
           sqlite3_bind_int64(statement, ++column, ids[site]);
           for (const std::int64_t time : times) {
-            time != model::missing ? sqlite3_bind_int64(statement, ++column, time)
-                                   : sqlite3_bind_null(statement, ++column);
+            if (time != model::missing) {
+              sqlite3_bind_int64(statement, ++column, time);
+            } else {
+              sqlite3_bind_null(statement, ++column);
+            }
           }
-          const bool shows_value = has_value(batch.sites[site]) && std::isfinite(value);
-          shows_value ? sqlite3_bind_double(statement, ++column, value)
-                      : sqlite3_bind_null(statement, ++column);
+          if (has_value(batch.sites[site]) && std::isfinite(value)) {
+            sqlite3_bind_double(statement, ++column, value);
+          } else {
+            sqlite3_bind_null(statement, ++column);
+          }
           const std::string_view word = model::to_string(status);
           sqlite3_bind_text(statement, ++column, word.data(), static_cast<int>(word.size()),
                             SQLITE_STATIC);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text/escaping.hpp"
+#include "model/kinds.hpp"
 
 namespace kernlap::exports {
 
@@ -59,22 +60,27 @@ std::uint32_t Timeline::thread_track(const model::Catalog& catalog, model::Id th
   return threads_[thread];
 }
 
-Timeline::Lanes& Timeline::lanes_for(const model::Catalog& catalog, const model::Site& site) {
-  const bool is_command = site.kind <= Kind::transfer;
-  const model::Queue& queue = catalog.queues[site.queue];
-  const model::Id process =
-      is_command && site.queue != 0 ? queue.process : catalog.threads[site.thread].process;
-  Lanes& lanes =
-      lanes_[{is_command ? -1 : static_cast<int>(site.kind), is_command ? site.queue : process}];
+Timeline::Lanes& Timeline::queue_lanes(const model::Catalog& catalog, const model::Site& site) {
+  Lanes& lanes = lanes_[{LaneUse::queue, site.queue}];
+  if (lanes.name.empty()) {
+    const model::Queue& queue = catalog.queues[site.queue];
+    lanes.process = process_track(
+        catalog, site.queue != 0 ? queue.process : catalog.threads[site.thread].process);
+    lanes.name =
+        fmt::format("{} {} on device {} ({})", catalog.backends[site.backend].queue_word,
+                    queue.number, describer_.device_id(catalog, site.device).value_or(0),
+                    base::fit_to_width(base::printable(catalog.devices[site.device].name), 20));
+  }
+  return lanes;
+}
+
+Timeline::Lanes& Timeline::host_lanes(const model::Catalog& catalog, const model::Site& site) {
+  const bool is_build = site.kind == Kind::build;
+  const model::Id process = catalog.threads[site.thread].process;
+  Lanes& lanes = lanes_[{is_build ? LaneUse::builds : LaneUse::ranges, process}];
   if (lanes.name.empty()) {
     lanes.process = process_track(catalog, process);
-    lanes.name = site.kind == Kind::build ? "builds" : "ranges";
-    if (is_command) {
-      lanes.name =
-          fmt::format("{} {} on device {} ({})", catalog.backends[site.backend].queue_word,
-                      queue.number, describer_.device_id(catalog, site.device).value_or(0),
-                      base::fit_to_width(base::printable(catalog.devices[site.device].name), 20));
-    }
+    lanes.name = is_build ? "builds" : "ranges";
   }
   return lanes;
 }
@@ -106,16 +112,15 @@ std::uint32_t Timeline::lane_for(Lanes& lanes, const Slice& slice) {
   return track;
 }
 
-/// Adds two: that of the event itself, and that of the host's call for it.
-void Timeline::add_looks(const model::Catalog& catalog, const model::Site& site) {
+/// Adds two labels: that of the event itself, and that of the host's call for it.
+void Timeline::add_labels(const model::Catalog& catalog, const model::Site& site) {
   const SiteCells cells = describer_.describe(catalog, site);
   SliceLabel own{base::valid_utf8(catalog.names[site.name]), model::to_string(site.kind).data()};
   for (std::size_t column = 0; column < cells.size(); ++column) {
-    const std::string_view name = site_columns[column].name;
-    const bool is_shown = name.ends_with("_size") || name.ends_with("bytes") ||
-                          name == "registers" || name == "direction" ||
-                          (name == "range" && site.kind <= Kind::transfer);
-    if (is_shown && cells[column].index() != 0) {
+    const OnSlices on_slices = site_columns[column].on_slices;
+    const bool is_shown = on_slices == OnSlices::all ||
+                          (on_slices == OnSlices::commands && model::is_device_command(site.kind));
+    if (is_shown && !std::holds_alternative<std::monostate>(cells[column])) {
       own.arguments.emplace_back(site_columns[column].name, cells[column]);
     }
   }
@@ -125,22 +130,32 @@ void Timeline::add_looks(const model::Catalog& catalog, const model::Site& site)
   const SliceLabel call{base::valid_utf8(catalog.names[site.call]),
                         "enqueue",
                         {{"command", base::fit_to_width(base::printable(own.name), 80)}}};
-  places_.add_bytes(looks_.emplace_back(encode_look(own)).capacity());
-  places_.add_bytes(looks_.emplace_back(encode_look(call)).capacity());
+  places_.add_bytes(labels_.emplace_back(encode_label(own)).capacity());
+  places_.add_bytes(labels_.emplace_back(encode_label(call)).capacity());
 }
 
 Timeline::Places Timeline::places_for(const model::Catalog& catalog, const model::Site& site) {
-  const auto look = static_cast<std::uint32_t>(looks_.size());
-  add_looks(catalog, site);
+  if (!is_exported(site)) {
+    return {};
+  }
+  Places places{.label = static_cast<std::uint32_t>(labels_.size())};
+  add_labels(catalog, site);
+  const bool is_command = model::is_device_command(site.kind);
   // A build may end in a callback, on another thread than it began on.
-  const bool is_loose = site.kind <= Kind::build || (site.flags & model::Site::unnested) != 0;
-  return {site.thread != 0 || !is_loose ? thread_track(catalog, site.thread) : 0,
-          is_loose ? &lanes_for(catalog, site) : nullptr, look};
+  const bool needs_lanes =
+      is_command || site.kind == Kind::build || (site.flags & model::Site::unnested) != 0;
+  if (site.thread != 0 || !needs_lanes) {
+    places.thread = thread_track(catalog, site.thread);
+  }
+  if (needs_lanes) {
+    places.lanes = is_command ? &queue_lanes(catalog, site) : &host_lanes(catalog, site);
+  }
+  return places;
 }
 
 void Timeline::forget_sites() {
   places_.clear();
-  looks_.clear();
+  labels_.clear();
 }
 
 void Timeline::add_span(const model::Catalog& catalog, const model::Site& site,
@@ -148,7 +163,7 @@ void Timeline::add_span(const model::Catalog& catalog, const model::Site& site,
   const std::int64_t begin_ns = span.begin_ns - origin_ns_;
   const bool is_open = span.end_ns == model::missing;
   const Slice slice{
-      begin_ns,   is_open ? begin_ns : span.end_ns - origin_ns_, places.thread, places.look, 0,
+      begin_ns,   is_open ? begin_ns : span.end_ns - origin_ns_, places.thread, places.label, 0,
       span.status};
   if (site.kind == Kind::counter) {
     const std::pair key(catalog.threads[site.thread].process, site.name);
@@ -211,17 +226,19 @@ void Timeline::on_batch(const model::Catalog& catalog, const model::Batch& batch
     const std::int64_t flow = has_call && is_timed ? ++flows_ : 0;
     if (has_call) {
       nested_.push_back({command.call_begin_ns - origin_ns_, command.call_end_ns - origin_ns_,
-                         places[command.site].thread, places[command.site].look + 1, flow,
+                         places[command.site].thread, places[command.site].label + 1, flow,
                          command.status});
     }
     if (is_timed) {
       loose_.emplace_back(Slice{command.start_ns - origin_ns_, command.end_ns - origin_ns_, 0,
-                                places[command.site].look, -flow, command.status},
+                                places[command.site].label, -flow, command.status},
                           places[command.site].lanes);
     }
   }
   for (const model::Span& span : batch.spans) {
-    add_span(catalog, batch.sites[span.site], span, places[span.site]);
+    if (is_exported(batch.sites[span.site])) {
+      add_span(catalog, batch.sites[span.site], span, places[span.site]);
+    }
   }
   write_nested();
   const auto begin_of = [](const auto& entry) { return entry.first.begin_ns; };

@@ -37,7 +37,7 @@ struct Slice {
   std::int64_t begin_ns;  ///< since the earliest run started
   std::int64_t end_ns;
   std::uint32_t track;
-  std::uint32_t look;
+  std::uint32_t label;
   std::int64_t flow;  ///< an arrow's number: above 0 where it leaves, below 0 where it arrives
   model::Status status;
 };
@@ -51,9 +51,11 @@ class Timeline : public Exporter {
  protected:
   /// Tracks are numbered from 0 in the order given. One that is given again has a new name.
   virtual void write_track(std::size_t index, const Track& track) = 0;
-  /// The bytes that the format writes for each slice that looks like this.
-  virtual std::string encode_look(const SliceLabel& look) = 0;
-  [[nodiscard]] const std::string& look_of(const Slice& slice) const { return looks_[slice.look]; }
+  /// The bytes that the format writes for each slice with this label.
+  virtual std::string encode_label(const SliceLabel& label) = 0;
+  [[nodiscard]] const std::string& label_of(const Slice& slice) const {
+    return labels_[slice.label];
+  }
   /// On each track, slices begin in the order of time and nest.
   virtual void begin_slice(const Slice& slice) = 0;
   virtual void end_slice(const Slice& slice) = 0;
@@ -69,23 +71,27 @@ class Timeline : public Exporter {
     std::vector<Lane> first;
     std::priority_queue<Lane, std::vector<Lane>, std::greater<>> others;
   };
+  enum class LaneUse : std::uint8_t { queue, builds, ranges };
+  /// Where the events of a site go.
   struct Places {
     std::uint32_t thread = 0;
     Lanes* lanes = nullptr;
-    std::uint32_t look = 0;  ///< that of the host's call is the next
+    std::uint32_t label = 0;  ///< that of the host's call is the next
   };
 
   std::uint32_t add_track(Track track);
   std::uint32_t process_track(const model::Catalog& catalog, model::Id process);
   std::uint32_t thread_track(const model::Catalog& catalog, model::Id thread);
-  Lanes& lanes_for(const model::Catalog& catalog, const model::Site& site);
+  Lanes& queue_lanes(const model::Catalog& catalog, const model::Site& site);
+  Lanes& host_lanes(const model::Catalog& catalog, const model::Site& site);
   std::uint32_t lane_for(Lanes& lanes, const Slice& slice);
-  void add_looks(const model::Catalog& catalog, const model::Site& site);
+  void add_labels(const model::Catalog& catalog, const model::Site& site);
   Places places_for(const model::Catalog& catalog, const model::Site& site);
   void forget_sites();
   void add_span(const model::Catalog& catalog, const model::Site& site, const model::Span& span,
                 const Places& places);
   void write_nested();
+  /// `wanted` if it is free, and otherwise a number that no real process or thread has.
   std::int64_t unique(std::int64_t wanted, std::set<std::int64_t>& taken);
 
   SiteDescriber describer_;
@@ -101,12 +107,13 @@ class Timeline : public Exporter {
   std::map<model::Id, std::uint32_t> processes_;
   std::map<model::Id, std::uint32_t> threads_;
   std::map<std::pair<model::Id, model::Id>, std::uint32_t> counters_;  ///< by process and name
-  std::map<std::pair<int, model::Id>, Lanes> lanes_;
+  std::map<std::pair<LaneUse, model::Id>, Lanes> lanes_;  ///< with the id of a queue or a process
   SiteCache<Places> places_;
-  std::vector<std::string> looks_;
+  std::vector<std::string> labels_;
 
-  std::vector<Slice> nested_;
-  std::vector<std::pair<Slice, Lanes*>> loose_;
+  // Of the present batch.
+  std::vector<Slice> nested_;                    ///< slices on the track of their thread
+  std::vector<std::pair<Slice, Lanes*>> loose_;  ///< slices that still need a lane
 };
 
 }  // namespace kernlap::exports

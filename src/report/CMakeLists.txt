@@ -1,8 +1,8 @@
 # What the library needs too.
 kernlap_add_folder(
   report_text
-  SOURCES document.cpp row_labels.cpp short_names.cpp shown_part.cpp stage_tables.cpp summary_document.cpp
-          summary_json.cpp
+  SOURCES document.cpp row_labels.cpp row_order.cpp short_names.cpp shown_part.cpp stage_tables.cpp
+          summary_document.cpp summary_json.cpp
   USES analyze
   LIBRARIES fmt::fmt outside::nlohmann_json)
 
@@ -15,7 +15,7 @@ set(page_assets ${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp)
 include(web/embed.cmake)
 kernlap_add_folder(
   report_page
-  SOURCES bench_formats.cpp page.cpp ${page_assets}
+  SOURCES bench_formats.cpp formats.cpp page.cpp summary_page.cpp ${page_assets}
   USES compare report_text
   LIBRARIES fmt::fmt outside::nlohmann_json)
 

@@ -1,3 +1,4 @@
+// Labels the rows of a table so that no two of them look alike.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Shortens kernels' names to fit a table, and keeps them distinct.
 #pragma once
 
 #include <cstddef>

@@ -30,8 +30,7 @@ std::string describe_shown_time(const analyze::TraceSummary& summary) {
   }
   return fmt::format(
       "from {} to {} after the start{}. The other {}{} were unrecorded or outside the window, and "
-      "are "
-      "no part of the wall time.",
+      "are no part of the wall time.",
       format_time(shown->begin_ns), format_time(shown->end_ns),
       has_pauses ? ", without the pauses" : "", rest, summary.runs.size() > 1 ? " a run" : "");
 }

@@ -1,3 +1,4 @@
+// Tells in words which part of a run a report shows.
 #pragma once
 
 #include <string>

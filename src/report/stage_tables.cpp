@@ -64,8 +64,9 @@ Document stage_tables(const analyze::TraceSummary& summary) {
         times.average_ns = static_cast<double>(stage.total_ns) / static_cast<double>(stage.count);
       }
     }
-    StageTimes& submitted = row.stages[2];
-    submitted.is_in_another = !submitted.cumulative_ns && row.stages[1].cumulative_ns;
+    StageTimes& submitted = row.stages[analyze::submitted_stage];
+    submitted.is_in_another =
+        !submitted.cumulative_ns && row.stages[analyze::queued_stage].cumulative_ns;
     lacks_stamps = lacks_stamps || submitted.is_in_another;
     rows.push_back(std::move(row));
   }

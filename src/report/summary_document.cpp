@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 #include <span>
 
@@ -24,28 +23,6 @@ using base::format_count;
 using base::format_time;
 
 const std::string dash(base::no_figure);
-
-std::optional<double> spread_of(const Distribution& time) {
-  return time.stddev() && time.total_ns > 0 ? std::optional(*time.stddev() / *time.mean())
-                                            : std::nullopt;
-}
-
-std::optional<double> figure_of(const Row& row, const std::string& key) {
-  const Distribution& time = row.totals.duration;
-  if (key == "count") {
-    return static_cast<double>(row.totals.count());
-  }
-  if (key == "mean" || key == "spread") {
-    return key == "mean" ? time.mean() : spread_of(time);
-  }
-  const std::optional<std::int64_t> ns =
-      key == "total"
-          ? time.total()
-          : (key == "median" ? time.median()
-                             : (key == "p99" ? time.percentile(0.99)
-                                             : (key == "min" ? time.min() : time.max())));
-  return ns ? std::optional(static_cast<double>(*ns)) : std::nullopt;
-}
 
 /// Cuts a table to its first rows, and says so. `rows_not_made` were left out by the caller.
 void add_table(Document& document, Table table, std::size_t top, std::size_t rows_not_made = 0) {
@@ -119,7 +96,7 @@ class SummaryLayout {
     for (const std::size_t index : std::span(indices).first(shown)) {
       const Row& row = summary_.kernels[index];
       const Distribution& time = row.totals.duration;
-      const std::optional<double> spread = spread_of(time);
+      const std::optional<double> spread = time.relative_stddev();
       table.rows.push_back(
           {labels_[index],
            time.count != 0 ? base::format_share(static_cast<double>(time.total_ns), total_ns)
@@ -135,11 +112,12 @@ class SummaryLayout {
     Table table{{"transfer", "count", "bytes", "total", "mean", "bandwidth"}};
     for (const std::size_t index : indices) {
       const Row& row = summary_.transfers[index];
-      const analyze::EventTotals& tally = row.totals;
+      const analyze::EventTotals& totals = row.totals;
       table.rows.push_back(
           {row.group.empty() ? row.name : fmt::format("{} [{}]", row.name, row.group),
-           format_count(tally.count()), tally.bytes != 0 ? base::format_bytes(tally.bytes) : dash,
-           format_time(tally.duration.total()), format_time(tally.duration.mean()),
+           format_count(totals.count()),
+           totals.bytes != 0 ? base::format_bytes(totals.bytes) : dash,
+           format_time(totals.duration.total()), format_time(totals.duration.mean()),
            base::format_rate(row.bytes_per_second(), "B/s")});
     }
     add_table(document_, std::move(table), top_);
@@ -312,39 +290,6 @@ class SummaryLayout {
 };
 
 }  // namespace
-
-const std::vector<std::string>& sort_keys() {
-  static const std::vector<std::string> keys{"total", "count", "mean",   "median", "p99",
-                                             "min",   "max",   "spread", "name"};
-  return keys;
-}
-
-void sort_rows(std::vector<Row>& rows, const std::string& key) {
-  // Rows are large and a percentile is slow to find, so only the order is sorted.
-  std::vector<std::size_t> order(rows.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (key == "name") {
-    std::ranges::stable_sort(order, {},
-                             [&](std::size_t index) { return std::string_view(rows[index].name); });
-  } else {
-    std::vector<std::optional<double>> figures;
-    figures.reserve(rows.size());
-    for (const Row& row : rows) {
-      figures.push_back(figure_of(row, key));
-    }
-    std::ranges::stable_sort(order, std::greater(),
-                             [&](std::size_t index) { return figures[index]; });
-  }
-  if (std::ranges::is_sorted(order)) {
-    return;
-  }
-  std::vector<Row> sorted;
-  sorted.reserve(rows.size());
-  for (const std::size_t index : order) {
-    sorted.push_back(std::move(rows[index]));
-  }
-  rows = std::move(sorted);
-}
 
 std::string device_title(const TraceSummary& summary, std::optional<std::uint32_t> id) {
   if (!id) {

@@ -11,10 +11,6 @@
 
 namespace kernlap::report {
 
-/// What kernels can be sorted by. Names ascend, and figures descend.
-const std::vector<std::string>& sort_keys();
-void sort_rows(std::vector<analyze::Row>& rows, const std::string& key);
-
 /// `top` is the most rows of a table, and 0 for all. Names are cut to `name_width` columns.
 Document summary_document(const analyze::TraceSummary& summary, std::size_t top,
                           std::size_t name_width);

@@ -20,9 +20,9 @@ Json list_of(const Items& items, auto convert) {
   return list;
 }
 
-void add_times(Json& json, const EventTotals& tally) {
-  const analyze::Distribution& time = tally.duration;
-  json["count"] = tally.count();
+void add_times(Json& json, const EventTotals& totals) {
+  const analyze::Distribution& time = totals.duration;
+  json["count"] = totals.count();
   json["timed"] = time.count;
   json["total_ns"] = or_null(time.total());
   json["min_ns"] = or_null(time.min());
@@ -31,9 +31,9 @@ void add_times(Json& json, const EventTotals& tally) {
   json["p99_ns"] = or_null(time.percentile(0.99));
   json["max_ns"] = or_null(time.max());
   json["stddev_ns"] = or_null(time.stddev());
-  json["unfinished"] = tally.unfinished;
-  json["failed"] = tally.failed + tally.refused;
-  json["suspect"] = tally.suspect;
+  json["unfinished"] = totals.unfinished;
+  json["failed"] = totals.failed + totals.refused;
+  json["suspect"] = totals.suspect;
 }
 
 Json split_json(const analyze::WallSplit& split) {
@@ -43,18 +43,18 @@ Json split_json(const analyze::WallSplit& split) {
 }
 
 void add_kernel_details(Json& json, const TraceSummary& summary, const Row& row) {
-  const EventTotals& tally = row.totals;
-  json["first_ns"] = tally.duration.count != 0 ? Json(tally.first_ns) : Json();
+  const EventTotals& totals = row.totals;
+  json["first_ns"] = totals.duration.count != 0 ? Json(totals.first_ns) : Json();
   if (row.backend.reports_kernel_resources) {
-    json["registers"] = tally.registers;
-    json["shared_bytes"] = tally.shared_bytes;
+    json["registers"] = totals.registers;
+    json["shared_bytes"] = totals.shared_bytes;
   }
-  for (std::size_t stage = 0; stage < tally.stages.size(); ++stage) {
-    const analyze::StageTotals& it = tally.stages[stage];
+  for (std::size_t stage = 0; stage < totals.stages.size(); ++stage) {
+    const analyze::StageTotals& it = totals.stages[stage];
     json["stage_total_ns"][analyze::stage_names[stage]] =
         it.count != 0 ? Json(it.total_ns) : Json();
   }
-  json["sizes"] = list_of(tally.sizes, [](const analyze::SizeTotals& size) {
+  json["sizes"] = list_of(totals.sizes, [](const analyze::SizeTotals& size) {
     const model::Site& site = size.site;
     return Json{
         {"global", std::vector(site.global.begin(), site.global.begin() + site.dimensions)},
@@ -79,13 +79,13 @@ void add_kernel_details(Json& json, const TraceSummary& summary, const Row& row)
 
 /// Of a counter or an instant.
 Json moment_json(const Row& row) {
-  const EventTotals& tally = row.totals;
-  Json json{{"name", text_json(row.name)}, {"count", tally.count()}};
-  for (const auto& [key, value] : {std::pair("min", tally.least_value),
-                                   {"max", tally.most_value},
-                                   {"last", tally.last_value}}) {
-    if (tally.site.kind == model::Kind::counter) {
-      json[key] = tally.least_value <= tally.most_value ? Json(value) : Json();
+  const EventTotals& totals = row.totals;
+  Json json{{"name", text_json(row.name)}, {"count", totals.count()}};
+  for (const auto& [key, value] : {std::pair("min", totals.least_value),
+                                   {"max", totals.most_value},
+                                   {"last", totals.last_value}}) {
+    if (totals.site.kind == model::Kind::counter) {
+      json[key] = totals.least_value <= totals.most_value ? Json(value) : Json();
     }
   }
   return json;
@@ -128,8 +128,8 @@ Json device_json(const TraceSummary& summary, const analyze::DeviceRow& row) {
 }  // namespace
 
 Json row_json(const TraceSummary& summary, const Row& row) {
-  const EventTotals& tally = row.totals;
-  const model::Kind kind = tally.site.kind;
+  const EventTotals& totals = row.totals;
+  const model::Kind kind = totals.site.kind;
   if (kind == model::Kind::counter || kind == model::Kind::instant) {
     return moment_json(row);
   }
@@ -143,7 +143,7 @@ Json row_json(const TraceSummary& summary, const Row& row) {
   if (summary.grouping != analyze::Grouping::none && !row.group.empty()) {
     json["group"] = text_json(row.group);
   }
-  add_times(json, tally);
+  add_times(json, totals);
   if (kind == model::Kind::kernel || kind == model::Kind::build) {
     json["source_hash"] =
         row.program ? Json(fmt::format("{:016x}", row.program->source_hash)) : Json();
@@ -152,10 +152,10 @@ Json row_json(const TraceSummary& summary, const Row& row) {
   if (kind == model::Kind::kernel) {
     add_kernel_details(json, summary, row);
   } else if (kind == model::Kind::transfer) {
-    json["direction"] = tally.site.direction != model::Direction::none
-                            ? Json(model::to_string(tally.site.direction))
+    json["direction"] = totals.site.direction != model::Direction::none
+                            ? Json(model::to_string(totals.site.direction))
                             : Json();
-    json["bytes"] = tally.bytes != 0 ? Json(tally.bytes) : Json();
+    json["bytes"] = totals.bytes != 0 ? Json(totals.bytes) : Json();
     json["bytes_per_second"] = or_null(row.bytes_per_second());
   }
   return json;

@@ -89,6 +89,11 @@ std::optional<std::int64_t> Distribution::percentile(double share) const {
   return if_any(at_rank(static_cast<std::uint64_t>(std::clamp(rank, 0.0, 0x1p63))));
 }
 
+std::optional<double> Distribution::relative_stddev() const {
+  const std::optional<double> deviation = stddev();
+  return deviation && total_ns > 0 ? std::optional(*deviation / *mean()) : std::nullopt;
+}
+
 std::optional<double> Distribution::stddev() const {
   if (count < 2) {
     return std::nullopt;

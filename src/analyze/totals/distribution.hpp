@@ -60,6 +60,8 @@ struct Distribution {
   [[nodiscard]] std::optional<std::int64_t> percentile(double share) const;
   /// The sample standard deviation; it takes two samples.
   [[nodiscard]] std::optional<double> stddev() const;
+  /// The standard deviation as a share of the mean.
+  [[nodiscard]] std::optional<double> relative_stddev() const;
 
   struct Bin {
     std::int64_t ns;  ///< its middle, within the minimum and maximum

@@ -16,6 +16,8 @@ namespace kernlap::analyze {
 /// Where a command has no stamp for its submission, "queued" is the whole delay before its start.
 inline constexpr std::array<const char*, 4> stage_names{"enqueue", "queued", "submitted",
                                                         "running"};
+inline constexpr std::size_t queued_stage = 1;
+inline constexpr std::size_t submitted_stage = 2;
 
 struct StageTotals {
   std::uint64_t count = 0;  ///< commands that have both ends of this stage

@@ -98,19 +98,4 @@ std::int64_t parse_integer(std::string_view option, const std::string& text) {
                                             : parse_count(option, digits));
 }
 
-std::string choose_format(const std::string& asked, const std::string& output,
-                          const std::vector<std::pair<std::string, std::string>>& extensions,
-                          const std::string& usual) {
-  for (const auto& [extension, format] : extensions) {
-    if (asked.empty() && output.ends_with(extension)) {
-      return format;
-    }
-  }
-  return asked.empty() ? usual : asked;
-}
-
-std::vector<std::pair<std::string, std::string>> report_extensions() {
-  return {{".json", "json"}, {".csv", "csv"}, {".md", "markdown"}, {".html", "html"}};
-}
-
 }  // namespace kernlap::base

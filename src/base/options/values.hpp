@@ -25,12 +25,4 @@ std::vector<std::string> split_lists(const std::vector<std::string>& words);
 /// "-3", "64K" or "2^20".
 std::int64_t parse_integer(std::string_view option, const std::string& text);
 
-/// The format that was asked for; else the one that the output's extension names; else `usual`.
-std::string choose_format(const std::string& asked, const std::string& output,
-                          const std::vector<std::pair<std::string, std::string>>& extensions,
-                          const std::string& usual);
-
-/// Those of a report or of benchmark results.
-std::vector<std::pair<std::string, std::string>> report_extensions();
-
 }  // namespace kernlap::base

@@ -93,13 +93,9 @@ function chart(spec) {
     plot?.destroy();
     plot = holder.clientWidth ? new uPlot(...plotOf(spec, holder.clientWidth), holder) : undefined;
   };
-  if (typeof uPlot === "undefined") {
-    holder.append("This kernlap was built without npm, and so without its charts.");
-  } else {
-    new ResizeObserver(
-      () => plot?.width !== holder.clientWidth && requestAnimationFrame(draw),
-    ).observe(holder);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
-  }
+  new ResizeObserver(
+    () => plot?.width !== holder.clientWidth && requestAnimationFrame(draw),
+  ).observe(holder);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
   return element("figure", {}, element("figcaption", {}, spec.title), holder);
 }

@@ -1,5 +1,5 @@
 # Writes ${page_assets}: the page's style and scripts, with the chart library that package-lock.json
-# pins. Without npm or its registry the page is built with its tables only.
+# pins. A build without the tools has no page, and so needs no npm.
 
 set(web ${CMAKE_CURRENT_LIST_DIR})
 set(packages ${CMAKE_CURRENT_BINARY_DIR}/web)
@@ -9,19 +9,22 @@ set(styles ${web}/page.css)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts} ${styles} ${web}/package-lock.json)
 
 find_program(NPM npm NO_CMAKE_FIND_ROOT_PATH)
-if(NPM AND ${web}/package-lock.json IS_NEWER_THAN ${packages}/node_modules/.package-lock.json)
+if(NOT NPM)
+  message(FATAL_ERROR "npm is needed to fetch the chart library of the HTML report. Install it, "
+                      "or build only the library with -DKERNLAP_BUILD_TOOLS=OFF.")
+endif()
+if(${web}/package-lock.json IS_NEWER_THAN ${packages}/node_modules/.package-lock.json)
   file(COPY ${web}/package.json ${web}/package-lock.json DESTINATION ${packages})
   execute_process(COMMAND ${NPM} ci --omit=dev --ignore-scripts --no-audit --no-fund --prefer-offline
-                  WORKING_DIRECTORY ${packages} OUTPUT_QUIET TIMEOUT 120)
+                  WORKING_DIRECTORY ${packages} OUTPUT_QUIET TIMEOUT 120 RESULT_VARIABLE npm_result)
+  if(NOT npm_result EQUAL 0)
+    message(FATAL_ERROR "npm could not install uPlot, the chart library of the HTML report: ${npm_result}")
+  endif()
 endif()
-if(EXISTS ${charts}/uPlot.iife.min.js)
-  file(READ ${charts}/../LICENSE licence)
-  set(script_text "/* uPlot: ${licence} */\n")
-  list(PREPEND scripts ${charts}/uPlot.iife.min.js)
-  list(PREPEND styles ${charts}/uPlot.min.css)
-else()
-  message(WARNING "npm could not install uPlot, so HTML reports will have no charts")
-endif()
+file(READ ${charts}/../LICENSE licence)
+set(script_text "/* uPlot: ${licence} */\n")
+list(PREPEND scripts ${charts}/uPlot.iife.min.js)
+list(PREPEND styles ${charts}/uPlot.min.css)
 
 foreach(sort script style)
   foreach(file IN LISTS ${sort}s)

@@ -1,11 +1,19 @@
-// The page of a trace. page.cpp makes its data.
+// The page of a trace. summary_page.cpp makes its data.
 /* global time, bytes, rate, count, percent, element, section, table, bar, chart */
 /* exported summaryView */
 
 /** @typedef {Record<string, any>} Data */
 
-/** @param {string} title @param {string | number} key @param {(value: any, row: any) => Child} show @returns {Column<any>} */
+/** @param {string} title @param {string} key @param {(value: any, row: any) => Child} show @returns {Column<any>} */
 const column = (title, key, show = String) => ({ title, value: (row) => row[key], show });
+
+/**
+ * Gives back the objects of a list whose field names are stored only once, to keep the page small.
+ * @param {{fields: string[], rows: any[][]}} packed @returns {Data[]}
+ */
+function unpack({ fields, rows }) {
+  return rows.map((row) => Object.fromEntries(fields.map((field, index) => [field, row[index]])));
+}
 
 /** @param {Data} data */
 function wallTime(data) {
@@ -94,20 +102,24 @@ function kernelDetails(kernel) {
   const atBar = (/** @type {number} */ x) =>
     (kernel.min_ns + 1) * ((kernel.max_ns + 1) / (kernel.min_ns + 1)) ** ((x + 0.5) / bars) - 1;
   const whole = (/** @type {number} */ value) => (Number.isInteger(value) ? count(value) : "");
-  /** @type {number[][]} */
-  const trend = kernel.trend;
-  let launched = 1;
-  const stages = Object.entries(kernel.stage_total_ns).map(([name, ns]) => [
+  const trend = unpack(kernel.trend);
+  let launched = 0;
+  const firstLaunches = trend.map((slice) => {
+    const first = launched + 1;
+    launched += slice.count;
+    return first;
+  });
+  const stages = Object.entries(kernel.stage_total_ns).map(([name, ns]) => ({
     name,
-    ns,
-    ns == null ? null : ns / kernel.timed,
-  ]);
-  const sizes = kernel.sizes.map((/** @type {Data} */ it) => [
-    `${it.global.join("×")}${it.local ? ` / ${it.local.join("×")}` : ""}`,
-    it.timed,
-    it.total_ns,
-    it.total_ns / it.timed,
-  ]);
+    total_ns: ns,
+    mean_ns: ns == null ? null : ns / kernel.timed,
+  }));
+  const sizes = kernel.sizes.map((/** @type {Data} */ it) => ({
+    name: `${it.global.join("×")}${it.local ? ` / ${it.local.join("×")}` : ""}`,
+    timed: it.timed,
+    total_ns: it.total_ns,
+    mean_ns: it.total_ns / it.timed,
+  }));
   return [
     ...head,
     element(
@@ -124,24 +136,32 @@ function kernelDetails(kernel) {
       }),
       chart({
         title: "Duration over the run, by launch",
-        x: trend.map(([size]) => (launched += size) - size),
+        x: firstLaunches,
         showX: whole,
         showY: time,
         series: [
-          { label: "mean", y: trend.map((it) => it[1]) },
-          { label: "least", y: trend.map((it) => it[2]) },
+          { label: "mean", y: trend.map((it) => it.mean_ns) },
+          { label: "least", y: trend.map((it) => it.min_ns) },
         ],
       }),
-      table([column("Stage", 0), column("Total", 1, time), column("Mean", 2, time)], stages, {
-        sorts: false,
-      }),
+      table(
+        [
+          column("Stage", "name"),
+          column("Total", "total_ns", time),
+          column("Mean", "mean_ns", time),
+        ],
+        stages,
+        {
+          sorts: false,
+        },
+      ),
       sizes.length > 0 &&
         table(
           [
-            column("Work size / group", 0),
-            column("Launches", 1, count),
-            column("Total", 2, time),
-            column("Mean", 3, time),
+            column("Work size / group", "name"),
+            column("Launches", "timed", count),
+            column("Total", "total_ns", time),
+            column("Mean", "mean_ns", time),
           ],
           sizes,
         ),
@@ -151,18 +171,17 @@ function kernelDetails(kernel) {
 
 /** @param {Data} data */
 function kernels(data) {
-  /** @type {any[][]} */
-  const rows = data.kernels.map((/** @type {any[]} */ row, /** @type {number} */ index) => [
+  /** @type {Data[]} */
+  const rows = unpack(data.kernels).map((row, index) => ({
     ...row,
-    row[8] ? row[3] / row[8] : null,
-    index,
-  ]);
-  const total = rows.reduce((sum, row) => sum + row[3], 0);
+    mean_ns: row.timed ? row.total_ns / row.timed : null,
+    details: data.details[index],
+  }));
+  const total = rows.reduce((sum, row) => sum + row.total_ns, 0);
   const dialog = element("dialog", { "aria-label": "Kernel" });
-  const opener = (/** @type {string} */ label, /** @type {any[]} */ row) => {
+  const opener = (/** @type {string} */ label, /** @type {Data} */ { details }) => {
     const button = element("button", { class: "link" }, label);
     button.addEventListener("click", () => {
-      const details = data.details[row[10]];
       const missing =
         "To keep this page small, only the longest kernels have charts. Make it again with --include and this name.";
       dialog.replaceChildren(
@@ -184,16 +203,16 @@ function kernels(data) {
     "aria-label": "Search kernels",
   });
   const columns = [
-    column("Kernel", 0, opener),
-    ...(data.devices.length > 1 ? [column("Device", 1)] : []),
-    column("Share", 3, (ns) => bar(ns / total, percent(ns == null ? null : ns / total))),
-    column("Count", 2, count),
-    column("Total", 3, time),
-    column("Mean", 9, time),
-    column("Median", 4, time),
-    column("p99", 5, time),
-    column("Min", 6, time),
-    column("Max", 7, time),
+    column("Kernel", "label", opener),
+    ...(data.devices.length > 1 ? [column("Device", "device_id")] : []),
+    column("Share", "total_ns", (ns) => bar(ns / total, percent(ns == null ? null : ns / total))),
+    column("Count", "count", count),
+    column("Total", "total_ns", time),
+    column("Mean", "mean_ns", time),
+    column("Median", "median_ns", time),
+    column("p99", "p99_ns", time),
+    column("Min", "min_ns", time),
+    column("Max", "max_ns", time),
   ];
   return section(
     "Kernels",
@@ -229,9 +248,11 @@ function usage(device, wall) {
 function summaryView(data) {
   document.title = `kernlap:${data.command}`;
   const used = data.devices.filter((/** @type {Data} */ it) => it.usage?.step_ns);
-  const longest = Math.max(...data.runs.map((/** @type {number[]} */ it) => it[3]));
-  const indented = (/** @type {string} */ name, /** @type {number[]} */ row) =>
-    element("span", { style: `padding-left: ${Math.min(row[1], 16)}em` }, name);
+  const runs = unpack(data.runs);
+  const zones = unpack(data.ranges);
+  const longest = Math.max(...runs.map((run) => run.kernels_ns));
+  const indented = (/** @type {string} */ name, /** @type {Data} */ row) =>
+    element("span", { style: `padding-left: ${Math.min(row.depth, 16)}em` }, name);
   const timed = [
     column("Count", "count", count),
     column("Total", "total_ns", time),
@@ -247,7 +268,7 @@ function summaryView(data) {
     ),
     wallTime(data),
     findings(data),
-    data.kernels.length > 0 && kernels(data),
+    data.kernel_count > 0 && kernels(data),
     used.length > 0 &&
       section("Device use", ...used.map((/** @type {Data} */ it) => usage(it, data.time.wall_ns))),
     data.transfers.length > 0 &&
@@ -283,34 +304,34 @@ function summaryView(data) {
       ),
     data.waits.length > 0 &&
       section("Host waits", table([column("Call", "name"), ...timed], data.waits)),
-    data.ranges.length > 0 &&
+    zones.length > 0 &&
       section(
         "Zones",
         table(
           [
-            column("Zone", 0, indented),
-            column("Count", 2, count),
-            column("Host", 3, time),
-            column("Self", 4, time),
-            column("Device", 5, time),
-            column("Launches", 6, count),
+            column("Zone", "name", indented),
+            column("Count", "count", count),
+            column("Host", "total_ns", time),
+            column("Self", "self_ns", time),
+            column("Device", "device_ns", time),
+            column("Launches", "launches", count),
           ],
-          data.ranges,
+          zones,
           { sorts: false },
         ),
       ),
-    data.runs.length > 1 &&
+    runs.length > 1 &&
       section(
         "Ranks",
         table(
           [
-            column("Trace", 0),
-            column("Host", 1),
-            column("Wall", 2, time),
-            column("Kernels", 3, (ns) => bar(ns / longest, time(ns))),
-            column("Transfers", 4, time),
+            column("Trace", "label"),
+            column("Host", "host"),
+            column("Wall", "wall_ns", time),
+            column("Kernels", "kernels_ns", (ns) => bar(ns / longest, time(ns))),
+            column("Transfers", "transfers_ns", time),
           ],
-          data.runs,
+          runs,
         ),
       ),
     data.rows_left_out > 0 &&
