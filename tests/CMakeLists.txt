@@ -28,7 +28,7 @@ if(TARGET kernlap_for_tests)
   add_dependencies(end_to_end kernlap_for_tests)
 endif()
 
-set(folders base model klap import collect analyze report library)
+set(folders base model klap import collect analyze compare report export library)
 if(KERNLAP_LINUX)
   set(folders drivers programs hosts record capture ${folders} fuzz gpu)
 endif()

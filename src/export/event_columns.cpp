@@ -26,18 +26,21 @@ SiteCells SiteDescriber::describe(const model::Catalog& catalog, const model::Si
   const model::Id enclosing =
       site.kind == model::Kind::range ? catalog.zones[site.zone].parent : site.zone;
   return {
-      text_cell(model::to_string(site.kind)), text_cell(catalog.names[site.name]),
-      text_cell(catalog.backends[site.backend].name), text_cell(run.host),
+      text_cell(model::to_string(site.kind)),
+      text_cell(catalog.names[site.name]),
+      text_cell(catalog.backends[site.backend].name),
+      text_cell(run.host),
       number_if(run.rank.has_value(), run.rank.value_or(0)),
       number_if(process != 0, catalog.processes[process].pid),
       number_if(thread.tid != 0, thread.tid),
       number_if(site.device != 0, device_id(catalog, site.device).value_or(0)),
-      // A wait may name the queue that it waited for, but it does not run on it.
-      number_if(site.queue != 0 && site.kind != model::Kind::wait, queue_id(site.queue)),
-      text_cell(model::zone_path(catalog, enclosing)), text_cell(catalog.names[site.call]),
+      number_if(site.queue != 0, queue_id(site.queue)),
+      text_cell(model::zone_path(catalog, enclosing)),
+      text_cell(catalog.names[site.call]),
       number_if(site.bytes != 0, site.bytes),
       text_cell(site.direction != model::Direction::none ? model::to_string(site.direction) : ""),
-      text_cell(model::format_global_size(site)), text_cell(model::format_local_size(site)),
+      text_cell(model::format_global_size(site)),
+      text_cell(model::format_local_size(site)),
       number_if(site.registers != 0, site.registers),
       number_if(site.registers != 0, site.shared_bytes)};
 }

@@ -1,3 +1,4 @@
+// The sums of a run, held against plain counts of random events.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -5,7 +6,6 @@
 #include <random>
 
 #include "analyze/summary_builder.hpp"
-#include "compare/comparison.hpp"
 
 namespace kernlap::analyze {
 namespace {
@@ -44,11 +44,11 @@ TEST(Distribution, KeepsASmallSpreadOfLargeTimesAndHasNoFiguresWithoutSamples) {
   EXPECT_DOUBLE_EQ(*times.stddev(), 1);
 }
 
-TEST(Sweep, CountsOverlapOnceAcrossQueuesAndBatches) {
+TEST(Timeline, CountsOverlapOnceAcrossQueuesAndBatches) {
   std::mt19937_64 random(1);
   model::Catalog catalog;
   catalog.devices.add({.name = "one"});
-  TotalsAccumulator tallier;
+  TotalsAccumulator accumulator;
   std::vector<bool> covered(4'001'000);
   for (std::int64_t round = 0; round < 40; ++round) {
     model::Batch batch{.sites = {{.device = 1}}};
@@ -59,10 +59,10 @@ TEST(Sweep, CountsOverlapOnceAcrossQueuesAndBatches) {
           {.status = model::Status::timed, .start_ns = start, .end_ns = start + length});
       std::fill_n(covered.begin() + start, length, true);
     }
-    tallier.on_batch(catalog, batch);
+    accumulator.on_batch(catalog, batch);
   }
   const TraceSummary summary =
-      summarize(catalog, tallier.take_totals(catalog, {}), {.now_ns = 5'000'000});
+      summarize(catalog, accumulator.take_totals(catalog, {}), {.now_ns = 5'000'000});
   EXPECT_EQ(summary.devices[0].busy_ns, std::count(covered.begin(), covered.end(), true));
   EXPECT_TRUE(summary.busy_is_exact);
   EXPECT_EQ(summary.split.wall_ns(), 5'000'000);
@@ -104,9 +104,9 @@ TEST(TotalsAccumulator, GivesALargeBatchOfSpansTheFiguresOfItsSpansOneByOne) {
                            (2000 * index) + ns});
     fails ? void(++failed) : truth.at(site).add(ns);
   }
-  TotalsAccumulator tallier;
-  tallier.on_batch(catalog, batch);
-  const RunTotals totals = tallier.take_totals(catalog, {});
+  TotalsAccumulator accumulator;
+  accumulator.on_batch(catalog, batch);
+  const RunTotals totals = accumulator.take_totals(catalog, {});
   const auto figures = [](const Distribution& it) {
     return std::tuple(it.count, it.total(), it.min(), it.max(), it.median(), it.percentile(0.99));
   };
@@ -115,58 +115,6 @@ TEST(TotalsAccumulator, GivesALargeBatchOfSpansTheFiguresOfItsSpansOneByOne) {
     EXPECT_NEAR(*totals.by_key[site].duration.stddev(), *truth.at(site).stddev(), 1e-6);
   }
   EXPECT_EQ(totals.by_key[0].failed, failed);
-}
-
-TEST(Statistics, MatchPrintedTables) {
-  EXPECT_NEAR(compare::t_bound(0.05, 1), 12.706, 0.01);
-  EXPECT_NEAR(compare::t_bound(0.05, 9), 2.262, 0.002);
-  EXPECT_NEAR(compare::t_bound(0.001, 30), 3.646, 0.003);
-  std::vector<double> ranks(100);
-  std::iota(ranks.begin(), ranks.end(), 1);
-  EXPECT_EQ(compare::median_interval(ranks)->low, 40);
-  EXPECT_EQ(compare::median_interval(ranks)->high, 61);
-  EXPECT_FALSE(compare::median_interval({1, 2, 3, 4, 5}));
-}
-
-/// Twenty kernels, on a machine that drifts between runs and now and then stalls.
-std::vector<compare::RunTimings> noisy_runs(std::mt19937_64& random, double noise,
-                                            double first_kernels_factor) {
-  std::normal_distribution<double> normal(0, noise);
-  std::vector<compare::RunTimings> runs(10);
-  for (compare::RunTimings& run : runs) {
-    const double drift = normal(random) + (random() % 30 == 0 ? 0.5 : 0);
-    for (int kernel = 0; kernel < 20; ++kernel) {
-      run.by_name[std::to_string(kernel)] = {
-          1000 * std::exp(drift + normal(random)) * (kernel == 0 ? first_kernels_factor : 1),
-          0.001};
-    }
-  }
-  return runs;
-}
-
-TEST(Comparison, OfAProgramWithItselfIsFalseAtMostFiveTimesInAHundred) {
-  std::mt19937_64 random(1);
-  int false_verdicts = 0;
-  for (int trial = 0; trial < 100; ++trial) {
-    const std::vector<compare::RunTimings> base = noisy_runs(random, 0.1, 1);
-    const compare::Comparison result =
-        compare::compare(base, noisy_runs(random, 0.1, 1), {.is_paired = trial % 2 == 0});
-    false_verdicts +=
-        result.count(compare::Verdict::slower) + result.count(compare::Verdict::faster) != 0 ? 1
-                                                                                             : 0;
-  }
-  EXPECT_LE(false_verdicts, 5);
-}
-
-TEST(Comparison, FindsTenPercentAndBlamesNoOtherKernel) {
-  std::mt19937_64 random(2);
-  int found = 0;
-  for (int trial = 0; trial < 100; ++trial) {
-    const std::vector<compare::RunTimings> base = noisy_runs(random, 0.01, 1);
-    const compare::Comparison result = compare::compare(base, noisy_runs(random, 0.01, 1.1), {});
-    found += result.count(compare::Verdict::slower) == 1 && result.rows[0].name == "0" ? 1 : 0;
-  }
-  EXPECT_GE(found, 95);
 }
 
 }  // namespace

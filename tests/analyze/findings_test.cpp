@@ -40,7 +40,7 @@ TEST(HostBusy, BlamesNoZoneOfTheStartUp) {
 TEST(HostBusy, DoesNotCountAWaitAsTheHostsWork) {
   MadeRun run = run_with_nine_gaps();
   for (std::int64_t at_ns = 50 * ms; at_ns < 140 * ms; at_ns += 10 * ms) {
-    run.span(run.site(Kind::wait, "clFinish"), at_ns, at_ns + (5 * ms));
+    run.span({Kind::wait, "clFinish"}, at_ns, at_ns + (5 * ms));
   }
   const Finding finding = summary_of({run}).findings.at(0);
   EXPECT_EQ(finding.gain_ns, 45 * ms);
@@ -84,7 +84,7 @@ TEST(WaitPerLaunch, GainsTheRoundTrips) {
   MadeRun run(100 * 150 * us);
   for (std::int64_t at_ns = 0; at_ns < 100 * 150 * us; at_ns += 150 * us) {
     run.kernel("k", at_ns, at_ns + (100 * us));
-    run.span(run.site(Kind::wait, "clFinish"), at_ns, at_ns + (120 * us));
+    run.span({Kind::wait, "clFinish"}, at_ns, at_ns + (120 * us));
   }
   const TraceSummary summary = summary_of({run});
   ASSERT_THAT(codes_of(summary.findings), ElementsAre("wait_per_launch"));
@@ -95,9 +95,11 @@ TEST(WaitPerLaunch, GainsTheRoundTrips) {
 MadeRun run_with_reads(std::uint32_t flags) {
   constexpr std::int64_t turn_ns = 5050 * us;
   MadeRun run(200 * turn_ns);
-  model::Site read = run.site(Kind::transfer, "copy to host", flags);
-  read.call = run.name_id("cudaMemcpy");
-  read.bytes = 4;
+  const MadeSite read{.kind = Kind::transfer,
+                      .name = "copy to host",
+                      .flags = flags,
+                      .call = "cudaMemcpy",
+                      .bytes = 4};
   for (std::int64_t at_ns = 0; at_ns < 200 * turn_ns; at_ns += turn_ns) {
     run.kernel("k", at_ns, at_ns + (5 * ms));
     run.command(read, {at_ns + (10 * us), at_ns + (5020 * us)},

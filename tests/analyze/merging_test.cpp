@@ -1,7 +1,6 @@
 // Several runs as one summary, and more rows than a limit allows.
 #include <gmock/gmock.h>
 
-#include "compare/comparison.hpp"
 #include "made_run.hpp"
 
 namespace kernlap::analyze {
@@ -61,9 +60,9 @@ TEST(Trend, HoldsEveryTraceAndASlowdownInTheSecondIsFound) {
 
 TEST(Counter, EndsWithItsLatestSampleWhateverTheOrderOfArrival) {
   std::vector<MadeRun> ranks{MadeRun(10 * ms, 0), MadeRun(10 * ms, 1)};
-  ranks[0].span(ranks[0].site(Kind::counter, "level"), 9 * ms, 9 * ms, 90);
-  ranks[0].span(ranks[0].site(Kind::counter, "level"), 2 * ms, 2 * ms, 20);
-  ranks[1].span(ranks[1].site(Kind::counter, "level"), 5 * ms, 5 * ms, 50);
+  ranks[0].span({Kind::counter, "level"}, 9 * ms, 9 * ms, 90);
+  ranks[0].span({Kind::counter, "level"}, 2 * ms, 2 * ms, 20);
+  ranks[1].span({Kind::counter, "level"}, 5 * ms, 5 * ms, 50);
   EXPECT_EQ(summary_of(ranks).counters.at(0).totals.last_value, 90);
   ranks[0].summary_only = ranks[1].summary_only = TotalsBudget();
   EXPECT_EQ(summary_of(ranks).counters.at(0).totals.last_value, 90);
@@ -93,24 +92,59 @@ TEST(SummaryOnly, MergesTheShortestRowsPastItsBudgetAndKeepsTheTotals) {
   EXPECT_EQ(rest->totals.duration.total_ns, (1 + 2 + 3) * us);
   EXPECT_THAT(codes_of(summary.warnings), ElementsAre("rows_merged"));
 
-  run.summary_only = TotalsBudget{.bytes = 1};
+  run.summary_only = TotalsBudget{.bytes = 0};
   EXPECT_EQ(summary_of({run}).kernels.at(0).totals.duration.total_ns, 55 * us);
 }
 
-TEST(Comparison, HoldsAMeanOnlyAgainstAMean) {
-  const compare::Timing steady{.ns = 100, .noise = 0, .median_ns = 100, .mean_ns = 300};
-  const compare::Timing mixed{
-      .ns = 300, .noise = 0, .is_mean = true, .median_ns = 100, .mean_ns = 300};
-  const compare::Timing only_median{.ns = 100, .noise = 0, .median_ns = 100};
-  const compare::Timing only_mean{.ns = 300, .noise = 0, .is_mean = true, .mean_ns = 300};
-  const auto change = [](const compare::Timing& base, const compare::Timing& changed) {
-    return compare::compare({{.by_name = {{"k", base}}}}, {{.by_name = {{"k", changed}}}}, {})
-        .rows.at(0)
-        .change;
+TEST(Rows, OfOneNameMergeThoughTheirIdsDifferAndAnAbsentRunCountsAsZero) {
+  std::vector<MadeRun> ranks{MadeRun(100 * ms, 0), MadeRun(100 * ms, 1)};
+  ranks[0].kernel("everywhere", 0, 10 * ms);
+  ranks[1].kernel("only here", 0, 5 * ms);
+  ranks[1].kernel("everywhere", 5 * ms, 35 * ms);
+  const TraceSummary summary = summary_of(ranks);
+  const auto figures = [](const Row& row) {
+    return std::tuple(row.name, row.runs, row.totals.duration.total_ns, row.imbalance.least_ns,
+                      row.imbalance.slowest_run);
   };
-  EXPECT_EQ(change(steady, mixed), 0);
-  EXPECT_EQ(change(only_median, mixed), 0);
-  EXPECT_EQ(change(only_median, only_mean), std::nullopt);
+  ASSERT_EQ(summary.kernels.size(), 2);
+  EXPECT_EQ(figures(summary.kernels[0]), std::tuple("everywhere", 2, 40 * ms, 10 * ms, 1));
+  EXPECT_EQ(figures(summary.kernels[1]), std::tuple("only here", 1, 5 * ms, 0, 1));
+  EXPECT_EQ(summary.split.kernels_ns, 45 * ms / 2);
+}
+
+TEST(Rows, AreLabelledWithTheirProcessWhenGroupedByIt) {
+  MadeRun run(10 * ms, 3);
+  run.kernel("k", 0, ms);
+  EXPECT_EQ(summary_of({run}, {}, Grouping::process).kernels.at(0).group, "made rank 3 pid 100");
+}
+
+TEST(Rows, OfWaitsAreNotSplitByTheirQueues) {
+  MadeRun run(10 * ms);
+  run.span({Kind::wait, "finish"}, 0, ms);
+  run.span({.kind = Kind::wait, .name = "finish", .waits_for_queue = true}, ms, 2 * ms);
+  EXPECT_EQ(summary_of({run}, {}, Grouping::queue).waits.size(), 1);
+}
+
+TEST(Zones, OfOnePathMergeAndTheLongestComesFirst) {
+  std::vector<MadeRun> ranks{MadeRun(100 * ms, 0), MadeRun(100 * ms, 1)};
+  ranks[0].zone("load", 0, 30 * ms);
+  ranks[0].zone("step", 30 * ms, 50 * ms);
+  ranks[1].zone("step", 0, 20 * ms);
+  const std::vector<ZoneRow> zones = summary_of(ranks).zones;
+  ASSERT_EQ(zones.size(), 2);
+  EXPECT_EQ(zones[0].name, "step");
+  EXPECT_EQ(zones[0].self_ns, 40 * ms);
+}
+
+TEST(Bandwidth, IsHiddenByTheFlagOfAMappingAndNotByAName) {
+  MadeRun run(10 * ms);
+  run.command({.kind = Kind::transfer, .name = "copy bitmap", .bytes = 2000}, {}, {0, 2 * ms});
+  run.command(
+      {.kind = Kind::transfer, .name = "lend", .flags = model::Site::mapping, .bytes = 2000}, {},
+      {2 * ms, 3 * ms});
+  const std::vector<Row> transfers = summary_of({run}).transfers;
+  EXPECT_EQ(transfers.at(0).bytes_per_second(), 1e6);
+  EXPECT_EQ(transfers.at(1).bytes_per_second(), std::nullopt);
 }
 
 }  // namespace

@@ -96,18 +96,15 @@ TEST(UnrecordedTime, EndsWithItsSpanThoughTheLastProgressHasNotSaidSo) {
 TEST(UnrecordedTime, ThatIsToldTooLateIsEstimatedAndStillNotIdle) {
   MadeRun run(1200 * ms);
   run.kernel("k", 0, 1 * ms);
-  TotalsAccumulator tallier;
   for (std::int64_t launch = 0; launch < 200'000; ++launch) {
     run.kernel("k", (1000 * ms) + (launch * us), (1000 * ms) + ((launch + 1) * us));
-    if (launch % 10'000 == 9999) {
-      tallier.on_batch(run.catalog, run.batch);
-      run.batch.clear();
-    }
   }
+  run.end_batch();
   run.unrecorded(1 * ms, 1000 * ms);
-  tallier.on_batch(run.catalog, run.batch);
+  TotalsAccumulator accumulator;
+  const model::Catalog catalog = run.send_events(accumulator);
   const TraceSummary summary =
-      summarize(run.catalog, tallier.take_totals(run.catalog, {}), run.progress);
+      summarize(catalog, accumulator.take_totals(catalog, {}), run.progress);
   EXPECT_LE(std::abs(summary.split.unrecorded_ns - (999 * ms)), 10 * ms);
   EXPECT_EQ(summary.split.wall_ns() + summary.split.unrecorded_ns, 1200 * ms);
   EXPECT_EQ(summary.host_late_ns, 0);
@@ -167,8 +164,8 @@ TEST(NoKernels, NamesTheWarningThatExplainsItAndNoOtherCause) {
 
 TEST(Stages, WithoutTheDriversStampsTheDelayComesFromTheCall) {
   MadeRun run(ms);
-  run.command(run.site(Kind::kernel, "k"), {0, 5 * us}, {12 * us, 20 * us});
-  run.command(run.site(Kind::kernel, "k"), {30 * us, 36 * us}, {35 * us, 40 * us});
+  run.command({Kind::kernel, "k"}, {0, 5 * us}, {12 * us, 20 * us});
+  run.command({Kind::kernel, "k"}, {30 * us, 36 * us}, {35 * us, 40 * us});
   const auto stages = summary_of({run}).kernels.at(0).totals.stages;
   EXPECT_EQ(stages[1].count, 2);
   EXPECT_EQ(stages[1].total_ns, 7 * us);

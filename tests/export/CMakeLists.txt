@@ -1,0 +1,1 @@
+kernlap_add_tests(export SOURCES formats_test.cpp LIBRARIES kernlap_export kernlap_import)
