@@ -21,10 +21,16 @@ class HandleTable {
     if (table == nullptr) {
       return {};
     }
-    const Slot& slot = table->slot_for(handle);
-    return slot.handle.load(std::memory_order_acquire) == handle
-               ? slot.value.load(std::memory_order_acquire)
-               : Value{};
+    for (std::size_t index = first_index_of(handle);; ++index) {
+      const Slot& slot = table->slots[index & table->mask];
+      const void* found = slot.handle.load(std::memory_order_acquire);
+      if (found == nullptr) [[unlikely]] {
+        return {};
+      }
+      if (found == handle) [[likely]] {
+        return slot.value.load(std::memory_order_acquire);
+      }
+    }
   }
 
   /// The caller keeps threads apart.
@@ -42,6 +48,10 @@ class HandleTable {
   }
 
  private:
+  static std::size_t first_index_of(const void* handle) {
+    return reinterpret_cast<std::uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 32;
+  }
+
   struct Slot {
     std::atomic<const void*> handle{};
     std::atomic<Value> value{};
@@ -49,10 +59,9 @@ class HandleTable {
   struct Table {
     explicit Table(std::size_t size) : slots(size), mask(size - 1) {}
 
-    Slot& slot_for(const void* handle) const {
-      for (std::size_t at = reinterpret_cast<std::uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 32;;
-           ++at) {
-        Slot& slot = slots[at & mask];
+    Slot& slot_for(const void* handle) {
+      for (std::size_t index = first_index_of(handle);; ++index) {
+        Slot& slot = slots[index & mask];
         const void* found = slot.handle.load(std::memory_order_acquire);
         if (found == handle || found == nullptr) {
           return slot;
@@ -68,7 +77,7 @@ class HandleTable {
       }
     }
 
-    mutable std::vector<Slot> slots;
+    std::vector<Slot> slots;
     std::size_t mask;
     std::size_t used = 0;
     std::unique_ptr<Table> smaller;  ///< a reader may still be in it

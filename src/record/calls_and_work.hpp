@@ -59,12 +59,11 @@ struct Work {
 
 /// Copies the sizes behind a record, and returns where they end.
 inline std::byte* put_sizes(std::byte* place, std::span<const std::uint64_t> sizes) {
-  // There are too few of them for one long memcpy to pay.
-  for (const std::uint64_t size : sizes) {
-    std::memcpy(place, &size, word_bytes);
-    place += word_bytes;
+  // A loop with a constant bound is unrolled, which is far quicker than a memcpy of so few bytes.
+  for (std::size_t index = 0; index < max_sizes && index < sizes.size(); ++index) {
+    std::memcpy(place + (index * word_bytes), &sizes[index], word_bytes);
   }
-  return place;
+  return place + sizes.size_bytes();
 }
 
 constexpr std::size_t call_record_bytes(std::size_t size_count) {

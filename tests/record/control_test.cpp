@@ -13,9 +13,9 @@ TEST(Control, OnlyAChangeOfStateCountsAsASwitch) {
     control->set_paused(paused);
   }
   EXPECT_EQ(control->switches, 3);
-  EXPECT_LT(0, control->switch_ticks[0]);
-  EXPECT_LE(control->switch_ticks[1], control->switch_ticks[2]);
-  EXPECT_EQ(control->switch_ticks[3], 0);
+  EXPECT_LT(no_ticks, control->switch_ticks[0].load());
+  EXPECT_LE(control->switch_ticks[1].load(), control->switch_ticks[2].load());
+  EXPECT_EQ(control->switch_ticks[3].load(), no_ticks);
 }
 
 TEST(BackOff, AWriterWaitsForACollectorThatIsThereButNotForOneThatHasEnded) {

@@ -27,7 +27,7 @@ record::Id launch_of(cl_kernel kernel, bool accepted) {
     description.operation = launch_of(kernel, accepted);
     description.is_kernel = true;
     description.size_count = accepted && global != nullptr ? 2 * std::min(dimensions, 3U) : 0;
-    for (std::size_t at = 0; 2 * at < description.size_count; ++at) {
+    for (std::size_t at = 0; at < 3 && 2 * at < description.size_count; ++at) {
       description.sizes[2 * at] = global[at];
       description.sizes[(2 * at) + 1] = local != nullptr ? local[at] : 0;
     }
@@ -100,7 +100,16 @@ struct Below {
 
 }  // namespace
 
-void drop_command(cl_event event, bool is_kernel, bool holds_event) {
+[[gnu::noinline]] void harvest_after_blocking_call(Queue& queue, cl_event event) {
+  harvest_after_wait(queue, {Occasion::wait, {&event, 1}});
+}
+
+[[gnu::noinline]] void harvest_backlog(Queue& queue) {
+  const base::UndisturbedScope undisturbed;
+  queue.pending.harvest({Occasion::backlog});
+}
+
+[[gnu::noinline]] void drop_command(cl_event event, bool is_kernel, bool holds_event) {
   record::runtime->count_dropped(is_kernel ? 1 : 0, is_kernel ? 0 : 1);
   if (holds_event) {
     const OwnDriverCalls own_calls;
@@ -108,15 +117,16 @@ void drop_command(cl_event event, bool is_kernel, bool holds_event) {
   }
 }
 
-void record_refusal(const EnqueueCall& call, const Description& description) {
+[[gnu::noinline]] void record_refusal(const Queue* queue, record::Id operation, bool is_kernel,
+                                      Ticks begin, Ticks end) {
   if (!record::write_call({.backend = backend,
-                           .operation = description.operation,
-                           .begin = call.begin,
-                           .end = call.end,
+                           .operation = operation,
+                           .begin = begin,
+                           .end = end,
                            .owns = record::OwnedWork::as_described,
                            .flags = record::CallRecord::failed,
-                           .queue = call.queue != nullptr ? call.queue->id : 0})) {
-    drop_command(nullptr, description.is_kernel, false);
+                           .queue = queue != nullptr ? queue->id : 0})) {
+    drop_command(nullptr, is_kernel, false);
   }
 }
 

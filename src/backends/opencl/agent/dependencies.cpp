@@ -122,7 +122,8 @@ cl_int release_event(cl_event event) {
 
 }  // namespace
 
-void record_dependencies_of_command(Queue& queue, CallId command, WaitList list, Ticks tick) {
+[[gnu::noinline]] void record_dependencies_of_command(Queue& queue, CallId command, WaitList list,
+                                                      Ticks tick) {
   if (list.count != 0 && !queue.has_wait_lists.load(std::memory_order_relaxed)) {
     queue.has_wait_lists = true;
   }

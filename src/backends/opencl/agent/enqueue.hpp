@@ -20,7 +20,7 @@ struct Description {
   bool is_blocking = false;
   bool is_replay = false;
   std::uint32_t size_count = 0;
-  record::Sizes sizes;
+  record::Sizes sizes{};
 };
 
 /// One enqueue call, from just before the driver is called.
@@ -34,8 +34,13 @@ struct EnqueueCall {
   bool shares_event = false;  ///< the program asked for it too
 };
 
-void record_refusal(const EnqueueCall& call, const Description& description);
+// These are off the usual path. They take plain values, so that on that path an EnqueueCall and a
+// Description can stay in registers.
 
+void record_refusal(const Queue* queue, record::Id operation, bool is_kernel, Ticks begin,
+                    Ticks end);
+void harvest_after_blocking_call(Queue& queue, cl_event event);
+void harvest_backlog(Queue& queue);
 /// For a command that cannot be recorded. `holds_event` says that the layer has a reference to it.
 void drop_command(cl_event event, bool is_kernel, bool holds_event);
 
@@ -65,13 +70,17 @@ void drop_command(cl_event event, bool is_kernel, bool holds_event);
   PendingCommands::Duties duties;
   capture::without_throwing([&] {
     // The call is committed before any harvest can see the command, and so before its work.
-    duties = queue.pending.push(call.turn, !queue.out_of_order, [&](Pending& pending) {
-      pending.event = call.event;
-      pending.begin = call.begin;
-      pending.has_stamps = !description.is_replay || queue.replay_spans_work;
-      id = reinterpret_cast<record::CallRecord*>(place)->id = pending.id;
-      record::commit(writer, bytes);
-    });
+    const bool has_stamps = !description.is_replay || queue.replay_spans_work;
+    duties = queue.pending.push(call.turn,
+                                {.event = call.event,
+                                 .begin = call.begin,
+                                 .in_order = !queue.out_of_order,
+                                 .has_stamps = has_stamps},
+                                [&](CallId given_id) {
+                                  id = given_id;
+                                  reinterpret_cast<record::CallRecord*>(place)->id = id;
+                                  record::commit(writer, bytes);
+                                });
   });
   if (id == 0) [[unlikely]] {
     return drop_command(call.event, description.is_kernel, true);
@@ -84,13 +93,12 @@ void drop_command(cl_event event, bool is_kernel, bool holds_event);
     note_event(call.event, id);
   }
   if (duties.must_list) [[unlikely]] {
-    list_busy_queue(*call.queue);
+    list_busy_queue(queue);
   }
   if (description.is_blocking) {
-    harvest_after_wait(*call.queue, {Occasion::wait, {&call.event, 1}});
+    harvest_after_blocking_call(queue, call.event);
   } else if (duties.must_harvest) [[unlikely]] {
-    const base::UndisturbedScope undisturbed;
-    call.queue->pending.harvest({Occasion::backlog});
+    harvest_backlog(queue);
   }
 }
 
@@ -140,7 +148,7 @@ Result enqueue(cl_command_queue handle, Describe describe, Result (*real)(Parame
   Description description;
   capture::without_throwing([&] { describe(description, code == CL_SUCCESS, result); });
   if (code != CL_SUCCESS) [[unlikely]] {
-    record_refusal(call, description);
+    record_refusal(queue, description.operation, description.is_kernel, call.begin, call.end);
     if (own_event != nullptr && code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
       next.clReleaseEvent(own_event);  // it was enqueued, and failed while the call blocked
     }

@@ -212,7 +212,7 @@ void note_queue_release(Queue& queue) {
   }
 }
 
-Queue* find_or_add_queue(cl_command_queue handle) {
+[[gnu::noinline]] Queue* find_or_add_queue(cl_command_queue handle) {
   Queue* queue = find_queue(handle);
   if (queue == nullptr) [[unlikely]] {
     capture::without_throwing([&] {

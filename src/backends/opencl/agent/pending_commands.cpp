@@ -11,11 +11,19 @@
 namespace kernlap::opencl_agent {
 namespace {
 
+/// Stores 0 if the driver gives no stamp.
+void read_stamp(cl_event event, cl_profiling_info which, std::uint64_t& stamp_ns) {
+  stamp_ns = 0;
+  if (next.clGetEventProfilingInfo(event, which, sizeof stamp_ns, &stamp_ns, nullptr) != CL_SUCCESS)
+      [[unlikely]] {
+    stamp_ns = 0;
+  }
+}
+
 cl_ulong stamp(cl_event event, cl_profiling_info which) {
-  cl_ulong value = 0;
-  return next.clGetEventProfilingInfo(event, which, sizeof value, &value, nullptr) == CL_SUCCESS
-             ? value
-             : 0;
+  std::uint64_t stamp_ns = 0;
+  read_stamp(event, which, stamp_ns);
+  return stamp_ns;
 }
 
 cl_int status_of(cl_event event) {
@@ -70,11 +78,11 @@ class PendingCommands::Harvest {
       failures_ |= (status < CL_COMPLETE ? 1U : 0U) << count_;
       piece.stamps = {};
     } else {
-      piece.stamps = {stamp(command.event, CL_PROFILING_COMMAND_QUEUED),
-                      stamp(command.event, CL_PROFILING_COMMAND_SUBMIT),
-                      stamp(command.event, CL_PROFILING_COMMAND_START),
-                      // It may have ended between the two questions above.
-                      end_ns != 0 ? end_ns : stamp(command.event, CL_PROFILING_COMMAND_END)};
+      read_stamp(command.event, CL_PROFILING_COMMAND_QUEUED, piece.stamps.queued_ns);
+      read_stamp(command.event, CL_PROFILING_COMMAND_SUBMIT, piece.stamps.submit_ns);
+      read_stamp(command.event, CL_PROFILING_COMMAND_START, piece.stamps.start_ns);
+      // It may have ended between the two questions above.
+      piece.stamps.end_ns = end_ns != 0 ? end_ns : stamp(command.event, CL_PROFILING_COMMAND_END);
     }
     taken_[count_] = command;
     if (++count_ == taken_.size()) {
@@ -116,16 +124,18 @@ class PendingCommands::Harvest {
     using record::WorkRecord;
     const std::size_t bytes = sizeof(WorkRecord) + (count_ * sizeof(record::WorkPiece));
     observed_ = record::now();
-    const std::int64_t spent_ticks =
-        std::clamp<std::int64_t>(record::ticks_between(began_, observed_) * weight_, 0,
-                                 std::numeric_limits<std::uint32_t>::max());
-    record_.head = {
-        .header = record::header(record::Type::work, bytes, 0,
-                                 WorkRecord::device_clock | WorkRecord::described_by_call),
-        .backend = backend,
-        .observed = observed_,
-        .failed_pieces = failures_,
-        .spent_ticks = static_cast<std::uint32_t>(spent_ticks)};
+    record_.head.header = record::header(record::Type::work, bytes, 0,
+                                         WorkRecord::device_clock | WorkRecord::described_by_call);
+    record_.head.backend = backend;
+    record_.head.queue = 0;
+    record_.head.observed = observed_;
+    record_.head.failed_pieces = failures_;
+    record_.head.spent_ticks = 0;
+    if (weight_ != 0) {
+      record_.head.spent_ticks = static_cast<std::uint32_t>(
+          std::clamp<std::int64_t>(record::ticks_between(began_, observed_) * weight_, 0,
+                                   std::numeric_limits<std::uint32_t>::max()));
+    }
     began_ = observed_;
     if (record::is_recording() && !record::try_write(record::this_writer(), record_, bytes)) {
       is_blocked_ = true;

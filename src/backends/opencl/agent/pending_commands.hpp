@@ -66,19 +66,18 @@ class PendingCommands {
     bool must_harvest = false;
   };
 
-  /// Numbers a new command, and lets `fill` complete it before any harvest can see it.
-  template <class Fill>
-  Duties push(std::uint32_t turn, bool queue_is_in_order, Fill fill) {
+  /// Adds a command whose `in_order` says whether its queue runs in order. It gives the command an
+  /// id, and calls `announce` with that id before any harvest can see the command.
+  template <class Announce>
+  Duties push(std::uint32_t turn, Pending command, Announce announce) {
     const std::lock_guard lock(inbox_lock_);
     // Where two threads' calls overlapped, only the driver knows which came first.
     const std::uint32_t in_order_count = in_order_count_.load(std::memory_order_relaxed);
-    const bool in_order = queue_is_in_order && turn == in_order_count;
+    const bool in_order = command.in_order && turn == in_order_count;
     const CallId id = pushed_.load(std::memory_order_relaxed);
-    Pending& command = inbox_.emplace_back();
-    command.in_order = in_order;
+    inbox_.emplace_back(command.event, command.begin, id, in_order, command.has_stamps, false);
     inbox_is_mixed_ |= !in_order;
-    command.id = id;
-    fill(command);
+    announce(id);
     pushed_.store(id + 1, std::memory_order_relaxed);
     in_order_count_.store(in_order_count + (in_order ? 1 : 0), std::memory_order_release);
     return {!std::exchange(is_listed_, true), id % 64 == 63 && has_long_backlog()};

@@ -101,7 +101,7 @@ Ticks harvest_one_queue(Queue& queue, const HarvestPlan& plan) {
 
 }  // namespace
 
-void list_busy_queue(Queue& queue) {
+[[gnu::noinline]] void list_busy_queue(Queue& queue) {
   bool must_start = false;
   {
     const std::lock_guard lock(busy_lock);
