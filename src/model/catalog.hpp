@@ -1,5 +1,5 @@
-// What the ids in events stand for. Every string is the user's or the driver's own bytes: it may
-// hold anything, valid UTF-8 or not.
+// The catalog tells what the ids in events stand for. Every string is the user's or the driver's
+// own bytes: it may hold anything, valid UTF-8 or not.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 namespace kernlap::model {
 
-/// Entries by id. Id 0, and any id that is not there, reads as an empty entry.
+/// Holds entries by their ids. Id 0, and any id that is not there, reads as an empty entry.
 template <class Entry>
 class Table {
  public:

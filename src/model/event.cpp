@@ -3,32 +3,77 @@
 #include <xxhash.h>
 
 namespace kernlap::model {
-namespace {
-
-template <class Enum, class... Names>
-std::string_view pick(Enum value, Names... names) {
-  const std::array<std::string_view, sizeof...(Names)> all{names...};
-  const auto index = static_cast<std::size_t>(value);
-  return index < all.size() ? all[index] : "unknown";
-}
-
-}  // namespace
 
 std::string_view to_string(Kind kind) {
-  return pick(kind, "kernel", "transfer", "build", "wait", "range", "instant", "counter",
-              "unrecorded", "host_sample");
+  switch (kind) {
+    case Kind::kernel:
+      return "kernel";
+    case Kind::transfer:
+      return "transfer";
+    case Kind::build:
+      return "build";
+    case Kind::wait:
+      return "wait";
+    case Kind::range:
+      return "range";
+    case Kind::instant:
+      return "instant";
+    case Kind::counter:
+      return "counter";
+    case Kind::unrecorded:
+      return "unrecorded";
+    case Kind::host_sample:
+      return "host_sample";
+  }
+  return "unknown";
 }
 
 std::string_view to_string(DependencyKind kind) {
-  return pick(kind, "wait_list", "marker", "barrier", "event", "semaphore", "host_wait");
+  switch (kind) {
+    case DependencyKind::wait_list:
+      return "wait_list";
+    case DependencyKind::marker:
+      return "marker";
+    case DependencyKind::barrier:
+      return "barrier";
+    case DependencyKind::event:
+      return "event";
+    case DependencyKind::semaphore:
+      return "semaphore";
+    case DependencyKind::host_wait:
+      return "host_wait";
+  }
+  return "unknown";
 }
 
 std::string_view to_string(Direction direction) {
-  return pick(direction, "", "to_device", "to_host", "on_device", "on_host");
+  switch (direction) {
+    case Direction::none:
+      return "";
+    case Direction::to_device:
+      return "to_device";
+    case Direction::to_host:
+      return "to_host";
+    case Direction::on_device:
+      return "on_device";
+    case Direction::on_host:
+      return "on_host";
+  }
+  return "unknown";
 }
 
 std::string_view to_string(Status status) {
-  return pick(status, "timed", "unfinished", "failed", "suspect");
+  switch (status) {
+    case Status::timed:
+      return "timed";
+    case Status::unfinished:
+      return "unfinished";
+    case Status::failed:
+      return "failed";
+    case Status::suspect:
+      return "suspect";
+  }
+  return "unknown";
 }
 
 std::size_t SiteHash::operator()(const Site& site) const {

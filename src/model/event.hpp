@@ -1,6 +1,6 @@
-// The events of a trace. They travel in batches, and all that events have in common (name, sizes,
-// thread, queue) stands once in a batch, as a Site. A consumer does its look-ups once a site, and
-// only arithmetic for each event.
+// Defines the events of a trace. They travel in batches, and all that events have in common (name,
+// sizes, thread, queue) stands once in a batch, as a Site. A consumer does its look-ups once a
+// site, and only arithmetic for each event.
 #pragma once
 
 #include <array>
@@ -48,6 +48,7 @@ std::string_view to_string(Kind kind);
 std::string_view to_string(Direction direction);
 std::string_view to_string(Status status);
 
+/// All that some events have in common. Its ids point into the Catalog.
 struct Site {
   static constexpr std::uint32_t refused = 1;    ///< the driver turned the call down
   static constexpr std::uint32_t blocking = 2;   ///< the host call waited for the command

@@ -1,4 +1,5 @@
-// How a recording stands. Each Progress replaces the one before it.
+// Describes how a recording stands: its time, its losses and its warnings. Each Progress replaces
+// the one before it.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +22,10 @@ struct Notice {
 
 /// Keeps the first few messages of each code, once each.
 inline void add_notice(std::vector<Notice>& notices, const Notice& notice) {
-  if (notices.size() < 256 && std::ranges::count(notices, notice.code, &Notice::code) < 8 &&
+  constexpr std::size_t most_in_all = 256;
+  constexpr std::ptrdiff_t most_of_a_code = 8;
+  if (notices.size() < most_in_all &&
+      std::ranges::count(notices, notice.code, &Notice::code) < most_of_a_code &&
       std::ranges::count(notices, notice) == 0) {
     notices.push_back(notice);
   }

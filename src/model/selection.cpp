@@ -5,6 +5,7 @@
 namespace kernlap::model {
 namespace {
 
+/// Calls `decide` only the first time that it is asked about an id.
 template <class Verdict>
 bool remembered(std::vector<Verdict>& verdicts, Id id, auto decide) {
   verdicts.resize(std::max<std::size_t>(verdicts.size(), std::size_t{id} + 1));
@@ -25,22 +26,30 @@ bool Selector::admits(const Catalog& catalog, const Site& site) {
       return false;
     }
   }
-  return (selection_.zones.empty() || is_inside(catalog, site.zone)) &&
-         (site.kind != Kind::kernel || remembered(names_, site.name, [&] {
-            return selection_.kernels.admits(catalog.names[site.name]);
-          }));
+  if (!selection_.zones.empty() && !is_inside(catalog, site.zone)) {
+    return false;
+  }
+  if (site.kind != Kind::kernel) {
+    return true;
+  }
+  return remembered(names_, site.name,
+                    [&] { return selection_.kernels.admits(catalog.names[site.name]); });
 }
 
+/// Whether the zone, or one around it, fits a pattern by its name or by its path.
 bool Selector::is_inside(const Catalog& catalog, Id zone) {
-  return zone != 0 && remembered(zones_, zone, [&] {
-           const std::string path = zone_path(catalog, zone);
-           const auto fits = [&](const std::string& pattern) {
-             return base::matches(pattern, catalog.names[catalog.zones[zone].name]) ||
-                    base::matches(pattern, path);
-           };
-           return std::ranges::any_of(selection_.zones, fits) ||
-                  is_inside(catalog, catalog.zones[zone].parent);
-         });
+  if (zone == 0) {
+    return false;
+  }
+  return remembered(zones_, zone, [&] {
+    const std::string path = zone_path(catalog, zone);
+    const auto fits = [&](const std::string& pattern) {
+      return base::matches(pattern, catalog.names[catalog.zones[zone].name]) ||
+             base::matches(pattern, path);
+    };
+    return std::ranges::any_of(selection_.zones, fits) ||
+           is_inside(catalog, catalog.zones[zone].parent);
+  });
 }
 
 std::string zone_path(const Catalog& catalog, Id zone) {

@@ -1,3 +1,4 @@
+// Says which part of a run is wanted, and decides for each site whether it belongs to that part.
 #pragma once
 
 #include <cstdint>
@@ -45,7 +46,7 @@ class Selector {
   std::vector<Verdict> zones_;
 };
 
-/// "outer/inner"; empty for no zone.
+/// Returns a path such as "outer/inner", which is empty for no zone.
 std::string zone_path(const Catalog& catalog, Id zone);
 
 }  // namespace kernlap::model

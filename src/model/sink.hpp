@@ -1,3 +1,5 @@
+// The interface through which a recording is passed on. The collector, model::Builder and the
+// readers of files call it; the writer of files and the analysis implement it.
 #pragma once
 
 #include "model/catalog.hpp"

@@ -1,4 +1,4 @@
-// A kernel's work size as text.
+// Writes a kernel's work sizes as text.
 #pragma once
 
 #include <string>
@@ -7,11 +7,11 @@
 
 namespace kernlap::model {
 
-/// "1024x768"; empty where there are none.
+/// Returns a text such as "1024x768", which is empty if the site has no sizes.
 std::string format_global_size(const Site& site);
-/// Likewise; empty where the driver chose.
+/// Returns the size of a group, which is empty where the driver chose it.
 std::string format_local_size(const Site& site);
-/// "1024x768/16x16".
+/// Returns both sizes, as in "1024x768/16x16".
 std::string format_work_size(const Site& site);
 
 }  // namespace kernlap::model
