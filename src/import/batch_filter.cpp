@@ -68,7 +68,7 @@ const model::Batch& BatchFilter::apply(const model::Catalog& catalog, const mode
   const bool marks_omissions = std::ranges::any_of(batch.sites, model::marks_an_omission);
   saw_omissions_ = saw_omissions_ || marks_omissions;
   if (!cuts_events_ && (keeps_hidden_ || !marks_omissions)) {
-    return batch;
+    return batch;  // NOLINT(bugprone-return-const-ref-from-parameter): a copy would slow reading
   }
   std::vector<bool> is_selected;
   is_selected.reserve(batch.sites.size());
