@@ -21,12 +21,13 @@ string(COMPARE EQUAL ${CMAKE_SYSTEM_NAME} Linux KERNLAP_LINUX)
 
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
+include(cmake/arrows.cmake)
 include(cmake/dependencies.cmake)
 
 # What the program and the library load at run time.
 add_custom_target(kernlap_agents)
 
-# Each folder of src/ is a target; docs/architecture.md says which may use which.
+# Each folder of src/ is a target; src/arrows.txt says which may use which.
 set(folders base model record klap collect analyze report library)
 if(KERNLAP_BUILD_TOOLS)
   list(APPEND folders import compare export)
@@ -41,6 +42,7 @@ endif()
 list(APPEND folders backends)
 foreach(folder IN LISTS folders)
   add_subdirectory(src/${folder})
+  kernlap_show_allowed_headers(${folder})
 endforeach()
 
 if(KERNLAP_BUILD_EXAMPLES OR KERNLAP_BUILD_TESTS)
@@ -49,11 +51,14 @@ endif()
 if(KERNLAP_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  kernlap_include_below(${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
 endif()
 if(KERNLAP_BUILD_TESTS AND KERNLAP_LINUX)
   add_subdirectory(benchmarks)
+  kernlap_include_below(${PROJECT_SOURCE_DIR}/benchmarks ${PROJECT_SOURCE_DIR}/src)
 endif()
 if(SKBUILD)
   add_subdirectory(python)
+  kernlap_include_below(${PROJECT_SOURCE_DIR}/python ${PROJECT_SOURCE_DIR}/src)
 endif()
 include(cmake/install.cmake)

@@ -45,13 +45,12 @@ if(KERNLAP_SANITIZE)
   add_link_options(-fsanitize=${KERNLAP_SANITIZE})
 endif()
 
-# One folder of src/ as the static library kernlap_NAME. USES names the folders that it may
-# include, LIBRARIES the outside libraries that its sources (never its headers) need.
+# One folder of src/ as the static library kernlap_NAME. USES names the targets that it links
+# to, LIBRARIES the outside libraries that its sources (never its headers) need.
 function(kernlap_add_folder name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LIBRARIES")
   add_library(kernlap_${name} STATIC ${arg_SOURCES})
-  target_include_directories(kernlap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
-                                                    ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(kernlap_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   list(TRANSFORM arg_USES PREPEND kernlap_)
   target_link_libraries(kernlap_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
 endfunction()

@@ -21,6 +21,7 @@ fi
 native=() python=() typed=() shell=() web=()
 for file in "${files[@]}"; do
   case $file in
+    tests/samples/release-*) ;; # kept exactly as they were released
     *.cpp | *.hpp | *.c | *.h | *.cu | *.cuh) native+=("$file") ;;
     tests/*.py) python+=("$file") ;;
     *.py | *.pyi) python+=("$file") typed+=("$file") ;;
@@ -57,6 +58,7 @@ if ((${#web[@]})); then
   check tsc "$web_tools/tsc" --project src/report/web
 fi
 if ((${#native[@]})); then
+  check arrows python3 scripts/check_arrows.py
   check clang-format clang-format-19 --dry-run --Werror "${native[@]}"
   install_cuda_headers || skip "clang-tidy on the CUDA stand-in" "install micromamba"
   configure dev

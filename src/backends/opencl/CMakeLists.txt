@@ -24,6 +24,5 @@ kernlap_add_agent(
   preload
   SOURCES ../library_watch.cpp preload/elf_image.cpp preload/preload.cpp preload/stand_ins.cpp
   LIBRARIES outside::opencl_headers ${CMAKE_DL_LIBS})
-target_include_directories(kernlap_preload PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(kernlap_preload PRIVATE -O2 -fno-sanitize=all -fno-exceptions)
 target_link_options(kernlap_preload PRIVATE -fno-sanitize=all)
