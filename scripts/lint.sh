@@ -59,6 +59,7 @@ if ((${#web[@]})); then
 fi
 if ((${#native[@]})); then
   check arrows python3 scripts/check_arrows.py
+  check vendors scripts/check_vendors.sh
   check clang-format clang-format-19 --dry-run --Werror "${native[@]}"
   install_cuda_headers || skip "clang-tidy on the CUDA stand-in" "install micromamba"
   configure dev

@@ -12,6 +12,7 @@
 #include "cli/commands.hpp"
 #include "cli/compare_programs.hpp"
 #include "compare/comparison.hpp"
+#include "import/format.hpp"
 #include "kernlap/error.hpp"
 #include "report/bench_formats.hpp"
 #include "report/formats.hpp"
@@ -32,6 +33,15 @@ struct CompareOptions {
   std::string output;
 };
 
+bool may_hold_results(const std::filesystem::path& file) {
+  return file.extension() == ".json" ||
+         std::ranges::any_of(imports::all_formats(), [&](const imports::Format& format) {
+           return std::ranges::any_of(format.endings, [&](std::string_view ending) {
+             return file.generic_string().ends_with(ending);
+           });
+         });
+}
+
 Runs read_side(const std::vector<std::string>& paths, const std::string& output) {
   namespace fs = std::filesystem;
   std::set<fs::path> seen;
@@ -45,8 +55,8 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
       std::erase_if(files, [](const fs::path& file) {
         // Opening a pipe that nobody writes to would block for ever.
         std::error_code unknown;
-        return (file.extension() != ".klap" && file.extension() != ".json") ||
-               fs::is_other(file, unknown) || fs::is_directory(file, unknown);
+        return !may_hold_results(file) || fs::is_other(file, unknown) ||
+               fs::is_directory(file, unknown);
       });
     }
     if (files.empty()) {

@@ -27,6 +27,16 @@ TEST(JsonInput, KeepsEveryDigitAndTakesWhatIsNotFiniteForNoMeasurement) {
   }
 }
 
+TEST(JsonInput, ReadsNanAndInfAsPrintfWritesThemButLeavesStringsAlone) {
+  const rapidjson::Document file =
+      parse_json(R"({"a \" nan inf\\": 1, "others": [nan, -nan, inf, -inf, false, null]})");
+  EXPECT_EQ(measurement_of(member_of(file, R"(a " nan inf\)")), 1);
+  ASSERT_EQ(list_in(file, "others").size(), 6);
+  for (const JsonValue& value : list_in(file, "others")) {
+    EXPECT_EQ(measurement_of(value), std::nullopt);
+  }
+}
+
 TEST(JsonInput, LimitsNestingButNotTheNumberOfLists) {
   EXPECT_THAT([] { parse_json(std::string(65, '[') + std::string(65, ']')); },
               ThrowsMessage<Error>(HasSubstr("nests too deeply")));

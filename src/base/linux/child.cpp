@@ -146,7 +146,7 @@ Child::Child(const std::vector<std::string>& command, const Variables& variables
   sigset_t inherited_mask;
   pthread_sigmask(SIG_BLOCK, &blocked, &inherited_mask);
   const sighandler_t inherited_action = std::signal(SIGCHLD, SIG_DFL);
-  struct sigaction on_interrupt {};
+  struct sigaction on_interrupt{};
   sigaction(SIGINT, nullptr, &on_interrupt);
   ignores_interrupts_ = on_interrupt.sa_handler == SIG_IGN;
   prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -22,6 +22,40 @@ double number_from(std::string_view text) {
   return error == std::errc() && stop == end ? number : std::numeric_limits<double>::quiet_NaN();
 }
 
+using DecodedText = rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream>;
+
+/// Benchmark programs write `nan` and `inf` as printf does, and RapidJSON knows only `NaN` and
+/// `Inf`. This stream changes the one spelling into the other, outside of strings.
+// NOLINTBEGIN(readability-identifier-naming)
+class PrintedNumbers : public DecodedText {
+ public:
+  explicit PrintedNumbers(rapidjson::MemoryStream& bytes) : DecodedText(bytes) { Take(); }
+
+  [[nodiscard]] unsigned Peek() const { return current_; }
+  [[nodiscard]] std::size_t Tell() const { return position_; }
+  unsigned Take() {
+    const unsigned taken = current_;
+    is_in_string_ = is_in_string_ != (taken == '"' && !is_escaped_);
+    is_escaped_ = taken == '\\' && !is_escaped_;
+    position_ = DecodedText::Tell();
+    current_ = DecodedText::Take();
+    const unsigned following = DecodedText::Peek();
+    if (!is_in_string_ && current_ == 'n' && (following == 'a' || taken == 'a')) {
+      current_ = 'N';
+    } else if (!is_in_string_ && current_ == 'i' && following == 'n' && taken != 'f') {
+      current_ = 'I';
+    }
+    return taken;
+  }
+
+ private:
+  unsigned current_ = 0;
+  std::size_t position_ = 0;
+  bool is_in_string_ = false;
+  bool is_escaped_ = false;
+};
+// NOLINTEND(readability-identifier-naming)
+
 /// Builds a document from the parser's events, whose names are RapidJSON's. It limits the nesting,
 /// because the parser is recursive.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -76,7 +110,7 @@ std::string describe(const rapidjson::ParseResult& failure) {
 
 rapidjson::Document parse_json(std::string_view bytes) {
   rapidjson::MemoryStream memory(bytes.data(), bytes.size());
-  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> text(memory);
+  PrintedNumbers text(memory);
   rapidjson::ParseResult result;
   auto parse = [&](rapidjson::Document& document) {
     constexpr unsigned flags =
