@@ -1,3 +1,4 @@
+// The system's clocks, and the cycle counter that agents read.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// What the processor has spent on this process: its time, and its hardware counters.
 #pragma once
 
 #include <cstdint>

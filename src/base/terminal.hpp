@@ -1,3 +1,4 @@
+// What a stream's terminal can show, and how large it is.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// The ids and names of threads, and threads that stay out of a program's way.
 #pragma once
 
 #include <atomic>

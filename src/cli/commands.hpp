@@ -1,3 +1,4 @@
+// The commands of the kernlap program. Each is defined in a file of its own.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// Chooses and opens the file that `kernlap run` writes.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// A place for the files that a command needs only while it runs.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// The helper process through which `kernlap run` learns who else got a signal.
 #pragma once
 
 namespace kernlap::base {

@@ -1,3 +1,4 @@
+// Turns a program's arguments into a run of one of its commands.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The line of progress that long commands show.
 #pragma once
 
 #include <cstdint>

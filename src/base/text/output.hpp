@@ -1,3 +1,4 @@
+// Writes an output file so that a failure never leaves half of one.
 #pragma once
 
 #include <cstdio>

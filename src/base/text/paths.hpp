@@ -1,3 +1,4 @@
+// Turns text into a path in the same way on every system.
 #pragma once
 
 #include <filesystem>

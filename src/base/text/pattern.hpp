@@ -1,3 +1,4 @@
+// Matches names against the patterns that users give to --include and --exclude.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The part of making a queue that the hooks of extensions share with those of the core API.
 #pragma once
 
 #include "backends/opencl/agent/layer.hpp"
