@@ -39,7 +39,9 @@ std::string summary_csv(const analyze::TraceSummary& summary) {
     }
   }
   for (const analyze::ZoneRow& zone : summary.zones) {
-    analyze::Row row{.name = summary.path_of(zone), .totals = zone.totals};
+    analyze::Row row;
+    row.name = summary.path_of(zone);
+    row.totals = zone.totals;
     row.totals.site.kind = model::Kind::range;
     out += line_of(summary, row);
   }

@@ -133,8 +133,10 @@ class SummaryLayout {
     for (const Row& row : summary_.kernels) {
       const std::string_view size = analyze::size_group_of(row, summary_.grouping);
       if (row.imbalance.total_ns > 0 && listed.emplace(row.name, size).second) {
-        kernels.push_back(
-            {.name = row.name, .group = std::string(size), .imbalance = row.imbalance});
+        Row& kernel = kernels.emplace_back();
+        kernel.name = row.name;
+        kernel.group = size;
+        kernel.imbalance = row.imbalance;
       }
     }
     const std::vector<std::string> labels = row_labels(kernels, name_width_);
