@@ -161,14 +161,21 @@ class KERNLAP_LOCAL Recorder::State final : public model::Sink {
 
   /// A copy that outlives the collector, and starts when the recorder did.
   const model::Catalog& follow(const model::Catalog& catalog) {
+    // Naming every table makes this fail to compile when the catalog gains one.
+    const auto& [runs, names, processes, threads, devices, queues, programs, zones, backends,
+                 frames, stacks, attribute_sets] = catalog;
     catalog_.runs.set(1, run_);
-    catalog_.names.follow(catalog.names);
-    catalog_.processes.follow(catalog.processes);
-    catalog_.threads.follow(catalog.threads);
-    catalog_.devices.follow(catalog.devices);
-    catalog_.queues.follow(catalog.queues);
-    catalog_.programs.follow(catalog.programs);
-    catalog_.zones.follow(catalog.zones);
+    catalog_.names.follow(names);
+    catalog_.processes.follow(processes);
+    catalog_.threads.follow(threads);
+    catalog_.devices.follow(devices);
+    catalog_.queues.follow(queues);
+    catalog_.programs.follow(programs);
+    catalog_.zones.follow(zones);
+    catalog_.backends.follow(backends);
+    catalog_.frames.follow(frames);
+    catalog_.stacks.follow(stacks);
+    catalog_.attribute_sets.follow(attribute_sets);
     return catalog_;
   }
 

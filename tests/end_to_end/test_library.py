@@ -119,6 +119,7 @@ def test_kernels_belong_to_their_zones_alone_and_under_run(profile):
         assert trace.report["counters"] == [
             {"name": "layers done", "count": 2, "min": 1, "max": 2, "last": 2}
         ]
+        assert trace.kernel("spin")["backend"] == "opencl"
         assert trace.warnings == set()
     assert (
         "device;conv2;im2col;request;spin 2000\n"

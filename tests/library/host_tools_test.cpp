@@ -162,7 +162,7 @@ TEST(Instruments, SayWhyAValueIsMissing) {
         << result.measurement.name;
   }
 #if defined(__linux__)
-  EXPECT_THAT(set.results().back().measurement.cause, HasSubstr("no OpenCL or CUDA call"));
+  EXPECT_THAT(set.results().back().measurement.cause, HasSubstr("no call of a device's API"));
 #else
   EXPECT_THAT(set.results().back().measurement.cause, HasSubstr("only on Linux"));
 #endif
