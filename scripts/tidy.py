@@ -28,6 +28,8 @@ ALONE = {
     "counting_layer.cpp",
     "scripted_hip.cpp",
     "fuzz_ring.cpp",
+    "function_pointers.cpp",
+    "probing_host.cpp",
 }
 
 MINGW = "/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++"

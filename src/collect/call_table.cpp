@@ -44,6 +44,7 @@ std::optional<KeptCall> CallTable::clear_slot_for(model::CallId id) {
 
 std::vector<KeptCall> CallTable::take_awaited() {
   std::vector<KeptCall> awaited;
+  awaited.reserve(displaced_.size());
   for (const auto& [id, call] : displaced_) {
     awaited.push_back(call);
   }

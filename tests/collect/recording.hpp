@@ -196,6 +196,7 @@ class Recording final : public model::Sink {
     auto sorted = commands;
     std::ranges::stable_sort(sorted, {}, &model::Command::call_begin_ns);
     std::vector<std::string> paths;
+    paths.reserve(sorted.size());
     for (const auto& command : sorted) {
       paths.push_back(path_of(command.where));
     }
@@ -204,6 +205,7 @@ class Recording final : public model::Sink {
   /// Each span as "outer/inner 10-20", with a "~" after it if it may overlap others.
   [[nodiscard]] std::vector<std::string> span_texts() const {
     std::vector<std::string> texts;
+    texts.reserve(spans.size());
     for (const auto& span : spans) {
       texts.push_back(path_of(span.where) + " " + std::to_string(span.begin_ns) + "-" +
                       (span.end_ns != model::missing ? std::to_string(span.end_ns) : "") +

@@ -18,7 +18,7 @@ TEST(JsonInput, ReadsUtf16WithACharacterThatTakesTwoUnits) {
 }
 
 TEST(JsonInput, KeepsEveryDigitAndTakesWhatIsNotFiniteForNoMeasurement) {
-  const rapidjson::Document file = parse_json(
+  const JsonValue file = parse_json(
       R"({"exact": 9.2345678901234567e+02, "others": [NaN, -NaN, Infinity, -Infinity, -1, "x", null]})");
   EXPECT_EQ(measurement_of(member_of(file, "exact")), 9.2345678901234567e+02);
   ASSERT_EQ(list_in(file, "others").size(), 7);
@@ -28,7 +28,7 @@ TEST(JsonInput, KeepsEveryDigitAndTakesWhatIsNotFiniteForNoMeasurement) {
 }
 
 TEST(JsonInput, ReadsNanAndInfAsPrintfWritesThemButLeavesStringsAlone) {
-  const rapidjson::Document file =
+  const JsonValue file =
       parse_json(R"({"a \" nan inf\\": 1, "others": [nan, -nan, inf, -inf, false, null]})");
   EXPECT_EQ(measurement_of(member_of(file, R"(a " nan inf\)")), 1);
   ASSERT_EQ(list_in(file, "others").size(), 6);
@@ -48,7 +48,7 @@ TEST(JsonInput, LimitsNestingButNotTheNumberOfLists) {
 }
 
 TEST(GoogleBenchmark, PrefersRepetitionsToAggregatesAndSkipsFits) {
-  const rapidjson::Document file = parse_json(R"({"benchmarks": [
+  const JsonValue file = parse_json(R"({"benchmarks": [
       {"run_name": "k", "real_time": 1, "time_unit": "us"},
       {"run_name": "k", "real_time": 2, "time_unit": "us"},
       {"run_name": "k", "real_time": 9, "time_unit": "us"},
@@ -62,7 +62,7 @@ TEST(GoogleBenchmark, PrefersRepetitionsToAggregatesAndSkipsFits) {
 }
 
 TEST(Nvbench, ReadsSecondsFromStringsAndSaysWhyAStateHasNoTime) {
-  const rapidjson::Document file = parse_json(R"({"benchmarks": [{"name": "copy", "states": [
+  const JsonValue file = parse_json(R"({"benchmarks": [{"name": "copy", "states": [
       {"name": "n=1", "summaries": [
         {"tag": "nv/cold/time/gpu/mean", "data": [{"name": "value", "value": "0.25"}]}]},
       {"name": "n=2", "is_skipped": true, "skip_reason": "too large"}]}]})");

@@ -31,12 +31,12 @@ double nanoseconds_in_unit(const JsonValue& row) {
 }
 
 void add_row(const JsonValue& row, BenchmarkRows& rows) {
-  rows.is_on_cpu_device = rows.is_on_cpu_device || member_of(row, "device_is_cpu").IsTrue();
-  if (member_of(row, "skipped").IsTrue()) {
+  rows.is_on_cpu_device = rows.is_on_cpu_device || is_set(row, "device_is_cpu");
+  if (is_set(row, "skipped")) {
     rows.problem = "it was skipped: " + text_in(row, "skip_message");
     return;
   }
-  if (member_of(row, "error_occurred").IsTrue()) {
+  if (is_set(row, "error_occurred")) {
     rows.problem = "it failed: " + text_in(row, "error_message");
     return;
   }
@@ -95,14 +95,14 @@ RunTimings read_google_benchmark(const JsonValue& file) {
   std::map<std::string, BenchmarkRows> by_name;
   for (const JsonValue& row : list_in(file, "benchmarks")) {
     const std::string name =
-        text_in(row, member_of(row, "run_name").IsString() ? "run_name" : "name");
+        text_in(row, member_of(row, "run_name").is_string() ? "run_name" : "name");
     if (name.empty()) {
       throw Error("a benchmark has no name");
     }
     if (!is_complexity_row(row)) {
       add_row(row, by_name[name]);
     }
-    if (member_of(row, "device").IsString()) {
+    if (member_of(row, "device").is_string()) {
       run.devices.insert(text_in(row, "device") + ", driver " + text_in(row, "driver"));
     }
   }

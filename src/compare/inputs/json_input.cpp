@@ -4,10 +4,12 @@
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
 
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include "kernlap/error.hpp"
 
@@ -61,36 +63,53 @@ class PrintedNumbers : public DecodedText {
 // NOLINTBEGIN(readability-identifier-naming)
 class DocumentBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, DocumentBuilder> {
  public:
-  explicit DocumentBuilder(rapidjson::Document& document) : document_(document) {}
+  explicit DocumentBuilder(JsonValue& document) : document_(document) {}
 
-  bool Null() { return document_.Null(); }
-  bool Bool(bool value) { return document_.Bool(value); }
+  bool Null() { return add(nullptr); }
+  bool Bool(bool value) { return add(value); }
   /// RapidJSON's own conversion may be off in the last digits.
   bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
-    return document_.Double(number_from({text, size}));
+    return add(number_from({text, size}));
   }
-  bool String(const char* text, rapidjson::SizeType size, bool copy) {
-    return document_.String(text, size, copy);
+  bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return add(std::string(text, size));
   }
-  bool StartObject() { return descend() && document_.StartObject(); }
-  bool StartArray() { return descend() && document_.StartArray(); }
-  bool EndObject(rapidjson::SizeType members) {
-    --depth_;
-    return document_.EndObject(members);
+  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    key_.assign(text, size);
+    return true;
   }
-  bool EndArray(rapidjson::SizeType elements) {
-    --depth_;
-    return document_.EndArray(elements);
-  }
+  bool StartObject() { return open(JsonValue::object()); }
+  bool StartArray() { return open(JsonValue::array()); }
+  bool EndObject(rapidjson::SizeType /*members*/) { return close(); }
+  bool EndArray(rapidjson::SizeType /*elements*/) { return close(); }
 
  private:
-  bool descend() {
-    constexpr int max_depth = 64;
-    return ++depth_ <= max_depth;
+  JsonValue& next_place() {
+    if (open_.empty()) {
+      return document_;
+    }
+    JsonValue& parent = *open_.back();
+    return parent.is_array() ? parent.emplace_back() : parent[key_];
+  }
+  bool add(JsonValue value) {
+    next_place() = std::move(value);
+    return true;
+  }
+  bool open(JsonValue container) {
+    constexpr std::size_t max_depth = 64;
+    JsonValue& place = next_place();
+    place = std::move(container);
+    open_.push_back(&place);
+    return open_.size() <= max_depth;
+  }
+  bool close() {
+    open_.pop_back();
+    return true;
   }
 
-  rapidjson::Document& document_;
-  int depth_ = 0;
+  JsonValue& document_;
+  std::vector<JsonValue*> open_;  ///< the lists and objects that have begun, the innermost last
+  std::string key_;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -108,20 +127,14 @@ std::string describe(const rapidjson::ParseResult& failure) {
 
 }  // namespace
 
-rapidjson::Document parse_json(std::string_view bytes) {
+JsonValue parse_json(std::string_view bytes) {
   rapidjson::MemoryStream memory(bytes.data(), bytes.size());
   PrintedNumbers text(memory);
-  rapidjson::ParseResult result;
-  auto parse = [&](rapidjson::Document& document) {
-    constexpr unsigned flags =
-        rapidjson::kParseNanAndInfFlag | rapidjson::kParseNumbersAsStringsFlag;
-    DocumentBuilder builder(document);
-    rapidjson::GenericReader<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>> reader;
-    result = reader.Parse<flags>(text, builder);
-    return !result.IsError();
-  };
-  rapidjson::Document document;
-  document.Populate(parse);
+  JsonValue document;
+  DocumentBuilder builder(document);
+  rapidjson::GenericReader<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>> reader;
+  constexpr unsigned flags = rapidjson::kParseNanAndInfFlag | rapidjson::kParseNumbersAsStringsFlag;
+  const rapidjson::ParseResult result = reader.Parse<flags>(text, builder);
   if (result.IsError()) {
     throw Error(describe(result));
   }
@@ -130,26 +143,33 @@ rapidjson::Document parse_json(std::string_view bytes) {
 
 const JsonValue& member_of(const JsonValue& object, const char* key) {
   static const JsonValue none;
-  return object.IsObject() && object.HasMember(key) ? object[key] : none;
+  return object.contains(key) ? object[key] : none;
+}
+
+bool is_set(const JsonValue& object, const char* key) {
+  const JsonValue& flag = member_of(object, key);
+  return flag.is_boolean() && flag.get<bool>();
 }
 
 std::span<const JsonValue> list_in(const JsonValue& object, const char* key) {
   const JsonValue& list = member_of(object, key);
-  return list.IsArray() ? std::span(list.Begin(), list.Size()) : std::span<const JsonValue>();
+  if (!list.is_array()) {
+    return {};
+  }
+  return list.get_ref<const JsonValue::array_t&>();
 }
 
 std::string text_in(const JsonValue& object, const char* key) {
   const JsonValue& text = member_of(object, key);
-  return text.IsString() ? std::string(text.GetString(), text.GetStringLength()) : "";
+  return text.is_string() ? text.get<std::string>() : "";
 }
 
 std::optional<double> measurement_of(const JsonValue& value) {
-  if (!value.IsNumber() && !value.IsString()) {
+  if (!value.is_number() && !value.is_string()) {
     return std::nullopt;
   }
-  const double number = value.IsNumber()
-                            ? value.GetDouble()
-                            : number_from({value.GetString(), value.GetStringLength()});
+  const double number =
+      value.is_number() ? value.get<double>() : number_from(value.get<std::string>());
   return std::isfinite(number) && number >= 0 ? std::optional(number) : std::nullopt;
 }
 

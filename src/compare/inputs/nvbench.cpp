@@ -23,7 +23,7 @@ Timing timing_of_state(const JsonValue& state) {
               .mean_ns = *seconds * 1e9};
     }
   }
-  if (member_of(state, "is_skipped").IsTrue()) {
+  if (is_set(state, "is_skipped")) {
     return {.problem = "it was skipped: " + text_in(state, "skip_reason")};
   }
   return {.problem = "it has no valid time"};
@@ -33,7 +33,7 @@ Timing timing_of_state(const JsonValue& state) {
 
 bool is_from_nvbench(const JsonValue& file) {
   return std::ranges::any_of(list_in(file, "benchmarks"), [](const JsonValue& benchmark) {
-    return member_of(benchmark, "states").IsArray();
+    return member_of(benchmark, "states").is_array();
   });
 }
 

@@ -15,11 +15,11 @@ namespace kernlap::compare {
 namespace {
 
 RunTimings read_json(std::string_view bytes) {
-  const rapidjson::Document file = parse_json(bytes);
-  if (member_of(file, "benchmarks").IsArray()) {
+  const JsonValue file = parse_json(bytes);
+  if (member_of(file, "benchmarks").is_array()) {
     return is_from_nvbench(file) ? read_nvbench(file) : read_google_benchmark(file);
   }
-  if (member_of(file, "kernels").IsArray()) {
+  if (member_of(file, "kernels").is_array()) {
     throw Error("this is a report; give the trace that it was made from");
   }
   throw Error("the JSON has no list of \"benchmarks\"");
