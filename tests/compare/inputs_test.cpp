@@ -44,7 +44,7 @@ TEST(JsonInput, LimitsNestingButNotTheNumberOfLists) {
   for (int count = 0; count < 100; ++count) {
     siblings += "[],{},";
   }
-  EXPECT_EQ(parse_json(siblings + "0]").Size(), 201);
+  EXPECT_EQ(parse_json(siblings + "0]").size(), 201);
 }
 
 TEST(GoogleBenchmark, PrefersRepetitionsToAggregatesAndSkipsFits) {
