@@ -28,7 +28,12 @@ namespace scripted_cuda {
 namespace {
 
 /// The devices' primary contexts.
-std::array<CUctx_st, 2> contexts{{{0, 1, {contexts.data(), 7}}, {1, 2, {&contexts[1], 8}}}};
+CUctx_st* context_of_device(std::size_t device);
+std::array<CUctx_st, 2> contexts{
+    {{0, 1, {context_of_device(0), 7}}, {1, 2, {context_of_device(1), 8}}}};
+CUctx_st* context_of_device(std::size_t device) {
+  return &contexts[device];
+}
 std::atomic<std::uint32_t> context_ids = 2;
 thread_local std::vector<CUcontext> context_stack;
 std::mutex streams_lock;
