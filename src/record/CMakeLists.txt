@@ -10,5 +10,5 @@ target_compile_definitions(kernlap_record PRIVATE KERNLAP_SLOWDOWN=${slowdown})
 # The one owner of a process's rings. Agents and the library link it, and so share it.
 add_library(kernlap_runtime SHARED definition_log.cpp runtime.cpp segment.cpp)
 target_link_libraries(kernlap_runtime PRIVATE kernlap_record outside::xxhash)
-set_target_properties(kernlap_runtime PROPERTIES SOVERSION 1)
+set_target_properties(kernlap_runtime PROPERTIES SOVERSION 3) # its layout_version
 kernlap_make_agent(kernlap_runtime)

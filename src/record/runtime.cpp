@@ -444,8 +444,9 @@ const Runtime* start() {
 }  // namespace
 }  // namespace kernlap::record
 
-const kernlap::record::Runtime* kernlap_runtime(std::uint32_t version) {
+const kernlap::record::Runtime* kernlap_runtime_3(std::uint32_t version) {
   namespace record = kernlap::record;
+  static_assert(record::layout_version == 3, "rename this function, and raise the SOVERSION");
   static const record::Runtime* const runtime = record::shielded(record::start);
   return version == record::layout_version ? runtime : nullptr;
 }

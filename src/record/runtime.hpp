@@ -74,5 +74,6 @@ struct Runtime {
 
 }  // namespace kernlap::record
 
-/// Null if `version` is not the runtime's layout_version.
-extern "C" KERNLAP_EXPORT const kernlap::record::Runtime* kernlap_runtime(std::uint32_t version);
+/// Null if `version` is not the runtime's layout_version. That number is also in this function's
+/// name and in the library's, so that a program can bring another release's runtime along.
+extern "C" KERNLAP_EXPORT const kernlap::record::Runtime* kernlap_runtime_3(std::uint32_t version);
