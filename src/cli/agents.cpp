@@ -12,10 +12,14 @@
 namespace kernlap::cli {
 namespace {
 
+/// A program that loads this writes its zones in a layout that today's collector does not read.
+constexpr const char* first_releases_runtime = "libkernlap_runtime.so.1";
+
 /// On a full disk the list stays empty. The run then only lacks these warnings, and has another
 /// which says that there is no room for rings.
 void write_watch_list(const std::string& session_folder) {
   std::ofstream list(session_folder + backends::watch_list_file);
+  list << first_releases_runtime << '\n';
   for (const backends::Descriptor* backend : backends::descriptors()) {
     for (const char* library : backend->telltale_libraries) {
       list << library << '\n';
@@ -79,6 +83,12 @@ RunAgents::RunAgents(const std::string& session_folder, const AgentOptions& opti
 
 std::vector<model::Notice> RunAgents::warnings() const {
   std::vector<model::Notice> all = injector_.warnings();
+  if (base::exists(session_folder_ + backends::seen_library_prefix + first_releases_runtime)) {
+    all.push_back({"older_library",
+                   "The program loads the libkernlap of an earlier release, so its zones, timers "
+                   "and counters are not in this trace. Its kernels are. Put this release's "
+                   "library first in LD_LIBRARY_PATH, or link the program anew."});
+  }
   for (const backends::Descriptor* backend : backends::descriptors()) {
     const std::vector<std::string> seen = seen_libraries(session_folder_, *backend);
     if (!seen.empty() && backend->warnings_after_run != nullptr) {

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import BUILD, POCL, ROOT, Trace, execute, kernlap
+from harness import BUILD, LAUNCHER, POCL, ROOT, Trace, execute, kernlap
 
 SAMPLES = ROOT / "tests/samples"
 FORMATS = pytest.mark.parametrize("folder", ["format-1", "format-2"])
@@ -136,3 +136,12 @@ def test_a_program_built_with_the_first_releases_headers_runs_with_todays_librar
         OLD_HEADERS, OLD_EXAMPLES / name, "-O0", "-Wl,--as-needed", *libraries, env=environment
     )
     assert re.search(expected, output_of("./a.out", *arguments, env=environment))
+
+
+def test_a_program_that_brings_the_first_releases_runtime_keeps_its_kernels(profile):
+    name = "libkernlap_runtime.so.1"
+    Path("old.c").write_text("void* kernlap_runtime(unsigned version) { return 0; }")
+    output_of("cc", "-shared", "-fPIC", "old.c", f"-Wl,-soname,{name}", "-o", name)
+    trace = profile(LAUNCHER, "count=5", env=POCL | {"LD_PRELOAD": Path(name).resolve()}).trace
+    assert trace.launches == {"timed": 5}
+    assert "older_library" in trace.warnings
