@@ -71,7 +71,9 @@ class PendingCommands::Harvest {
     } else if (command.has_stamps) {
       entry.stamps = {stamp(command.event, CL_PROFILING_COMMAND_QUEUED),
                       stamp(command.event, CL_PROFILING_COMMAND_SUBMIT),
-                      stamp(command.event, CL_PROFILING_COMMAND_START), end_ns};
+                      stamp(command.event, CL_PROFILING_COMMAND_START),
+                      // It may have ended between the two questions above.
+                      end_ns != 0 ? end_ns : stamp(command.event, CL_PROFILING_COMMAND_END)};
     }
     taken_[count_] = command;
     if (++count_ == taken_.size()) {
@@ -276,7 +278,10 @@ void PendingCommands::take_ordered(Harvest& harvest, const HarvestPlan& plan) {
 }
 
 [[gnu::flatten]] HarvestResult PendingCommands::harvest(const HarvestPlan& plan) {
-  if (empty() || !lock_for(plan.occasion)) {
+  // While the program's enqueues keep the backlog down, the timer stays away. If its thread lost
+  // the processor with the lock held, the backlog would grow unchecked.
+  const bool is_needless = plan.occasion == Occasion::timer && backlog_is_served_.exchange(false);
+  if (empty() || is_needless || !lock_for(plan.occasion)) {
     return {};
   }
   const OwnDriverCalls own_calls;
@@ -299,6 +304,9 @@ void PendingCommands::take_ordered(Harvest& harvest, const HarvestPlan& plan) {
       take_named(harvest, plan.ended);
     }
     result = harvest.finish();
+    if (plan.occasion == Occasion::backlog && result.observed != 0) {
+      backlog_is_served_.store(true, std::memory_order_relaxed);
+    }
   });
   return result;
 }

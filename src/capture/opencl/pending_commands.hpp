@@ -122,6 +122,7 @@ class PendingCommands {
   bool is_listed_ = false;
   std::atomic<std::uint32_t> pushed_ = 0;
   std::atomic<std::uint32_t> in_order_count_ = 0;
+  std::atomic<bool> backlog_is_served_ = false;  ///< by an enqueue, since the timer last came by
 
   capture::SpinLock harvest_lock_;  // guards what follows; held while the driver is asked
   std::atomic<std::uint32_t> harvested_ = 0;
