@@ -25,6 +25,7 @@ Sweep::Sweep(std::int64_t origin_ns, std::int64_t limit_ns)
       limit_ns_(std::max(limit_ns, origin_ns)),
       work_until_ns_(origin_ns),
       horizon_ns_(origin_ns),
+      last_moment_ns_(origin_ns),
       latest_ns_(origin_ns),
       host_late_(origin_ns),
       kernels_(origin_ns),
@@ -143,6 +144,10 @@ void Sweep::take_host_mark(const Entry& mark, bool is_late, std::vector<Tally>& 
   const std::int64_t real_end_ns = entry.end_ns;
   const bool is_late = entry.start_ns < horizon_ns_;
   horizon_ns_ = std::max(horizon_ns_, entry.start_ns);
+  // A stage that was given its time by the program may seem to end after the run.
+  if (entry.sort != Sort::zone_end) {
+    last_moment_ns_ = std::max(last_moment_ns_, entry.start_ns);
+  }
   // After an unrecorded stretch, the device may still be busy with what was enqueued during it.
   bool gap_is_known = true;
   if (!unrecorded_.empty()) [[unlikely]] {
@@ -235,7 +240,7 @@ Activity Sweep::activity() const {
   activity.commands_ns = std::max(commands_.total_ns(), activity.kernels_ns);
   activity.commands_and_builds_ns = std::max(everything_.total_ns(), activity.commands_ns);
   activity.first_ns = origin_ns_;
-  activity.last_ns = std::max(work_until_ns_, horizon_ns_);
+  activity.last_ns = std::max(work_until_ns_, last_moment_ns_);
   return activity;
 }
 

@@ -53,9 +53,10 @@ class Sweep {
 
   std::int64_t origin_ns_;
   std::int64_t limit_ns_;
-  std::int64_t work_until_ns_;  ///< the latest end of work that has left the window
-  std::int64_t horizon_ns_;     ///< the latest start that has left the window
-  std::int64_t latest_ns_;      ///< the latest that has entered it
+  std::int64_t work_until_ns_;   ///< the latest end of work that has left the window
+  std::int64_t horizon_ns_;      ///< the latest start that has left the window
+  std::int64_t last_moment_ns_;  ///< the same, without the ends of zones
+  std::int64_t latest_ns_;       ///< the latest that has entered it
   // The window. Most entries come in order, and are neither sorted nor moved.
   std::deque<std::vector<Entry>> ordered_{1};
   std::size_t ordered_count_ = 0;           ///< without the last part, which still grows

@@ -111,15 +111,15 @@ class CollectorThread {
 };
 
 /// Returns those that still run.
-std::vector<std::string> wait_for_children(const RunOptions& options) {
+std::vector<std::string> wait_for_children(const RunOptions& options, platform::Child& program) {
   using namespace std::chrono_literals;
-  std::vector<std::string> left = platform::Child::wait_for_orphans(1s);
+  std::vector<std::string> left = program.wait_for_orphans(1s);
   if (options.wait_all && !left.empty()) {
     if (!options.quiet) {
       say(fmt::format("waiting for {}; Ctrl-C ends the wait",
                       left.size() == 1 ? left[0] : fmt::format("{} processes", left.size())));
     }
-    left = platform::Child::wait_for_orphans(std::nullopt);
+    left = program.wait_for_orphans(std::nullopt);
   }
   return left;
 }
@@ -207,7 +207,7 @@ int record_program(const RunOptions& options, std::optional<platform::Child>& ch
   CollectorThread thread(collector, session.control());
   const int status = child->wait();
   std::int64_t end_ns = platform::monotonic_ns();
-  const std::vector<std::string> children = wait_for_children(options);
+  const std::vector<std::string> children = wait_for_children(options, *child);
   end_ns = options.wait_all ? platform::monotonic_ns() : end_ns;
   try {
     if (const std::string& error = thread.stop(); !error.empty()) {

@@ -4,14 +4,29 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace kernlap::collect {
 namespace {
 
 constexpr int idle_periods = 25;
 
-/// The events from `first` on, commands before spans, with only the sites that they use.
-trace::Batch slice_of(const trace::Batch& batch, std::size_t first, std::size_t count) {
+/// The events of a batch are numbered, commands before spans. These are their numbers, by start.
+std::vector<std::size_t> events_by_start(const trace::Batch& batch) {
+  std::vector<std::size_t> events(batch.size());
+  std::iota(events.begin(), events.end(), 0);
+  std::ranges::stable_sort(events, {}, [&](std::size_t index) {
+    if (index >= batch.commands.size()) {
+      return batch.spans[index - batch.commands.size()].begin_ns;
+    }
+    const trace::Command& command = batch.commands[index];
+    return command.start_ns != trace::missing ? command.start_ns : command.call_begin_ns;
+  });
+  return events;
+}
+
+/// Those events, with only the sites that they use.
+trace::Batch slice_of(const trace::Batch& batch, std::span<const std::size_t> chosen) {
   trace::Batch slice;
   std::vector<std::uint32_t> one_past(batch.sites.size());
   const auto add = [&](auto event, auto& events) {
@@ -22,7 +37,7 @@ trace::Batch slice_of(const trace::Batch& batch, std::size_t first, std::size_t 
     event.site = one_past[event.site] - 1;
     events.push_back(event);
   };
-  for (std::size_t index = first; index < first + count; ++index) {
+  for (const std::size_t index : chosen) {
     if (index < batch.commands.size()) {
       add(batch.commands[index], slice.commands);
     } else {
@@ -68,6 +83,9 @@ void TraceFile::write_what_fits(const trace::Catalog& catalog, const trace::Batc
   constexpr std::uint64_t event_bytes = 56;
   constexpr std::uint64_t site_bytes = 104;
   constexpr std::uint64_t chunk_bytes = 256;
+  // What is kept must be the start of the run, as the time from the first dropped event on counts
+  // as unrecorded.
+  const std::vector<std::size_t> events = events_by_start(batch);
   std::size_t done = 0;
   if (!catalog_at_cap_) {
     writer_.write_catalog(catalog);
@@ -82,17 +100,16 @@ void TraceFile::write_what_fits(const trace::Catalog& catalog, const trace::Batc
       catalog_at_cap_ = catalog;
       break;
     }
-    const trace::Batch slice = slice_of(batch, done, count);
+    const trace::Batch slice = slice_of(batch, std::span(events).subspan(done, count));
     writer_.on_batch(catalog, slice);
     copy_.on_batch(catalog, slice);
     done += count;
   }
-  count_as_dropped(batch, done);
+  count_as_dropped(batch, std::span(events).subspan(done));
 }
 
-/// `first` counts as in slice_of().
-void TraceFile::count_as_dropped(const trace::Batch& batch, std::size_t first) {
-  for (std::size_t index = first; index < batch.size(); ++index) {
+void TraceFile::count_as_dropped(const trace::Batch& batch, std::span<const std::size_t> events) {
+  for (const std::size_t index : events) {
     const bool is_command = index < batch.commands.size();
     const trace::Site& site =
         batch.sites[is_command ? batch.commands[index].site

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "platform/file.hpp"
@@ -30,7 +31,7 @@ class TraceFile final : public trace::Sink {
   void write(std::string_view bytes);
   [[nodiscard]] std::uint64_t room_bytes() const;
   void write_what_fits(const trace::Catalog& catalog, const trace::Batch& batch);
-  void count_as_dropped(const trace::Batch& batch, std::size_t first);
+  void count_as_dropped(const trace::Batch& batch, std::span<const std::size_t> events);
 
   platform::File file_;
   std::optional<std::uint64_t> max_bytes_;

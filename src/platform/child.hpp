@@ -43,19 +43,21 @@ class Child {
   /// Returns the program's exit status, or 128 + the signal that ended it.
   int wait();
 
-  /// After wait(): if Ctrl-C ended the program, ends this process by the same signal. A shell stops
-  /// a loop or a script only when it sees that.
+  /// After wait(): if Ctrl-C ended the program, or came after its end, ends this process by the
+  /// same signal. A shell stops a loop or a script only when it sees that.
   void end_if_interrupted() const;
 
   /// After wait(): waits for the processes that the program left behind, until the limit or a
   /// signal to end. Returns "NAME (PID)" for each that still runs.
-  static std::vector<std::string> wait_for_orphans(std::optional<std::chrono::nanoseconds> limit);
+  std::vector<std::string> wait_for_orphans(std::optional<std::chrono::nanoseconds> limit);
 
  private:
   void pass_on(int signal, int sender_pid);
   void stop_with_program(int signal) const;
 
+  bool ignores_interrupts_ = false;  ///< as a job does that a script started with &
   bool got_interrupt_ = false;
+  bool got_interrupt_after_program_ = false;
   bool program_was_interrupted_ = false;
   std::unique_ptr<class SignalWitness> witness_;
   std::optional<Failure> failure_;

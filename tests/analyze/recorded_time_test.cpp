@@ -77,6 +77,13 @@ TEST(UnrecordedTime, IsAllOfARunThatEndsBeforeTheWindow) {
               ElementsAre(0, 0, 1000 * ms));
 }
 
+TEST(WallTime, IsNotStretchedByAZoneThatEndsAfterTheRun) {
+  MadeRun run(100 * ms);
+  run.kernel("k", 0, 40 * ms);
+  run.zone("given its own time", 50 * ms, 5000 * ms);
+  EXPECT_THAT(split_of(summary_of({run})), ElementsAre(40 * ms, 60 * ms, 0));
+}
+
 TEST(UnrecordedTime, EndsWithItsSpanThoughTheLastProgressHasNotSaidSo) {
   MadeRun run(100 * ms);
   run.unrecorded(10 * ms, 30 * ms);

@@ -135,3 +135,36 @@ def test_a_failed_command_that_nobody_asks_about_holds_up_no_later_one(script):
         time.sleep(0.5); os._exit(0)"""
     )
     assert run.trace.launches == {"failed": 1, "timed": 3}
+
+
+def test_times_survive_an_end_inside_a_callback_that_was_set_too_late(script):
+    run = script(
+        """
+        end = ctypes.CFUNCTYPE(None, c_void_p, c_int, c_void_p)(lambda *_: os._exit(0))
+        kernel = new_kernel(work=1); launch(kernel); finish()
+        event = launch(kernel, 3, event=True)
+        do("Flush", queue); time.sleep(0.02)
+        do("SetEventCallback", event, 0, end, None); time.sleep(100)""",
+        env=POCL,
+    )
+    assert run.trace.launches == {"timed": 4}
+
+
+def test_the_destructor_of_a_buffer_that_is_no_longer_in_use_runs_in_its_release(script):
+    run = script(
+        """
+        import threading
+        threads = []
+        note = lambda *_: threads.append(threading.get_ident())
+        on_destruction = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)(note)
+        for _ in range(30):
+            doomed = new_buffer()
+            do("SetMemObjectDestructorCallback", doomed, on_destruction, None)
+            do("EnqueueFillBuffer", queue, doomed, sizes(0), 4, 0, 4, 0, None, None)
+            do("Flush", queue); time.sleep(0.008)
+            do("ReleaseMemObject", doomed); finish()
+        # On a busy machine, a few fills have not ended by then.
+        print(len(threads), threads.count(threading.get_ident()) > 15)""",
+        env=RUSTICL,
+    )
+    assert run.stdout == "30 True\n"

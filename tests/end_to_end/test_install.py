@@ -142,5 +142,5 @@ def test_an_agent_brings_no_library_or_name_into_the_program(agent):
     assert [
         name
         for name in exported_by(library)
-        if not name.startswith(("cl", "kernlap_", "dlsym", "InitializeInjection"))
+        if not name.startswith(("cl", "kernlap_", "dlsym", "__gmon_start__", "InitializeInjection"))
     ] == []

@@ -105,3 +105,13 @@ def test_a_program_that_looks_for_opencl_finds_what_it_finds_alone(profile):
     assert "weak: nothing" in found
     assert f"loader: {system_loader()}" in found
     assert "pointer was empty: 1" in found
+
+
+def test_a_plug_in_that_is_loaded_without_any_lookup(profile, tmp_path):
+    bundle_loader("libOpenCL.so.1", has_layers=False)
+    run = profile(
+        BUILD / "bin/plug_in_host",
+        BUILD / "lib/liblaunching_plug_in.so",
+        env=scripted() | {"LD_LIBRARY_PATH": tmp_path},
+    )
+    assert run.trace.launches == {"timed": 50}

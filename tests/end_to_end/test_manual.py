@@ -77,6 +77,6 @@ def test_every_warning_has_its_remedy_and_every_link_its_page():
     links = [
         page.parent / link
         for page in PAGES
-        for link in re.findall(r"\]\(([^:)]+)\)", page.read_text())
+        for link in re.findall(r"\]\(([^:)#]*)(?:#[\w-]+)?\)", page.read_text())
     ]
     assert [link for link in links if not link.exists()] == []

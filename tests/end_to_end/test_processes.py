@@ -288,6 +288,7 @@ def test_a_size_cap_counts_what_it_drops(profile):
     assert run.trace.report["launches"]["seen"] == 200_000
     assert set(run.trace.launches) == {"timed", "dropped"}
     assert run.trace.kernel("spin")["total_ns"] == 100 * run.trace.launches["timed"] > MS / 10
+    assert run.trace.report["time"]["kernels_ns"] == run.trace.kernel("spin")["total_ns"]
     assert run.trace.warnings == {"size_cap", "dropped"}
     assert run.trace.report["complete"]
 

@@ -1,8 +1,10 @@
 """A shell sees what it would see without kernlap."""
 
 import os
+import pty
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -46,6 +48,23 @@ def test_ctrl_c_stops_a_loop_and_leaves_a_whole_trace():
     assert Trace("t.klap").report["complete"]
     assert Trace("t.klap").launches == {"timed": 100}
     assert list(Path().glob("kernlap-*")) == []
+
+
+def test_ctrl_c_after_the_programs_end_stops_a_loop_too():
+    process = start(KERNLAP, "run", "-q", "-o", "t.klap", "--", "sh", "-c", "sleep 5 >&- 2>&- &")
+    assert process.stdout.read() == ""
+    time.sleep(0.2)
+    os.kill(process.pid, signal.SIGINT)
+    assert finish(process).returncode == -signal.SIGINT
+    assert Trace("t.klap").report["complete"]
+
+
+def test_a_program_in_a_terminal_that_interrupts_itself_stops_a_loop():
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.execv(KERNLAP, [KERNLAP, "run", "-q", "-o", "t.klap", "sh", "-c", "kill -INT $$"])
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == -signal.SIGINT
+    os.close(terminal)
 
 
 @pytest.mark.parametrize(

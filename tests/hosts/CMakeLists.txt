@@ -7,7 +7,12 @@ set_target_properties(function_pointers PROPERTIES CXX_VISIBILITY_PRESET default
 add_executable(probing_host probing_host.cpp)
 target_link_libraries(probing_host PRIVATE function_pointers ${CMAKE_DL_LIBS})
 
-add_dependencies(end_to_end cancelling_host probing_host)
+add_library(launching_plug_in MODULE launching_plug_in.cpp)
+target_link_libraries(launching_plug_in PRIVATE example_opencl)
+add_executable(plug_in_host plug_in_host.cpp)
+target_link_libraries(plug_in_host PRIVATE ${CMAKE_DL_LIBS})
+
+add_dependencies(end_to_end cancelling_host launching_plug_in plug_in_host probing_host)
 
 if(NOT KERNLAP_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   foreach(sanitizer thread address)

@@ -42,6 +42,8 @@ using EventCallback = void (*)(cl_event, cl_int, void*);
 constinit capture::HandleTable<CallbackCounts*> callback_counts;
 constinit capture::SpinLock callback_counts_lock;
 
+constinit std::atomic<bool> program_uses_destructor_callbacks = false;
+
 /// The event whose callback this thread is setting. The driver runs it at once if the event is past
 /// that status, and this is then cleared.
 KERNLAP_FAST_THREAD_LOCAL cl_event event_being_set = nullptr;
@@ -182,6 +184,10 @@ cl_int set_event_callback(cl_event event, cl_int status, EventCallback callback,
   if (counts == nullptr) {
     return next.clSetEventCallback(event, status, callback, data);
   }
+  // If the event has ended, the callback runs inside this call, where nothing may be asked.
+  if (status == CL_COMPLETE) {
+    harvest_after_wait(*queue, {Occasion::wait});
+  }
   CallbackLocking expected = CallbackLocking::unknown;
   const bool tests_locking =
       status == CL_COMPLETE &&
@@ -230,12 +236,22 @@ cl_int set_destructor_callback(Handle handle, void (*callback)(Handle, void*), v
   if (wrapped == nullptr) {
     return (next.*Entry)(handle, callback, data);
   }
+  program_uses_destructor_callbacks = true;
   const cl_int code = (next.*Entry)(
       handle, [](Handle destroyed, void* passed) { arrive(passed, destroyed, 0); }, wrapped);
   if (code != CL_SUCCESS) {
     delete wrapped;
   }
   return code;
+}
+
+/// An event that the layer holds can keep a buffer alive. So the events that have ended are let go
+/// first, and the buffer's destructor callback runs in the program's own call, as it does alone.
+cl_int release_memory(cl_mem memory) {
+  if (program_uses_destructor_callbacks.load(std::memory_order_relaxed)) {
+    harvest_what_has_ended();
+  }
+  return next.clReleaseMemObject(memory);
 }
 
 }  // namespace
@@ -274,6 +290,7 @@ void forget_callback_lock() {
 }
 
 void install_callback_hooks(cl_icd_dispatch& table) {
+  table.clReleaseMemObject = release_memory;
   table.clSetEventCallback = set_event_callback;
   table.clSetMemObjectDestructorCallback =
       set_destructor_callback<&cl_icd_dispatch::clSetMemObjectDestructorCallback>;

@@ -57,6 +57,7 @@
   X(clGetExtensionFunctionAddressForPlatform) \
   X(clLinkProgram) \
   X(clReleaseCommandQueue) \
+  X(clReleaseMemObject) \
   X(clRetainCommandQueue) \
   X(clSVMAlloc) \
   X(clSetContextDestructorCallback) \

@@ -136,6 +136,12 @@ std::int64_t harvest_after_wait(Queue& queue, const HarvestPlan& plan) {
   return observed;
 }
 
+void harvest_what_has_ended() {
+  for (Queue* queue : busy_queues()) {
+    queue->pending.harvest({Occasion::wait});
+  }
+}
+
 void harvest_every_queue(std::int64_t from, std::int64_t to) {
   const platform::UndisturbedScope undisturbed;
   LayerForkWatch::catch_up();

@@ -20,6 +20,9 @@ void list_busy_queue(Queue& queue);
 /// on. Returns a tick that is not before the end of anything harvested, or 0.
 std::int64_t harvest_after_wait(Queue& queue, const HarvestPlan& plan);
 
+/// Harvests every queue, and waits for nothing.
+void harvest_what_has_ended();
+
 /// A record::Flusher.
 void harvest_every_queue(std::int64_t from, std::int64_t to);
 

@@ -65,9 +65,23 @@ void suffer(int signal) {
   pthread_sigmask(SIG_BLOCK, &only, nullptr);
 }
 
-bool is_pending(int signal) {
-  sigset_t pending;
-  return sigpending(&pending) == 0 && sigismember(&pending, signal) == 1;
+/// Takes a blocked signal, and returns whether it was pending.
+bool take_if_pending(int signal) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  const timespec no_time{};
+  return sigtimedwait(&only, nullptr, &no_time) == signal;
+}
+
+bool is_in_foreground_of_terminal() {
+  const int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (terminal < 0) {
+    return false;
+  }
+  const bool is_in_foreground = tcgetpgrp(terminal) == getpgrp();
+  close(terminal);
+  return is_in_foreground;
 }
 
 /// Whether any child is left.
@@ -132,6 +146,9 @@ Child::Child(const std::vector<std::string>& command, const Variables& variables
   sigset_t inherited_mask;
   pthread_sigmask(SIG_BLOCK, &blocked, &inherited_mask);
   const sighandler_t inherited_action = std::signal(SIGCHLD, SIG_DFL);
+  struct sigaction on_interrupt {};
+  sigaction(SIGINT, nullptr, &on_interrupt);
+  ignores_interrupts_ = on_interrupt.sa_handler == SIG_IGN;
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   witness_ = std::make_unique<SignalWitness>();
 
@@ -185,7 +202,7 @@ int Child::wait() {
       } else if (changed == pid_) {
         witness_.reset();
         program_was_interrupted_ = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
-        got_interrupt_ = got_interrupt_ || is_pending(SIGINT);
+        got_interrupt_ = take_if_pending(SIGINT) || got_interrupt_;
         return as_shell_status(status);
       }
     }
@@ -197,7 +214,12 @@ int Child::wait() {
 }
 
 void Child::end_if_interrupted() const {
-  if (program_was_interrupted_ && got_interrupt_) {
+  // A program that reads Ctrl-C as a key interrupts itself, and no signal comes here.
+  const bool key_ended_program =
+      program_was_interrupted_ && (got_interrupt_ || is_in_foreground_of_terminal());
+  // Alone, a Ctrl-C after the program's end would have reached the shell's next command.
+  if (key_ended_program || got_interrupt_after_program_ ||
+      (!ignores_interrupts_ && take_if_pending(SIGINT))) {
     std::fflush(nullptr);
     suffer(SIGINT);
   }
@@ -209,6 +231,10 @@ std::vector<std::string> Child::wait_for_orphans(std::optional<std::chrono::nano
   while (reap_ended_children()) {
     const timespec slice{0, 20'000'000};
     const int signal = sigtimedwait(&awaited, nullptr, &slice);
+    // A wait without a limit is one that the user asked for, and Ctrl-C is the way to end it.
+    if (signal == SIGINT && limit && !ignores_interrupts_) {
+      got_interrupt_after_program_ = true;
+    }
     if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT ||
         (limit && std::chrono::steady_clock::now() - began > *limit)) {
       return reap_ended_children() ? describe_children() : std::vector<std::string>{};

@@ -178,7 +178,7 @@ Census take_census(bool counts_images) {
 /// What dlsym gives in place of a function; null if it gives the function itself.
 [[gnu::noinline]] void* replacement_for_lookup(void* handle, const char* name, const void* caller) {
   const std::optional<std::size_t> entry = hooked_entry(name);
-  // Whoever loads a library looks up a symbol next, so new images are noticed here. Before this
+  // An image that was linked without the usual start files is noticed only here. Before this
   // library's constructor has run, the caller may be a sanitizer that is not ready for more.
   if (entry || global_image_count != not_counted) {
     replace_new_imports();
@@ -199,6 +199,17 @@ Census take_census(bool counts_images) {
 
 }  // namespace
 }  // namespace kernlap::opencl_preload
+
+/// The C library's start files call this hook, if anyone defines it, in every image that is loaded:
+/// after its relocation, and before its constructors. Wrapping dlopen instead would change where it
+/// searches, as it takes the search path from its caller.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
+  namespace preload = kernlap::opencl_preload;
+  if (preload::global_image_count != preload::not_counted) {
+    preload::replace_new_imports();
+  }
+}
 
 extern "C" [[gnu::visibility("default")]] void* dlsym(void* handle, const char* name) noexcept {
   namespace preload = kernlap::opencl_preload;
