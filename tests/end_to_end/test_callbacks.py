@@ -73,10 +73,11 @@ def test_releasing_an_event_runs_no_destructor_inside_the_programs_call(script, 
         LOCKING_CALLBACK
         + textwrap.dedent(f"""
         with lock:
-            doomed = new_buffer()
+            doomed, gate = new_buffer(), user_event()
             do("SetMemObjectDestructorCallback", doomed, on_destruction, None)
+            launch(kernel, after=gate)
             do("EnqueueFillBuffer", queue, doomed, sizes(0), 4, 0, 4, 0, None, None)
-            do("ReleaseMemObject", doomed)
+            do("ReleaseMemObject", doomed); do("SetUserEventStatus", gate, 0)
             {WHILE_HOLDING_THE_LOCK[activity]}
             finish()
         ran.wait(); print(len(threads))"""),
