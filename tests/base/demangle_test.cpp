@@ -36,7 +36,7 @@ std::string doubling_parameters(int levels) {
 TEST(Demangle, ReadsASymbolOfManyThousandCharacters) {
   const std::string type(300, 'T');
   for (const int count : {4, 400}) {
-    const std::string arguments = repeated(type + ", ", count - 1) + type;
+    const std::string arguments = repeated(type + ", ", count - 1).append(type);
     EXPECT_EQ(demangle("_Z4gemmI" + repeated("300" + type, count) + "Evv"),
               "void gemm<" + arguments + ">()");
   }
