@@ -67,7 +67,7 @@ def pocl() -> None:
             times[name] / times["by hand"],
             most=1.15 if name == "kernlap" else None,
         )
-    show("PoCL loop: bytes of trace a launch", Path("t.klap").stat().st_size / 30_000, most=12)
+    show("PoCL loop: bytes of trace a launch", Path("t.klap").stat().st_size / 30_000, most=11)
     execute(*PROFILE, LAUNCHER, "count=30000", "batch=1", env=POCL)
     show("PoCL loop: bytes a launch and its own wait", Path("t.klap").stat().st_size / 30_000)
 
