@@ -98,6 +98,12 @@ struct Fields<model::Device> {
     field(9, device.memory_bytes);
     field(10, device.resolution_ns);
     field(11, device.is_cpu);
+    field(12, device.unit.items);
+    field(13, device.unit.groups);
+    field(14, device.unit.registers);
+    field(15, device.unit.shared_bytes);
+    field(16, device.unit.reserved_shared_bytes);
+    field(17, device.unit.warp_size);
   }
 };
 
@@ -149,6 +155,7 @@ struct Fields<model::Frame> {
     field(3, frame.line);
     field(4, frame.module);
     field(5, frame.module_offset);
+    field(6, frame.is_library);
   }
 };
 

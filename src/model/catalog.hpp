@@ -95,6 +95,18 @@ struct Backend {
   bool operator==(const Backend&) const = default;
 };
 
+/// What one compute unit of a device can hold at a time. Whatever is unknown is 0.
+struct UnitLimits {
+  std::uint32_t items = 0;  ///< work-items, or threads
+  std::uint32_t groups = 0;
+  std::uint32_t registers = 0;
+  std::uint32_t shared_bytes = 0;
+  std::uint32_t reserved_shared_bytes = 0;  ///< what the driver takes of those for each group
+  std::uint32_t warp_size = 0;              ///< work-items that run in step
+
+  bool operator==(const UnitLimits&) const = default;
+};
+
 /// A device of a run's host. Processes that use the same device share the entry.
 struct Device {
   Id run = 0;
@@ -108,6 +120,7 @@ struct Device {
   std::uint64_t memory_bytes = 0;
   std::int64_t resolution_ns = 0;
   bool is_cpu = false;
+  UnitLimits unit;
 
   bool operator==(const Device&) const = default;
 };
@@ -144,6 +157,8 @@ struct Frame {
   std::uint32_t line = 0;
   Id module = 0;
   std::uint64_t module_offset = 0;
+  /// The frame lies in the system, a driver, a framework or a wrapper, so it is no call site.
+  bool is_library = false;
 
   bool operator==(const Frame&) const = default;
 };

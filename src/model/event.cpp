@@ -24,6 +24,8 @@ std::string_view to_string(Kind kind) {
       return "unrecorded";
     case Kind::host_sample:
       return "host_sample";
+    case Kind::call:
+      return "call";
   }
   return "unknown";
 }

@@ -34,7 +34,12 @@ enum class Kind : std::uint8_t {
   instant,
   counter,
   unrecorded,   ///< a stretch of the run that a delay, a duration or a pause left out
-  host_sample,  ///< where a thread was at one moment, as Site::stack tells
+  /// Where a thread was, as Site::stack tells. The span covers the stretch that the sample stands
+  /// for, and those of one thread do not overlap.
+  host_sample,
+  /// A call of an API that is no launch, transfer, build or wait, such as an allocation. With
+  /// Site::has_value, Span::value is the bytes that it took on Site::device, or below 0 gave back.
+  call,
 };
 enum class Direction : std::uint8_t { none, to_device, to_host, on_device, on_host };
 enum class Status : std::uint8_t {
@@ -59,9 +64,15 @@ struct Site {
   static constexpr std::uint32_t shares_call = 64;  ///< another command stands for its host call
   /// Work that a filter left out. It keeps its device busy, but is in no row, count or export.
   static constexpr std::uint32_t hidden = 128;
-  static constexpr std::uint32_t has_value = 256;  ///< an instant whose Span::value counts
+  static constexpr std::uint32_t has_value = 256;  ///< an instant or call whose value counts
   /// A transfer that maps or unmaps memory. It often moves nothing, so it has no bandwidth.
   static constexpr std::uint32_t mapping = 512;
+  /// A host sample of a thread that was blocked. Site::name then says in what, if that is known.
+  static constexpr std::uint32_t blocked = 1024;
+  /// A range that is a framework's operator, rather than an annotation that the user wrote.
+  static constexpr std::uint32_t framework_operator = 2048;
+  /// A kernel that exchanges data with other devices, such as an all-reduce.
+  static constexpr std::uint32_t collective = 4096;
 
   Kind kind = Kind::kernel;
   BackendId backend = 0;
@@ -75,8 +86,8 @@ struct Site {
   Id device = 0;
   Id zone = 0;        ///< the innermost open zone; for a range, the zone that it is an instance of
   Id program = 0;     ///< keeps apart kernels of one name; for a build, what was built
-  Id stack = 0;       ///< the host's call stack
-  Id attributes = 0;  ///< whatever else is known of the events
+  Id stack = 0;       ///< the host's call stack; 0 where none was taken
+  Id attributes = 0;  ///< whatever else is known of the events; see attribute_keys.hpp
   std::uint32_t registers = 0;
   std::uint32_t shared_bytes = 0;
   std::array<std::uint32_t, 3> local{};   ///< work-items in a group; 0 where the driver chose

@@ -29,6 +29,7 @@ constexpr bool is_known(Kind kind) {
     case Kind::counter:
     case Kind::unrecorded:
     case Kind::host_sample:
+    case Kind::call:
       return true;
   }
   return false;

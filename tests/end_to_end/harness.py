@@ -26,7 +26,7 @@ POCL = {"OCL_ICD_VENDORS": VENDORS / "pocl.icd"}
 MS = 1_000_000
 
 # Only there to turn a hang into a failure, so it is far above what a loaded machine needs.
-TIMEOUT_S = 180
+TIMEOUT_S = int(os.environ.get("KERNLAP_TEST_TIMEOUT_S", "180"))
 
 
 def scripted(**settings):
