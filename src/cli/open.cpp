@@ -10,6 +10,7 @@
 #include "base/loopback.hpp"
 #include "base/options/values.hpp"
 #include "base/process.hpp"
+#include "cli/agents.hpp"
 #include "cli/commands.hpp"
 #include "cli/export.hpp"
 #include "cli/temporary_folder.hpp"
@@ -38,21 +39,36 @@ base::File export_timeline(const InputOptions& input) {
   return {folder / "timeline", base::File::Mode::read};
 }
 
-int open_timeline(const OpenOptions& options) {
-  const base::LoopbackServer server(
-      static_cast<int>(std::min<std::int64_t>(base::parse_count("--port", options.port), 65536)));
-  if (server.port() == 0) {
+std::unique_ptr<base::LoopbackServer> listen_on(const std::string& port) {
+  const auto number =
+      static_cast<int>(std::min<std::int64_t>(base::parse_count("--port", port), 65536));
+  const std::string path = installed_agents().path_of("loopback");
+  if (path.empty()) {
+    throw Error("libkernlap_loopback.so is not in kernlap's lib folder; install kernlap again");
+  }
+  const base::Library module = base::Library::load(path);
+  decltype(&kernlap_new_loopback_server) new_server = nullptr;
+  if (!module || !module.find("kernlap_new_loopback_server", new_server)) {
+    throw Error(fmt::format("cannot load {}: {}", path, module.error()));
+  }
+  std::unique_ptr<base::LoopbackServer> server(new_server(number));
+  if (server->port() == 0) {
     throw Error(
         fmt::format("cannot listen on port {}: {}; end what uses it, or export the timeline and "
                     "open the file in the viewer",
-                    options.port, base::last_error()));
+                    port, base::last_error()));
   }
+  return server;
+}
+
+int open_timeline(const OpenOptions& options) {
+  const std::unique_ptr<base::LoopbackServer> server = listen_on(options.port);
   const base::File timeline = export_timeline(options.input);
 
   const std::string name = secret_name();
   const std::string viewer = options.viewer.substr(0, options.viewer.find_last_not_of('/') + 1);
   const std::string address =
-      fmt::format("{}/#!/?url=http://127.0.0.1:{}{}", viewer, server.port(), name);
+      fmt::format("{}/#!/?url=http://127.0.0.1:{}{}", viewer, server->port(), name);
   fmt::print("{}\n", address);
   std::fflush(stdout);
   std::fputs(
@@ -63,7 +79,7 @@ int open_timeline(const OpenOptions& options) {
     base::run_quietly({"/bin/sh", "-c", R"("${BROWSER:-xdg-open}" "$1" &)", "sh", address},
                       "/dev/null");
   }
-  server.serve_once(name, viewer.substr(0, viewer.find('/', viewer.find("//") + 2)), timeline);
+  server->serve_once(name, viewer.substr(0, viewer.find('/', viewer.find("//") + 2)), timeline);
   return 0;
 }
 
