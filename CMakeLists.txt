@@ -11,6 +11,7 @@ option(KERNLAP_BUILD_EXAMPLES "Build the example programs" OFF)
 option(KERNLAP_CUDA "Build the CUDA and NVTX agents" ON)
 option(KERNLAP_WERROR "Treat compiler warnings as errors" OFF)
 set(KERNLAP_SANITIZE "" CACHE STRING "Build with -fsanitize=VALUE, such as thread")
+set(KERNLAP_UNSANITIZED "" CACHE STRING "The targets that KERNLAP_SANITIZE leaves as they are")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

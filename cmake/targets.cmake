@@ -41,7 +41,14 @@ if(KERNLAP_WERROR)
   add_compile_options(-Werror)
 endif()
 if(KERNLAP_SANITIZE)
-  add_compile_options(-g1 -fsanitize=${KERNLAP_SANITIZE} -fno-sanitize-recover=all)
+  # Sanitized code is not optimised, which would take longer than its tests run.
+  set(sanitizing -O0 -UNDEBUG -g1 -fsanitize=${KERNLAP_SANITIZE} -fno-sanitize-recover=all)
+  if(KERNLAP_SANITIZE MATCHES fuzzer)
+    set(standard_library ${CMAKE_CURRENT_LIST_DIR}/standard_library.ignorelist)
+    list(APPEND sanitizing -fsanitize-ignorelist=${standard_library}
+         -fsanitize-coverage-ignorelist=${standard_library})
+  endif()
+  add_compile_options("$<$<NOT:$<IN_LIST:$<TARGET_PROPERTY:NAME>,${KERNLAP_UNSANITIZED}>>:${sanitizing}>")
   add_link_options(-fsanitize=${KERNLAP_SANITIZE})
 endif()
 

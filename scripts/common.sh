@@ -136,11 +136,17 @@ install_web_tools() {
     npm ci --silent --ignore-scripts --no-audit --no-fund --prefix "$root/src/report/web"
 }
 
-# configure PRESET [CMAKE_ARGUMENT...]
-configure() {
+# With paths made relative, the folders in build/ share the objects that they compile alike.
+use_ccache() {
   if have ccache; then
     export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER:-ccache}
+    export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
   fi
+}
+
+# configure PRESET [CMAKE_ARGUMENT...]
+configure() {
+  use_ccache
   cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null
 }
 

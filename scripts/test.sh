@@ -9,6 +9,8 @@ cd "$root"
 # The unit tests that also run under each sanitizer. Whole-program tests opt in with a marker.
 tsan_units=(library_test)
 asan_units=(library_test)
+# What the marked tests run.
+sanitized_programs=(kernlap_cli global_objects launcher library_checks scripted_opencl zone_program)
 
 # Debian's Python packages belong to its own python3, and another may come first on PATH.
 python=python3
@@ -52,7 +54,7 @@ sanitize() {
   local preset=$1 unit
   shift
   configure "$preset"
-  build "$preset" end_to_end "$@"
+  build "$preset" "${sanitized_programs[@]}" "$@"
   for unit in "$@"; do
     "build/$preset/bin/$unit" --gtest_brief=1
   done
@@ -104,13 +106,13 @@ check_python_package() {
   OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd "$own_python" -m pytest -q tests/slow/python*_checks.py
 }
 
-# One install, unoptimised, as optimising would take most of the stage's time.
+# One install. It has the flags of the preset dev, so that ccache has all but the module itself.
 stage_python() {
   if ! install_python_tools; then
     skip "the Python package" "install micromamba"
     return
   fi
-  check_python_package "$root" --config-settings=cmake.build-type=None \
+  check_python_package "$root" --config-settings=cmake.define.KERNLAP_WERROR=ON \
     --config-settings=build-dir="$root/build/python"
 }
 
@@ -123,8 +125,8 @@ stage_pip() {
     return
   fi
   local from
-  local -x CMAKE_CXX_COMPILER_LAUNCHER CCACHE_BASEDIR=/
-  CMAKE_CXX_COMPILER_LAUNCHER=$(command -v ccache || true)
+  local -x CCACHE_BASEDIR=/
+  use_ccache
   rm -rf build/wheel
   "$own_python" -m pip wheel "${pip_options[@]}" --wheel-dir build/wheel "$root"
   for from in build/wheel/kernlap-*.whl "$root" "git+file://$root"; do

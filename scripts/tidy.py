@@ -3,7 +3,7 @@
 
 usage: tidy.py BUILD_DIR [FILE...]
 
-Nearly all of clang-tidy's time goes to the system's headers. So the sources of a folder are checked
+Most of clang-tidy's time goes to parsing the system's headers. So the sources of a folder are checked
 as one unit, and names in their anonymous namespaces must differ. A unit that has passed before, as
 it is now, is skipped.
 """
@@ -20,7 +20,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TIDY = "clang-tidy-19"
+# From release 22 on, it skips the system's headers, which makes it three times as fast.
+TIDY = "clang-tidy-22"
 # These define functions that their neighbours only declare, or declare otherwise.
 ALONE = {
     "cupti_logger.cpp",
