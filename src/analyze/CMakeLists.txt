@@ -17,17 +17,29 @@ kernlap_add_folder(
           findings/rules/two_speeds.cpp
           findings/rules/wait_per_launch.cpp
           findings/uneven_load.cpp
+          merging/merged_call_sites.cpp
           merging/merged_devices.cpp
           merging/merged_rows.cpp
+          merging/participants.cpp
+          merging/run_figures.cpp
           merging/run_row.cpp
+          merging/zone_figures.cpp
           merging/zone_tree.cpp
+          places.cpp
+          steps.cpp
           summary_builder.cpp
           timeline/interval_union.cpp
           timeline/ordered_stream.cpp
           timeline/recorded_time.cpp
           timeline/timeline.cpp
+          totals/call_site_estimator.cpp
           totals/distribution.cpp
           totals/event_totals.cpp
+          totals/graph_replays.cpp
+          totals/host_profile.cpp
+          totals/memory_use.cpp
+          totals/occupancy.cpp
+          totals/step_splitter.cpp
           totals/stored_totals.cpp
           totals/totals_accumulator.cpp
           totals/totals_key.cpp

@@ -1,12 +1,14 @@
 // The summary of one or more runs, from which every report is made.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analyze/figures.hpp"
 #include "analyze/totals/event_totals.hpp"
 #include "analyze/totals/totals_key.hpp"
 #include "model/catalog.hpp"
@@ -30,13 +32,13 @@ struct Slowdown {
   double lost_ns = 0;
 };
 
-/// A kernel, a sort of transfer, a build, a wait, an instant or a counter.
+/// A kernel, a sort of transfer, a build, a wait, an API call, an instant or a counter.
 struct Row {
   std::string name;
   model::Backend backend;
   std::optional<std::uint32_t> device_id;
   std::optional<model::Program> program;
-  std::string group;       ///< the size, queue or process, where rows are grouped by one
+  std::string group;       ///< what tells it from its namesakes, where rows are grouped
   EventTotals totals;      ///< the ids in its site mean nothing here
   std::uint64_t runs = 0;  ///< those that have the row
   Imbalance imbalance;
@@ -68,10 +70,17 @@ struct ZoneRow {
   std::int64_t self_host_late_ns = 0;   ///< of that, while the device waited for the host
   std::uint64_t launches = 0;           ///< these two include the zones inside it
   std::int64_t device_ns = 0;
+  std::uint64_t self_launches = 0;  ///< these two are of what was enqueued directly in it
+  std::int64_t self_device_ns = 0;
+  bool is_operator = false;
+  Throughput throughput;
 
   /// None where it has launches, but none with a time.
   [[nodiscard]] std::optional<std::int64_t> device_time() const {
     return device_ns != 0 || launches == 0 ? std::optional(device_ns) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<std::int64_t> self_device_time() const {
+    return self_device_ns != 0 || self_launches == 0 ? std::optional(self_device_ns) : std::nullopt;
   }
 };
 
@@ -81,6 +90,7 @@ struct DeviceRow {
   std::uint64_t runs = 0;               ///< those that used it
   std::optional<std::int64_t> busy_ns;  ///< with overlap counted once; the mean over those runs
   Usage usage;                          ///< likewise the mean
+  std::optional<DeviceTimes> times;     ///< likewise
   std::optional<model::ClockFit> clock;
 };
 
@@ -162,7 +172,18 @@ struct TraceSummary {
   std::vector<Row> waits;
   std::vector<Row> instants;
   std::vector<Row> counters;
+  /// Every API function that the host called. `totals.blocking` counts the calls that are also in
+  /// `waits` or `builds`, and `totals.bytes` is what the calls allocated.
+  std::vector<Row> calls;
+  std::vector<CallSite> call_sites;
+  std::vector<HostFunction> host_functions;
+  std::vector<GraphRow> graphs;
   std::vector<ZoneRow> zones;
+  std::vector<OperatorRow> operators;
+  std::optional<Steps> steps;
+  std::vector<MemoryRow> memory;
+  std::vector<Participant> participants;
+  std::optional<Straggler> straggler;
 
   std::vector<Finding> findings;
   std::vector<model::Notice> warnings;
@@ -170,6 +191,26 @@ struct TraceSummary {
   /// "outer/inner".
   [[nodiscard]] std::string path_of(const ZoneRow& zone) const {
     return zone.parent ? path_of(zones[*zone.parent]) + '/' + zone.name : zone.name;
+  }
+
+  /// The call site with the most time of the events of a name, or null where none has a stack.
+  [[nodiscard]] const Place* main_place_of(model::Kind kind, std::string_view name) const {
+    for (const CallSite& site : call_sites) {
+      if (site.kind == kind && site.name == name) {
+        return &site.place;
+      }
+    }
+    return nullptr;
+  }
+
+  /// "rank 3", or "device 1" where one trace has several participants.
+  [[nodiscard]] std::string label_of(const Participant& participant) const {
+    const std::string device = "device " + std::to_string(participant.device_id);
+    if (runs.size() == 1) {
+      return device;
+    }
+    const bool is_alone = std::ranges::count(participants, participant.run, &Participant::run) == 1;
+    return runs[participant.run].label() + (is_alone ? "" : ", " + device);
   }
 };
 

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "analyze/findings/findings.hpp"
 #include "analyze/merging/run_row.hpp"
+#include "analyze/merging/zone_figures.hpp"
 #include "analyze/totals/stored_totals.hpp"
 #include "analyze/warnings.hpp"
 #include "base/text/units.hpp"
@@ -36,9 +38,24 @@ bool has_unmarked_gaps(const RunTotals& run, const model::RunFacts& facts) {
   return facts.has_unmarked_gaps.value_or(facts.progress.partial && !marks_its_gaps);
 }
 
+/// A wait or a build is also a call of an API function, unless the driver did it by itself.
+std::optional<EventTotals> as_api_call(const EventTotals& totals) {
+  const model::Site& site = totals.site;
+  if (site.kind != model::Kind::wait && (site.kind != model::Kind::build || site.call == 0)) {
+    return std::nullopt;
+  }
+  EventTotals call = totals;
+  call.site = {.kind = model::Kind::call,
+               .backend = site.backend,
+               .name = site.call != 0 ? site.call : site.name};
+  call.blocking = call.count();
+  return call;
+}
+
 }  // namespace
 
-SummaryBuilder::SummaryBuilder(Grouping grouping) : rows_(grouping) {
+SummaryBuilder::SummaryBuilder(Grouping grouping)
+    : rows_(grouping == Grouping::site ? Grouping::none : grouping) {
   summary_.grouping = grouping;
 }
 
@@ -72,7 +89,46 @@ void SummaryBuilder::add_run(const model::Catalog& catalog, const model::RunFact
   add_notices(facts);
   devices_.add_run(catalog, run.timeline, facts.progress.clocks);
   zones_.add_run(catalog, run);
+  participants_.add_run(summary_.runs.size() - 1, catalog, run, devices_);
+  figures_.add_run(catalog, run, devices_);
+  add_call_sites(catalog, run);
   add_rows(catalog, std::move(run), facts);
+}
+
+void SummaryBuilder::add_call_sites(const model::Catalog& catalog, const RunTotals& run) {
+  for (const EventTotals& totals : run.by_stack) {
+    call_sites_.add(catalog, totals);
+  }
+  if (summary_.grouping != Grouping::site) {
+    return;
+  }
+  const auto add_row = [&](const EventTotals& totals) {
+    rows_by_site_.add(summary_.runs.size() - 1, catalog, totals,
+                      devices_.number_of(catalog, totals.site.device));
+  };
+  std::unordered_set<model::Site, model::SiteHash> shared_out;
+  for (const EventTotals& totals : run.by_stack) {
+    add_row(totals);
+    model::Site row = totals.site;
+    row.stack = 0;
+    row.flags &= ~(EventTotals::of_one_stack | EventTotals::estimated);
+    shared_out.insert(row);
+  }
+  for (const EventTotals& totals : run.by_key) {
+    if (!totals.is_hidden() && totals.count() != 0 && !shared_out.contains(totals.site)) {
+      add_row(totals);
+    }
+  }
+}
+
+/// The findings need whole rows, with their sizes and trends, so this comes after them.
+void SummaryBuilder::split_rows_by_site() {
+  TraceSummary split{.runs = summary_.runs};
+  rows_by_site_.move_into(split);
+  for (const auto rows : {&TraceSummary::kernels, &TraceSummary::transfers, &TraceSummary::builds,
+                          &TraceSummary::waits}) {
+    summary_.*rows = std::move(split.*rows);
+  }
 }
 
 void SummaryBuilder::add_rows(const model::Catalog& catalog, RunTotals run,
@@ -96,7 +152,10 @@ void SummaryBuilder::add_rows(const model::Catalog& catalog, RunTotals run,
     totals.may_miss_first = window_starts_late || (first_unrecorded && first_unrecorded->begin_ns <
                                                                            totals.first_start_ns);
     const std::optional<std::uint32_t> device = devices_.number_of(catalog, totals.site.device);
-    rows_.add(summary_.runs.size() - 1, catalog, std::move(totals), device);
+    if (std::optional<EventTotals> call = as_api_call(totals)) {
+      rows_.add(summary_.runs.size() - 1, catalog, std::move(*call), std::nullopt);
+    }
+    rows_.add(summary_.runs.size() - 1, catalog, std::move(totals), device, run.steps);
   }
 }
 
@@ -143,9 +202,9 @@ void SummaryBuilder::add_notices(const model::RunFacts& facts) {
 
 void SummaryBuilder::note_overflow(const std::string& path) {
   const std::string message =
-      summary_.grouping == Grouping::size
+      summary_.grouping != Grouping::none
           ? fmt::format(
-                "--by size gives at most {} rows for a trace. Further sizes share one row for "
+                "--by gives at most {} rows for a trace. Further groups share one row for "
                 "each name, so the totals stay right. Choose kernels with --include.",
                 base::format_count(TotalsAccumulator::max_size_rows))
           : fmt::format(
@@ -172,11 +231,19 @@ void SummaryBuilder::turn_sums_into_means() {
 
 TraceSummary SummaryBuilder::finish() {
   rows_.move_into(summary_);
-  summary_.zones = zones_.take_rows();
+  summary_.zones = zones_.take_rows(summary_.hidden_launches != 0);
+  summary_.operators = sum_operators(summary_.zones);
+  summary_.steps = find_steps(summary_);
+  call_sites_.move_into(summary_);
+  participants_.move_into(summary_);
+  figures_.move_into(summary_);
   summary_.devices = devices_.take_rows();
   turn_sums_into_means();
   add_warnings(summary_);
   summary_.findings = find_faults(summary_);
+  if (summary_.grouping == Grouping::site) {
+    split_rows_by_site();
+  }
   return std::move(summary_);
 }
 

@@ -5,8 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "analyze/merging/merged_call_sites.hpp"
 #include "analyze/merging/merged_devices.hpp"
 #include "analyze/merging/merged_rows.hpp"
+#include "analyze/merging/participants.hpp"
+#include "analyze/merging/run_figures.hpp"
 #include "analyze/merging/zone_tree.hpp"
 #include "analyze/summary.hpp"
 #include "analyze/totals/totals_accumulator.hpp"
@@ -32,6 +35,8 @@ class SummaryBuilder final : public model::RunVisitor {
 
  private:
   void add_rows(const model::Catalog& catalog, RunTotals run, const model::RunFacts& facts);
+  void add_call_sites(const model::Catalog& catalog, const RunTotals& run);
+  void split_rows_by_site();
   void add_counts(const TimelineTotals& timeline, const model::RunFacts& facts);
   void add_notices(const model::RunFacts& facts);
   void note_overflow(const std::string& path);
@@ -42,6 +47,10 @@ class SummaryBuilder final : public model::RunVisitor {
   MergedRows rows_;
   MergedDevices devices_;
   ZoneTree zones_;
+  MergedCallSites call_sites_;
+  MergedRows rows_by_site_{Grouping::site};  ///< filled only under that grouping
+  Participants participants_;
+  RunFigures figures_;
 };
 
 /// Of a recording that a TotalsAccumulator has followed.

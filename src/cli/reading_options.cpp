@@ -17,6 +17,9 @@ constexpr auto groupings = std::to_array<std::pair<std::string_view, analyze::Gr
     {"size", analyze::Grouping::size},
     {"queue", analyze::Grouping::queue},
     {"process", analyze::Grouping::process},
+    {"site", analyze::Grouping::site},
+    {"zone", analyze::Grouping::zone},
+    {"step", analyze::Grouping::step},
 });
 
 std::vector<std::string> grouping_names() {

@@ -25,6 +25,18 @@ inline std::string to_text(const Json& json) {
   return json.dump(2, ' ', true) + '\n';
 }
 
+template <class Items>
+Json list_of(const Items& items, auto convert) {
+  Json list = Json::array();
+  for (const auto& item : items) {
+    list.push_back(convert(item));
+  }
+  return list;
+}
+
+/// Adds the count and the usual statistics.
+void add_times(Json& json, const analyze::EventTotals& totals);
+
 /// The parts of the JSON report, for the page to show the same figures.
 Json overview_json(const analyze::TraceSummary& summary);
 Json row_json(const analyze::TraceSummary& summary, const analyze::Row& row);

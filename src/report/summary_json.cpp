@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text/units.hpp"
+#include "report/figures_json.hpp"
 #include "report/json.hpp"
 #include "report/summary_formats.hpp"
 
@@ -10,31 +11,6 @@ namespace {
 using analyze::EventTotals;
 using analyze::Row;
 using analyze::TraceSummary;
-
-template <class Items>
-Json list_of(const Items& items, auto convert) {
-  Json list = Json::array();
-  for (const auto& item : items) {
-    list.push_back(convert(item));
-  }
-  return list;
-}
-
-void add_times(Json& json, const EventTotals& totals) {
-  const analyze::Distribution& time = totals.duration;
-  json["count"] = totals.count();
-  json["timed"] = time.count;
-  json["total_ns"] = or_null(time.total());
-  json["min_ns"] = or_null(time.min());
-  json["median_ns"] = or_null(time.median());
-  json["mean_ns"] = or_null(time.mean());
-  json["p99_ns"] = or_null(time.percentile(0.99));
-  json["max_ns"] = or_null(time.max());
-  json["stddev_ns"] = or_null(time.stddev());
-  json["unfinished"] = totals.unfinished;
-  json["failed"] = totals.failed + totals.refused;
-  json["suspect"] = totals.suspect;
-}
 
 Json split_json(const analyze::WallSplit& split) {
   return {{"wall_ns", split.wall_ns()},         {"kernels_ns", split.kernels_ns},
@@ -49,6 +25,7 @@ void add_kernel_details(Json& json, const TraceSummary& summary, const Row& row)
     json["registers"] = totals.registers;
     json["shared_bytes"] = totals.shared_bytes;
   }
+  add_kernel_figures(json, totals);
   for (std::size_t stage = 0; stage < totals.stages.size(); ++stage) {
     const analyze::StageTotals& it = totals.stages[stage];
     json["stage_total_ns"][analyze::stage_names[stage]] =
@@ -114,7 +91,7 @@ Json device_json(const TraceSummary& summary, const analyze::DeviceRow& row) {
              {"jumps", row.clock->jumps},
              {"moved", row.clock->moved}};
   }
-  return {
+  Json json{
       {"device_id", &row - summary.devices.data()},
       {"name", text_json(row.device.name)},
       {"backend", row.backend.name},
@@ -123,9 +100,27 @@ Json device_json(const TraceSummary& summary, const analyze::DeviceRow& row) {
       {"compute_units", row.device.compute_units != 0 ? Json(row.device.compute_units) : Json()},
       {"busy_ns", or_null(row.busy_ns)},
       {"clock", clock}};
+  add_device_times(json, row.times);
+  return json;
 }
 
 }  // namespace
+
+void add_times(Json& json, const EventTotals& totals) {
+  const analyze::Distribution& time = totals.duration;
+  json["count"] = totals.count();
+  json["timed"] = time.count;
+  json["total_ns"] = or_null(time.total());
+  json["min_ns"] = or_null(time.min());
+  json["median_ns"] = or_null(time.median());
+  json["mean_ns"] = or_null(time.mean());
+  json["p99_ns"] = or_null(time.percentile(0.99));
+  json["max_ns"] = or_null(time.max());
+  json["stddev_ns"] = or_null(time.stddev());
+  json["unfinished"] = totals.unfinished;
+  json["failed"] = totals.failed + totals.refused;
+  json["suspect"] = totals.suspect;
+}
 
 Json row_json(const TraceSummary& summary, const Row& row) {
   const EventTotals& totals = row.totals;
@@ -144,6 +139,12 @@ Json row_json(const TraceSummary& summary, const Row& row) {
     json["group"] = text_json(row.group);
   }
   add_times(json, totals);
+  if (summary.grouping == analyze::Grouping::site && kind != model::Kind::call) {
+    json["estimated"] = (totals.site.flags & EventTotals::estimated) != 0;
+  }
+  if (kind == model::Kind::call) {
+    json["allocated_bytes"] = totals.bytes != 0 ? Json(totals.bytes) : Json();
+  }
   if (kind == model::Kind::kernel || kind == model::Kind::build) {
     json["source_hash"] =
         row.program ? Json(fmt::format("{:016x}", row.program->source_hash)) : Json();
@@ -168,7 +169,10 @@ Json zone_json(const TraceSummary& summary, const analyze::ZoneRow& zone) {
   add_times(json, zone.totals);
   json["self_ns"] = or_null(zone.self_ns);
   json["device_ns"] = or_null(zone.device_time());
+  json["self_device_ns"] = or_null(zone.self_device_time());
   json["launches"] = zone.launches;
+  json["operator"] = zone.is_operator;
+  add_throughput(json, zone.throughput);
   return json;
 }
 
@@ -213,12 +217,14 @@ std::string summary_json(const TraceSummary& summary) {
                                   {"transfers", &summary.transfers},
                                   {"builds", &summary.builds},
                                   {"waits", &summary.waits},
+                                  {"calls", &summary.calls},
                                   {"counters", &summary.counters},
                                   {"instants", &summary.instants}}) {
     json[key] = list_of(*rows, [&](const Row& row) { return row_json(summary, row); });
   }
   json["ranges"] = list_of(summary.zones,
                            [&](const analyze::ZoneRow& zone) { return zone_json(summary, zone); });
+  add_figures(json, summary);
   return to_text(json);
 }
 

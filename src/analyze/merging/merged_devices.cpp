@@ -1,8 +1,27 @@
 #include "analyze/merging/merged_devices.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace kernlap::analyze {
+namespace {
+
+constexpr std::array device_time_parts{&DeviceTimes::active_ns, &DeviceTimes::compute_ns,
+                                       &DeviceTimes::communication_ns,
+                                       &DeviceTimes::exposed_communication_ns};
+
+/// The mean is over all runs that used the device, so one without these times leaves it unknown.
+void add_device_times(DeviceRow& row, const std::optional<DeviceTimes>& times) {
+  if (row.runs == 1 || !times) {
+    row.times = times;
+  } else if (row.times) {
+    for (const auto part : device_time_parts) {
+      add_to((*row.times).*part, (*times).*part);
+    }
+  }
+}
+
+}  // namespace
 
 void MergedDevices::add_run(const model::Catalog& catalog, const TimelineTotals& timeline,
                             const std::vector<model::ClockFit>& clocks) {
@@ -19,6 +38,8 @@ void MergedDevices::add_run(const model::Catalog& catalog, const TimelineTotals&
       row.usage.merge(usage);
       row.busy_ns = row.busy_ns.value_or(0);
       add_to(*row.busy_ns, usage.total_ns());
+      add_device_times(
+          row, id < timeline.device_times.size() ? timeline.device_times[id] : std::nullopt);
     }
     // The loosest fit of any run is the one that holds for all of them.
     const auto fit = std::ranges::find(clocks, id, &model::ClockFit::device);
@@ -40,6 +61,11 @@ std::vector<DeviceRow> MergedDevices::take_rows() {
     }
     const auto runs = static_cast<std::int64_t>(row.runs);
     *row.busy_ns /= runs;
+    if (row.times) {
+      for (const auto part : device_time_parts) {
+        (*row.times).*part /= runs;
+      }
+    }
     for (std::int64_t& busy_ns : row.usage.busy_ns) {
       busy_ns /= runs;
     }

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analyze/findings/findings.hpp"
 #include "model/kinds.hpp"
+#include "model/selection.hpp"
 #include "model/work_size.hpp"
 
 namespace kernlap::analyze {
@@ -36,8 +38,32 @@ std::string process_label(const model::Catalog& catalog, model::Id process) {
   return rank ? fmt::format("rank {} pid {}", *rank, pid) : fmt::format("pid {}", pid);
 }
 
-std::string group_label(const model::Catalog& catalog, const EventTotals& totals,
-                        Grouping grouping) {
+std::string zone_label(const model::Catalog& catalog, const model::Site& site) {
+  if (stands_for_the_rest(site)) {
+    return "other zones";
+  }
+  return site.zone != 0 ? model::zone_path(catalog, site.zone) : "no zone";
+}
+
+std::string step_label(const EventTotals& totals, std::span<const StepTotals> steps) {
+  if (stands_for_the_rest(totals.site)) {
+    return "other steps";
+  }
+  return totals.group != 0 ? steps[totals.group - 1].name : "no step";
+}
+
+std::string site_label(const model::Catalog& catalog, const model::Site& site) {
+  if (site.stack == 0) {
+    return model::is_device_command(site.kind) ? "no stack" : "";
+  }
+  return describe(place_of(catalog, call_site_frame(catalog, site.stack)));
+}
+
+std::string group_label(const model::Catalog& catalog, const EventTotals& totals, Grouping grouping,
+                        std::span<const StepTotals> steps) {
+  if (grouping == Grouping::site) {
+    return site_label(catalog, totals.site);
+  }
   if (!model::is_device_command(totals.site.kind)) {
     return {};
   }
@@ -49,7 +75,12 @@ std::string group_label(const model::Catalog& catalog, const EventTotals& totals
       return fmt::format("queue {} of {}", queue.number, process_label(catalog, queue.process));
     }
     case Grouping::process:
-      return catalog.processes[totals.process].name + ' ' + process_label(catalog, totals.process);
+      return catalog.processes[totals.group].name + ' ' + process_label(catalog, totals.group);
+    case Grouping::zone:
+      return zone_label(catalog, totals.site);
+    case Grouping::step:
+      return step_label(totals, steps);
+    case Grouping::site:
     case Grouping::none:
       break;
   }
@@ -68,8 +99,23 @@ std::vector<Row>& list_for(TraceSummary& summary, model::Kind kind) {
       return summary.waits;
     case model::Kind::counter:
       return summary.counters;
+    case model::Kind::call:
+      return summary.calls;
     default:
       return summary.instants;
+  }
+}
+
+/// Stored totals have no occupancy, but they do have the sizes and resources that it follows from.
+void derive_occupancy(EventTotals& totals, const model::Device& device) {
+  if (totals.occupancy.mean() || totals.occupancy.known_grids != 0) {
+    return;
+  }
+  for (const SizeTotals& size : totals.sizes) {
+    model::Site site = size.site;
+    site.registers = totals.registers;
+    site.shared_bytes = totals.shared_bytes;
+    totals.occupancy.add(site, device, size.count, size.total_ns);
   }
 }
 
@@ -88,19 +134,20 @@ std::optional<Slowdown> combined(const std::optional<Slowdown>& one,
 }  // namespace
 
 void MergedRows::add(std::size_t run, const model::Catalog& catalog, EventTotals totals,
-                     std::optional<std::uint32_t> device_id) {
+                     std::optional<std::uint32_t> device_id, std::span<const StepTotals> steps) {
   const model::Site site = totals.site;
   const model::Program& program = catalog.programs[site.program];
   Row row{.name = row_name_of(catalog, site),
           .backend = catalog.backends[site.backend],
           .device_id = device_id,
           .program = site.program != 0 ? std::optional(program) : std::nullopt,
-          .group = group_label(catalog, totals, grouping_),
+          .group = group_label(catalog, totals, grouping_, steps),
           .totals = std::move(totals),
           .runs = 1};
   if (site.kind == model::Kind::kernel) {
     row.slowdown = find_slowdown(row.totals);
     add_kernel_time(run, row);
+    derive_occupancy(row.totals, catalog.devices[site.device]);
   }
   const auto [entry, is_new] =
       indices_.try_emplace({site.kind, site.direction, row.name, device_id, program.source_hash,
@@ -108,12 +155,16 @@ void MergedRows::add(std::size_t run, const model::Catalog& catalog, EventTotals
                            rows_.size());
   if (is_new) {
     rows_.push_back(std::move(row));
+    latest_runs_.push_back(run);
     return;
   }
   Row& merged = rows_[entry->second];
   merged.totals.merge(row.totals);
   merged.slowdown = combined(merged.slowdown, row.slowdown);
-  ++merged.runs;
+  merged.totals.site.flags |= site.flags & EventTotals::estimated;
+  if (std::exchange(latest_runs_[entry->second], run) != run) {
+    ++merged.runs;
+  }
 }
 
 MergedRows::KernelKey MergedRows::kernel_key_of(const Row& row) const {

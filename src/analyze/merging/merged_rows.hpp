@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -18,7 +19,7 @@ class MergedRows {
 
   /// Runs are numbered from 0, and come in that order. `device_id` is the summary's number.
   void add(std::size_t run, const model::Catalog& catalog, EventTotals totals,
-           std::optional<std::uint32_t> device_id);
+           std::optional<std::uint32_t> device_id, std::span<const StepTotals> steps = {});
   /// Moves the rows into the summary's lists, the longest first. The summary has all its runs.
   void move_into(TraceSummary& summary);
 
@@ -40,6 +41,7 @@ class MergedRows {
   Grouping grouping_;
   std::map<RowKey, std::size_t> indices_;
   std::vector<Row> rows_;
+  std::vector<std::size_t> latest_runs_;  ///< for each row, the last run that added to it
   std::map<KernelKey, std::vector<RunTime>> kernel_times_;  ///< in each run that has the kernel
 };
 

@@ -15,9 +15,12 @@ void ZoneTree::add_run(const model::Catalog& catalog, const RunTotals& run) {
       nodes_.push_back({.row = {.name = name, .parent = parent}});
     }
     if (id < run.zones.size()) {
-      ZoneRow& row = nodes_[node_of_zone[id]].row;
-      row.launches += run.zones[id].launches;
-      add_to(row.device_ns, run.zones[id].device_ns);
+      const ZoneLoad& load = run.zones[id];
+      Node& node = nodes_[node_of_zone[id]];
+      node.row.self_launches += load.launches;
+      add_to(node.row.self_device_ns, load.device_ns);
+      node.shaped_calls += load.shaped_calls;
+      node.row.throughput.merge({.flops = load.flops, .bytes = load.bytes});
     }
   }
   for (const EventTotals& totals : run.by_key) {
@@ -26,6 +29,10 @@ void ZoneTree::add_run(const model::Catalog& catalog, const RunTotals& run) {
     }
     Node& node = nodes_[node_of_zone[totals.site.zone]];
     node.row.totals.merge(totals);
+    if ((totals.site.flags & model::Site::framework_operator) != 0) {
+      node.row.is_operator = true;
+      node.row.totals.site.flags |= model::Site::framework_operator;
+    }
     if ((totals.site.flags & model::Site::unnested) == 0) {
       add_to(node.nested_ns, totals.duration.total_ns);
     }
@@ -35,6 +42,8 @@ void ZoneTree::add_run(const model::Catalog& catalog, const RunTotals& run) {
 /// A zone's launches include those of the zones inside it, and its own time leaves theirs out.
 void ZoneTree::add_children_to_parents() {
   for (Node& node : nodes_) {
+    node.row.launches = node.row.self_launches;
+    node.row.device_ns = node.row.self_device_ns;
     node.row.self_ns = node.row.totals.duration.total();
     node.row.self_host_late_ns = node.row.totals.host_late_ns;
   }
@@ -76,7 +85,22 @@ void ZoneTree::credit_started_ranges() {
     if (is_started_range) {
       range.row.launches += part.launches;
       add_to(range.row.device_ns, part.device_ns);
+      range.row.self_launches += part.self_launches;
+      add_to(range.row.self_device_ns, part.self_device_ns);
     }
+  }
+}
+
+/// The work and the time must be those of the same calls. So a zone has no throughput if some calls
+/// have no shapes, or if the trace ends before some have launched their kernels.
+void ZoneTree::settle_throughputs(bool has_hidden_kernels) {
+  for (Node& node : nodes_) {
+    ZoneRow& row = node.row;
+    const bool is_whole = node.shaped_calls != 0 && node.shaped_calls == row.totals.count() &&
+                          row.launches >= node.shaped_calls && !has_hidden_kernels;
+    row.throughput = is_whole
+                         ? Throughput{row.throughput.flops, row.throughput.bytes, row.device_ns}
+                         : Throughput{};
   }
 }
 
@@ -99,9 +123,10 @@ void ZoneTree::list_children(std::size_t node, std::optional<std::size_t> listed
   }
 }
 
-std::vector<ZoneRow> ZoneTree::take_rows() {
+std::vector<ZoneRow> ZoneTree::take_rows(bool has_hidden_kernels) {
   add_children_to_parents();
   credit_started_ranges();
+  settle_throughputs(has_hidden_kernels);
   std::vector<ZoneRow> rows;
   list_children(root, std::nullopt, 0, rows);
   return rows;

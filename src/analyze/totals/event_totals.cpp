@@ -60,7 +60,8 @@ void EventTotals::merge(const EventTotals& other) {
   duration.merge(other.duration);
   for (auto counter : {&EventTotals::unfinished, &EventTotals::failed, &EventTotals::refused,
                        &EventTotals::suspect, &EventTotals::blocking, &EventTotals::bytes,
-                       &EventTotals::timed_bytes, &EventTotals::tiny}) {
+                       &EventTotals::timed_bytes, &EventTotals::tiny, &EventTotals::replayed,
+                       &EventTotals::overlapping}) {
     this->*counter += other.*counter;
   }
   for (auto time : {&EventTotals::tiny_ns, &EventTotals::pageable_ns, &EventTotals::lead_ns,
@@ -69,6 +70,7 @@ void EventTotals::merge(const EventTotals& other) {
   }
   registers = std::max(registers, other.registers);
   shared_bytes = std::max(shared_bytes, other.shared_bytes);
+  occupancy.merge(other.occupancy);
   for (std::size_t stage = 0; stage < stages.size(); ++stage) {
     const StageTotals& theirs = other.stages[stage];
     stages[stage].count += theirs.count;
@@ -87,6 +89,14 @@ void EventTotals::merge(const EventTotals& other) {
     last_value = other.last_value;
     last_value_ns = other.last_value_ns;
   }
+}
+
+void GraphTotals::merge(const GraphTotals& other) {
+  replays.merge(other.replays);
+  kernels += other.kernels;
+  transfers += other.transfers;
+  add_to(device_ns, other.device_ns);
+  add_to(call_ns, other.call_ns);
 }
 
 std::int64_t Usage::total_ns() const {

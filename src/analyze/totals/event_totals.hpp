@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "analyze/totals/distribution.hpp"
+#include "analyze/totals/occupancy.hpp"
 #include "model/event.hpp"
 
 namespace kernlap::analyze {
@@ -46,9 +48,13 @@ struct EventTotals {
   static constexpr std::size_t max_trend_slices = 32;
   /// A flag of `site`, which no event has: these totals stand for all the rows past a limit.
   static constexpr std::uint32_t overflow = std::uint32_t{1} << 31;
+  /// Likewise: these totals are a part of a row's, and belong in RunTotals::by_stack.
+  static constexpr std::uint32_t of_one_stack = std::uint32_t{1} << 30;
+  /// Likewise: such a part was worked out from samples.
+  static constexpr std::uint32_t estimated = std::uint32_t{1} << 29;
 
-  model::Site site;       ///< the fields that its events share; the rest are 0
-  model::Id process = 0;  ///< set only under Grouping::process, and not stored
+  model::Site site;     ///< the fields that its events share; the rest are 0
+  model::Id group = 0;  ///< as in TotalsKey; it is not stored
   Distribution duration;
   std::uint64_t unfinished = 0;
   std::uint64_t failed = 0;  ///< ended in an error
@@ -56,14 +62,17 @@ struct EventTotals {
   std::uint64_t suspect = 0;
 
   // Of commands.
-  std::uint64_t blocking = 0;  ///< of a wait: how many were the calls of blocking commands
-  std::uint64_t bytes = 0;
+  std::uint64_t blocking = 0;     ///< of a wait: how many were the calls of blocking commands
+  std::uint64_t replayed = 0;     ///< run by a graph or a command buffer
+  std::uint64_t overlapping = 0;  ///< kernels that overlap the one before them in their queue
+  std::uint64_t bytes = 0;        ///< of a call: those that it allocated
   std::uint64_t timed_bytes = 0;
   std::uint64_t tiny = 0;    ///< transfers of a few kibibytes at most
   std::int64_t tiny_ns = 0;  ///< what those took, on the host and the device
   std::int64_t pageable_ns = 0;
   std::uint32_t registers = 0;
   std::uint32_t shared_bytes = 0;
+  OccupancyTotals occupancy;
   std::array<StageTotals, stage_names.size()> stages;
   std::vector<SizeTotals> sizes;  ///< the first few that occur
   std::vector<TrendSlice> trend;
@@ -111,6 +120,58 @@ struct EventTotals {
 struct ZoneLoad {
   std::uint64_t launches = 0;
   std::int64_t device_ns = 0;
+  // Of an operator: its calls with recorded shapes, and what those shapes call for.
+  std::uint64_t shaped_calls = 0;
+  double flops = 0;
+  double bytes = 0;
+};
+
+/// One step of a program's main loop, with the commands that were enqueued during it.
+struct StepTotals {
+  std::string name;
+  std::optional<std::int64_t> host_ns;
+  std::uint64_t launches = 0;
+  std::int64_t device_ns = 0;
+};
+
+/// The sums over all replays of one graph.
+struct GraphTotals {
+  model::Id call = 0;
+  model::Id device = 0;
+  std::uint64_t signature = 0;  ///< a hash of the names of its commands
+  Distribution replays;         ///< each from the start of its first command to the end of its last
+  std::uint64_t kernels = 0;
+  std::uint64_t transfers = 0;
+  std::int64_t device_ns = 0;
+  std::int64_t call_ns = 0;
+
+  void merge(const GraphTotals& other);
+};
+
+/// The memory that a program's own calls took on one device. Times count from the run's start.
+struct MemoryTotals {
+  model::Id device = 0;
+  std::uint64_t allocations = 0;
+  std::uint64_t releases = 0;
+  std::int64_t allocated_bytes = 0;
+  std::int64_t held_bytes = 0;  ///< after the last call
+  std::int64_t peak_bytes = 0;
+  std::int64_t peak_ns = 0;
+  std::int64_t step_ns = 1024;
+  std::vector<std::int64_t> most_bytes;  ///< the most that was held in each step
+};
+
+/// How a device spent the time in which it was in use, with overlap counted once.
+struct DeviceTimes {
+  std::int64_t active_ns = 0;   ///< from the start of its first command to the end of its last
+  std::int64_t compute_ns = 0;  ///< in kernels that are no collectives
+  std::int64_t communication_ns = 0;          ///< in collectives
+  std::int64_t exposed_communication_ns = 0;  ///< in collectives, and in no other kernel
+};
+
+struct Collective {
+  model::Id name = 0;
+  std::int64_t duration_ns = 0;
 };
 
 /// How much of each of some equal steps of recorded time something was going on.
@@ -135,7 +196,8 @@ struct Stretch {
 /// What follows from the order of events in time. Hidden work is in these figures, and whatever ran
 /// during an unrecorded stretch is not.
 struct TimelineTotals {
-  std::vector<Usage> devices;  ///< by id in the catalog
+  std::vector<Usage> devices;                            ///< by id in the catalog
+  std::vector<std::optional<DeviceTimes>> device_times;  ///< likewise
   // Each includes the one before, with overlap counted once.
   std::int64_t kernels_ns = 0;
   std::int64_t commands_ns = 0;
@@ -156,7 +218,13 @@ struct TimelineTotals {
 /// All that a summary needs of one run's events. Ids are those of the run's catalog.
 struct RunTotals {
   std::vector<EventTotals> by_key;
-  std::vector<ZoneLoad> zones;  ///< by id
+  /// The entries of `by_key` that have stacks, shared out among those, and the host's samples.
+  std::vector<EventTotals> by_stack;
+  std::vector<ZoneLoad> zones;    ///< by id
+  std::vector<StepTotals> steps;  ///< only under Grouping::step
+  std::vector<GraphTotals> graphs;
+  std::vector<MemoryTotals> memory;
+  std::vector<std::vector<Collective>> collectives;  ///< by device id, in the order of time
   TimelineTotals timeline;
 };
 

@@ -1,6 +1,7 @@
 #include "analyze/totals/stored_totals.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <tuple>
 
@@ -135,6 +136,15 @@ model::StoredTotals store_totals(
   for (const auto& [key, merged] : merged_rows) {
     stored.rows.push_back(converted_row<model::StoredRow>(merged));
   }
+  // The call sites of a name must sum to its row, so they are stored all or not at all.
+  std::vector<model::StoredRow> by_stack;
+  for (const EventTotals& row : totals.by_stack) {
+    by_stack.push_back(converted_row<model::StoredRow>(row));
+    bytes += bytes_of(by_stack.back());
+  }
+  if (stored.rows.size() + by_stack.size() <= budget.rows && bytes <= budget.bytes) {
+    std::ranges::move(by_stack, std::back_inserter(stored.rows));
+  }
   return stored;
 }
 
@@ -145,8 +155,10 @@ RunTotals restore_totals(const model::StoredTotals& stored, const std::string& p
     totals.zones.push_back({.launches = zone.launches, .device_ns = zone.device_ns});
   }
   for (const model::StoredRow& row : stored.rows) {
-    totals.by_key.push_back(converted_row<EventTotals>(row));
-    if (!totals.by_key.back().duration.is_consistent()) {
+    std::vector<EventTotals>& rows =
+        (row.site.flags & EventTotals::of_one_stack) != 0 ? totals.by_stack : totals.by_key;
+    rows.push_back(converted_row<EventTotals>(row));
+    if (!rows.back().duration.is_consistent()) {
       throw Error(path + ": the totals contradict themselves");
     }
   }

@@ -1,7 +1,9 @@
 #include "analyze/totals/totals_accumulator.hpp"
 
 #include <cmath>
+#include <cstdlib>
 
+#include "model/attribute_keys.hpp"
 #include "model/kinds.hpp"
 
 namespace kernlap::analyze {
@@ -81,15 +83,37 @@ bool call_is_wait(const model::Site& site) {
          !has_flag(site, model::Site::shares_call);
 }
 
+/// The value of a numeric attribute; 0 where it is missing or cannot be an amount.
+double amount_in(const model::AttributeSet& set, std::string_view key) {
+  const auto found = std::ranges::find(set.attributes, key, &model::Attribute::key);
+  const double amount =
+      found != set.attributes.end() ? std::strtod(found->value.c_str(), nullptr) : 0;
+  return amount > 0 && amount < 1e30 ? amount : 0;
+}
+
 }  // namespace
 
-std::uint32_t TotalsAccumulator::totals_index_of(const model::Catalog& catalog,
-                                                 const model::Site& site) {
-  TotalsKey key = totals_key_of(catalog, site, grouping_);
-  const bool is_keyed_by_size = grouping_ == Grouping::size &&
-                                model::is_device_command(site.kind) &&
-                                !has_flag(site, model::Site::hidden);
-  if (is_keyed_by_size && !indices_.contains(key)) {
+bool TotalsAccumulator::is_named_as_collective(const model::Catalog& catalog, model::Id name) {
+  collective_names_.resize(std::max(collective_names_.size(), std::size_t{name} + 1));
+  std::optional<bool>& verdict = collective_names_[name];
+  if (!verdict) {
+    const std::string& text = catalog.names[name];
+    verdict = text.find("nccl") != std::string::npos || text.find("rccl") != std::string::npos;
+  }
+  return *verdict;
+}
+
+std::uint32_t TotalsAccumulator::totals_index_of(const model::Catalog& catalog, model::Site site,
+                                                 model::Id step) {
+  if (site.kind == Kind::kernel && is_named_as_collective(catalog, site.name)) {
+    site.flags |= model::Site::collective;
+  }
+  TotalsKey key = totals_key_of(catalog, site, grouping_, step);
+  const bool has_endless_groups =
+      grouping_ == Grouping::size || grouping_ == Grouping::zone || grouping_ == Grouping::step;
+  const bool is_limited = has_endless_groups && model::is_device_command(site.kind) &&
+                          !has_flag(site, model::Site::hidden);
+  if (is_limited && !indices_.contains(key)) {
     if (size_rows_ < max_size_rows) {
       ++size_rows_;
     } else {
@@ -99,21 +123,110 @@ std::uint32_t TotalsAccumulator::totals_index_of(const model::Catalog& catalog,
   }
   const auto [entry, is_new] = indices_.try_emplace(key, run_.by_key.size());
   if (is_new) {
-    run_.by_key.push_back({.site = key.site, .process = key.process});
+    run_.by_key.push_back({.site = key.site, .group = key.group});
   }
   return entry->second;
 }
 
 TotalsAccumulator::SiteSums TotalsAccumulator::start_sums(const model::Catalog& catalog,
-                                                          const model::Site& site) {
-  SiteSums sums{.totals_index = totals_index_of(catalog, site)};
+                                                          const model::Site& site, model::Id step) {
+  SiteSums sums{.totals_index = totals_index_of(catalog, site, step)};
   if (call_is_wait(site)) {
     sums.wait_index = totals_index_of(catalog, {.kind = Kind::wait,
                                                 .backend = site.backend,
                                                 .flags = site.flags & model::Site::hidden,
                                                 .name = site.call != 0 ? site.call : site.name});
   }
+  if (has_flag(site, model::Site::hidden) || site.kind == Kind::host_sample) {
+    return sums;
+  }
+  const bool is_replayed = has_flag(site, model::Site::replay);
+  sums.has_details = site.stack != 0 || is_replayed || changes_memory(site);
+  sums.name_hash = is_replayed ? GraphReplays::hash_of(catalog, site) : 0;
+  if (model::is_device_command(site.kind) && site.call != 0 && !sums.wait_index &&
+      !has_flag(site, model::Site::shares_call)) {
+    sums.call_index =
+        totals_index_of(catalog, {.kind = Kind::call, .backend = site.backend, .name = site.call});
+  }
+  if (site.kind == Kind::kernel && !catalog.queues[site.queue].out_of_order) {
+    sums.kernel_queue = site.queue;
+    latest_kernels_.resize(std::max(latest_kernels_.size(), std::size_t{site.queue} + 1));
+  }
   return sums;
+}
+
+void TotalsAccumulator::add_to_call_site(std::uint32_t index, const model::Site& site,
+                                         Status status, Stretch time) {
+  if (site.stack == 0 || has_flag(site, model::Site::refused)) {
+    return;
+  }
+  const EventTotals& row = run_.by_key[index];
+  EventTotals* totals = call_sites_.sample(index, row.count(), site.stack);
+  if (totals == nullptr) {
+    return;
+  }
+  const std::uint64_t bytes = row.site.kind == Kind::transfer ? site.bytes : 0;
+  totals->bytes += bytes;
+  if (status == Status::timed) {
+    totals->duration.add(time.length_ns());
+    totals->timed_bytes += bytes;
+  } else {
+    count_untimed(*totals, status);
+  }
+}
+
+void TotalsAccumulator::add_command_details(const model::Catalog& catalog, const model::Site& site,
+                                            const model::Command& command) {
+  const SiteSums& sums = site_sums_[command.site];
+  add_to_call_site(sums.totals_index, site, command.status, {command.start_ns, command.end_ns});
+  if (sums.wait_index && command.call_begin_ns != missing) {
+    add_to_call_site(*sums.wait_index, site, Status::timed,
+                     {command.call_begin_ns, command.call_end_ns});
+  }
+  if (has_flag(site, model::Site::replay) && command.status == Status::timed) {
+    graphs_.add(catalog, site, sums.name_hash, command);
+  }
+}
+
+void TotalsAccumulator::add_span_details(const model::Site& site, const model::Span& span) {
+  const std::uint32_t index = site_sums_[span.site].totals_index;
+  if (site.kind == Kind::wait || site.kind == Kind::build || site.kind == Kind::call) {
+    add_to_call_site(index, site, span.status, {span.begin_ns, span.end_ns});
+  }
+  if (changes_memory(site) && span.status == Status::timed) {
+    memory_.add(site.device, span);
+    run_.by_key[index].bytes += std::max<std::int64_t>(memory_change_of(span), 0);
+  }
+}
+
+void TotalsAccumulator::add_operator_shapes(const model::Catalog& catalog,
+                                            const model::Batch& batch) {
+  const auto has_shapes = [](const model::Site& site) {
+    return site.kind == Kind::range && site.attributes != 0;
+  };
+  if (std::ranges::none_of(batch.sites, has_shapes)) {
+    return;
+  }
+  std::vector<std::uint64_t> calls(batch.sites.size());
+  for (const model::Span& span : batch.spans) {
+    ++calls[span.site];
+  }
+  for (std::size_t index = 0; index < calls.size(); ++index) {
+    const model::Site& site = batch.sites[index];
+    if (!has_shapes(site)) {
+      continue;
+    }
+    const model::AttributeSet& attributes = catalog.attribute_sets[site.attributes];
+    const double flops = amount_in(attributes, model::attribute_keys::flops);
+    const double bytes = amount_in(attributes, model::attribute_keys::bytes);
+    if (flops > 0 || bytes > 0) {
+      run_.zones.resize(std::max(run_.zones.size(), std::size_t{site.zone} + 1));
+      ZoneLoad& zone = run_.zones[site.zone];
+      zone.shaped_calls += calls[index];
+      zone.flops += flops * static_cast<double>(calls[index]);
+      zone.bytes += bytes * static_cast<double>(calls[index]);
+    }
+  }
 }
 
 void TotalsAccumulator::add_blocked_call(std::uint32_t wait_index, const model::Command& command) {
@@ -134,6 +247,9 @@ void TotalsAccumulator::add_blocked_call(std::uint32_t wait_index, const model::
   if (sums.wait_index) [[unlikely]] {
     add_blocked_call(*sums.wait_index, command);
   }
+  if (sums.call_index && command.call_begin_ns != missing) {
+    run_.by_key[*sums.call_index].duration.add(command.call_end_ns - command.call_begin_ns);
+  }
   if (command.status != Status::timed) [[unlikely]] {
     count_untimed(totals, command.status);
     return;
@@ -149,11 +265,20 @@ void TotalsAccumulator::add_blocked_call(std::uint32_t wait_index, const model::
     totals.first_ns = ns;
   }
   add_to_trend(totals, command.start_ns, ns);
+  if (sums.kernel_queue != 0) {
+    Stretch& latest = latest_kernels_[sums.kernel_queue];
+    sums.overlapping +=
+        command.start_ns < latest.end_ns && command.end_ns > latest.begin_ns ? 1 : 0;
+    latest = {command.start_ns, command.end_ns};
+  }
   timeline_->add_command(totals.site.kind == Kind::kernel ? Role::kernel : Role::transfer,
                          sums.totals_index, command);
 }
 
-inline void TotalsAccumulator::add_span(const model::Span& span) {
+inline void TotalsAccumulator::add_span(const model::Batch& batch, const model::Span& span) {
+  if (site_sums_[span.site].has_details) [[unlikely]] {
+    add_span_details(batch.sites[span.site], span);
+  }
   const std::uint32_t index = site_sums_[span.site].totals_index;
   EventTotals& totals = run_.by_key[index];
   if (span.status != Status::timed) [[unlikely]] {
@@ -189,7 +314,8 @@ void TotalsAccumulator::add_unrecorded(const model::Batch& batch) {
   }
 }
 
-void TotalsAccumulator::add_spans(std::span<const model::Span> spans) {
+void TotalsAccumulator::add_spans(const model::Batch& batch) {
+  const std::vector<model::Span>& spans = batch.spans;
   // A hot loop fills a batch with short spans of one site. Those are first counted by duration, so
   // that each duration is added to the distribution only once.
   constexpr std::size_t short_ns = 1024;
@@ -199,10 +325,10 @@ void TotalsAccumulator::add_spans(std::span<const model::Span> spans) {
   }
   const std::uint32_t hot_site = spans[spans.size() / 2].site;
   EventTotals& hot = run_.by_key[site_sums_[hot_site].totals_index];
-  if (spans.size() < worthwhile_spans ||
+  if (spans.size() < worthwhile_spans || site_sums_[hot_site].has_details ||
       (hot.site.kind != Kind::range && hot.site.kind != Kind::wait)) {
     for (const model::Span& span : spans) {
-      add_span(span);
+      add_span(batch, span);
     }
     return;
   }
@@ -212,7 +338,7 @@ void TotalsAccumulator::add_spans(std::span<const model::Span> spans) {
     if (span.site == hot_site && span.status == Status::timed && ns < short_ns) [[likely]] {
       ++counts[ns];
     } else {
-      add_span(span);
+      add_span(batch, span);
     }
   }
   for (std::uint32_t ns = 0; ns < short_ns; ++ns) {
@@ -238,7 +364,8 @@ void TotalsAccumulator::add_transfer_sums(const model::Site& site, const SiteSum
   }
 }
 
-void TotalsAccumulator::add_sums(const model::Site& site, const SiteSums& sums) {
+void TotalsAccumulator::add_sums(const model::Catalog& catalog, const model::Site& site,
+                                 const SiteSums& sums) {
   EventTotals& totals = run_.by_key[sums.totals_index];
   if (totals.is_hidden()) {
     return;
@@ -253,11 +380,16 @@ void TotalsAccumulator::add_sums(const model::Site& site, const SiteSums& sums) 
   if (has_flag(site, model::Site::blocking)) {
     totals.blocking += sums.commands;
   }
+  if (has_flag(site, model::Site::replay)) {
+    totals.replayed += sums.commands;
+  }
+  totals.overlapping += sums.overlapping;
   totals.registers = std::max(totals.registers, site.registers);
   totals.shared_bytes = std::max(totals.shared_bytes, site.shared_bytes);
   if (site.kind == Kind::transfer) {
     add_transfer_sums(site, sums, totals);
   } else if (sums.timed != 0 && site.dimensions != 0) {
+    totals.occupancy.add(site, catalog.devices[site.device], sums.timed, sums.total_ns);
     if (SizeTotals* size = totals.totals_of_size(site)) {
       size->count += sums.timed;
       add_to(size->total_ns, sums.total_ns);
@@ -272,22 +404,44 @@ void TotalsAccumulator::add_sums(const model::Site& site, const SiteSums& sums) 
 }
 
 void TotalsAccumulator::on_batch(const model::Catalog& catalog, const model::Batch& batch) {
+  if (grouping_ == Grouping::step) {
+    steps_.hold(batch);
+    add_held_batches(catalog, StepSplitter::window_events);
+  } else {
+    add_batch(catalog, batch, {});
+  }
+}
+
+void TotalsAccumulator::add_held_batches(const model::Catalog& catalog, std::size_t kept_events) {
+  while (const auto split = steps_.release(catalog, kept_events)) {
+    add_batch(catalog, split->batch, split->steps);
+  }
+}
+
+void TotalsAccumulator::add_batch(const model::Catalog& catalog, const model::Batch& batch,
+                                  std::span<const model::Id> steps) {
   if (!timeline_) {
-    timeline_.emplace(from_ns_.value_or(catalog.runs[1].start_ns),
-                      to_ns_.value_or(model::time_limit_ns));
+    const std::int64_t origin_ns = from_ns_.value_or(catalog.runs[1].start_ns);
+    timeline_.emplace(origin_ns, to_ns_.value_or(model::time_limit_ns));
+    memory_ = MemoryUse(origin_ns);
   }
   site_sums_.clear();
-  for (const model::Site& site : batch.sites) {
-    site_sums_.push_back(start_sums(catalog, site));
+  for (std::size_t site = 0; site < batch.sites.size(); ++site) {
+    site_sums_.push_back(start_sums(catalog, batch.sites[site], steps.empty() ? 0 : steps[site]));
   }
   add_unrecorded(batch);
   for (const model::Command& command : batch.commands) {
+    if (site_sums_[command.site].has_details) [[unlikely]] {
+      add_command_details(catalog, batch.sites[command.site], command);
+    }
     add_command(command);
   }
-  add_spans(batch.spans);
+  add_spans(batch);
+  add_operator_shapes(catalog, batch);
+  host_profile_.on_batch(catalog, batch);
   for (std::size_t site = 0; site < site_sums_.size(); ++site) {
     if (site_sums_[site].commands != 0) {
-      add_sums(batch.sites[site], site_sums_[site]);
+      add_sums(catalog, batch.sites[site], site_sums_[site]);
     }
   }
   timeline_->advance(catalog, run_);
@@ -295,6 +449,7 @@ void TotalsAccumulator::on_batch(const model::Catalog& catalog, const model::Bat
 
 RunTotals TotalsAccumulator::take_totals(const model::Catalog& catalog,
                                          const std::vector<model::InFlight>& in_flight) {
+  add_held_batches(catalog, 0);
   for (const model::InFlight& commands : in_flight) {
     const std::uint32_t index = totals_index_of(catalog, commands.site);
     run_.by_key[index].unfinished += commands.count;
@@ -302,7 +457,12 @@ RunTotals TotalsAccumulator::take_totals(const model::Catalog& catalog,
   if (timeline_) {
     timeline_->finish(catalog, progress_, run_);
   }
-  // No figure rests on samples of the host. Dropping their totals here spares a test for each span.
+  run_.by_stack = call_sites_.estimate(run_.by_key);
+  host_profile_.append_to(run_.by_stack);
+  run_.steps = steps_.steps();
+  run_.graphs = graphs_.take_graphs();
+  run_.memory = memory_.take_totals();
+  // Samples of the host have no row. Dropping their totals here spares a test for each span.
   std::erase_if(run_.by_key,
                 [](const EventTotals& totals) { return totals.site.kind == Kind::host_sample; });
   return std::move(run_);
@@ -316,6 +476,12 @@ RunTotals TotalsAccumulator::totals(const model::Catalog& catalog,
   copy.run_ = run_;
   copy.indices_ = indices_;
   copy.timeline_ = timeline_;
+  copy.latest_kernels_ = latest_kernels_;
+  copy.call_sites_ = call_sites_;
+  copy.host_profile_ = host_profile_;
+  copy.graphs_ = graphs_;
+  copy.memory_ = memory_;
+  copy.steps_ = steps_;
   return copy.take_totals(catalog, in_flight);
 }
 

@@ -4,17 +4,29 @@
 
 namespace kernlap::analyze {
 
-TotalsKey totals_key_of(const model::Catalog& catalog, const model::Site& site, Grouping grouping) {
+TotalsKey totals_key_of(const model::Catalog& catalog, const model::Site& site, Grouping grouping,
+                        model::Id step) {
   using model::Kind;
   using model::Site;
   if ((site.flags & Site::hidden) != 0) {
-    return {.site = {.kind = site.kind, .flags = Site::hidden, .device = site.device}};
+    return {.site = {.kind = site.kind,
+                     .flags = site.flags & (Site::hidden | Site::collective),
+                     .device = site.device}};
   }
+  if (site.kind == Kind::call) {
+    return {.site = {.kind = site.kind,
+                     .backend = site.backend,
+                     .name = site.call != 0 ? site.call : site.name}};
+  }
+  constexpr std::uint32_t telling_flags =
+      Site::unnested | Site::mapping | Site::framework_operator | Site::collective;
+  const bool is_a_call_itself = site.kind == Kind::wait || site.kind == Kind::build;
   TotalsKey key{.site = {.kind = site.kind,
                          .backend = site.backend,
                          .direction = site.direction,
-                         .flags = site.flags & (Site::unnested | Site::mapping),
+                         .flags = site.flags & telling_flags,
                          .name = site.name,
+                         .call = is_a_call_itself ? site.call : 0,
                          .device = site.device,
                          .zone = site.kind == Kind::range ? site.zone : 0,
                          .program = site.program}};
@@ -23,6 +35,7 @@ TotalsKey totals_key_of(const model::Catalog& catalog, const model::Site& site, 
   }
   switch (grouping) {
     case Grouping::none:
+    case Grouping::site:
       break;
     case Grouping::size:
       key.site.dimensions = site.dimensions;
@@ -34,8 +47,14 @@ TotalsKey totals_key_of(const model::Catalog& catalog, const model::Site& site, 
       key.site.queue = site.queue;
       break;
     case Grouping::process:
-      key.process = site.thread != 0 ? catalog.threads[site.thread].process
-                                     : catalog.queues[site.queue].process;
+      key.group = site.thread != 0 ? catalog.threads[site.thread].process
+                                   : catalog.queues[site.queue].process;
+      break;
+    case Grouping::zone:
+      key.site.zone = site.zone;
+      break;
+    case Grouping::step:
+      key.group = step;
       break;
   }
   return key;

@@ -10,22 +10,26 @@
 namespace kernlap::analyze {
 
 /// What tells the rows of commands apart, beside name, device and program.
-enum class Grouping : std::uint8_t { none, size, queue, process };
+enum class Grouping : std::uint8_t { none, size, queue, process, site, zone, step };
 
 /// Events with equal keys share one EventTotals.
 struct TotalsKey {
-  model::Site site;       ///< the fields that the events share; the rest are 0
-  model::Id process = 0;  ///< under Grouping::process, the one that they belong to
+  model::Site site;  ///< the fields that the events share; the rest are 0
+  /// Under Grouping::process their process, and under Grouping::step 1 + the index of their step.
+  model::Id group = 0;
 
   bool operator==(const TotalsKey&) const = default;
 };
 
 struct TotalsKeyHash {
   std::size_t operator()(const TotalsKey& key) const {
-    return model::SiteHash()(key.site) + key.process;
+    return model::SiteHash()(key.site) + key.group;
   }
 };
 
-TotalsKey totals_key_of(const model::Catalog& catalog, const model::Site& site, Grouping grouping);
+/// `step` counts only under Grouping::step. Grouping::site does not change the key, because most
+/// events have no stack: rows are shared out among their call sites once the run has ended.
+TotalsKey totals_key_of(const model::Catalog& catalog, const model::Site& site, Grouping grouping,
+                        model::Id step = 0);
 
 }  // namespace kernlap::analyze
