@@ -26,7 +26,7 @@ prepare_arm() {
 
 # Fails without micromamba.
 prepare_windows() {
-  install_tool windows --platform win-64 --no-deps zstd libsqlite libutf8proc || return
+  install_tool windows --platform win-64 --no-deps zstd libsqlite libutf8proc zlib libzlib || return
   install_packages windows
   link_headers "$tools/windows/Library/include"
 }
@@ -34,7 +34,7 @@ prepare_windows() {
 # Likewise.
 prepare_macos() {
   install_tool zig zig=0.15.2 || return
-  install_tool macos --platform osx-arm64 --no-deps zstd libsqlite libutf8proc
+  install_tool macos --platform osx-arm64 --no-deps zstd libsqlite libutf8proc zlib libzlib
   install_packages macos
   link_headers "$tools/macos/include"
 }

@@ -1,4 +1,4 @@
-add_executable(kernlap_cli compare.cpp export.cpp main.cpp manual.cpp reading_options.cpp report.cpp top.cpp)
+add_executable(kernlap_cli compare.cpp export.cpp import.cpp main.cpp manual.cpp reading_options.cpp report.cpp top.cpp)
 target_link_libraries(kernlap_cli PRIVATE kernlap_base_options kernlap_export kernlap_import kernlap_report fmt::fmt)
 set_target_properties(kernlap_cli PROPERTIES OUTPUT_NAME kernlap)
 if(WIN32)

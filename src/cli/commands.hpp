@@ -10,6 +10,7 @@ namespace kernlap::cli {
 base::Subcommand run_command();
 base::Subcommand report_command();
 base::Subcommand export_command();
+base::Subcommand import_command();
 base::Subcommand open_command();
 base::Subcommand top_command();
 base::Subcommand pause_command();

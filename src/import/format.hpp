@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -47,8 +48,14 @@ struct Format {
   /// Reads the whole file. Throws an Error that names the file and the cause.
   void (*read)(InputFile& file, Receiver& receiver) = nullptr;
   /// Reads only the description of the run, by which copies are told and ranks are ordered in time.
-  /// A format that cannot do so cheaply leaves it null.
+  /// It may be null.
   std::optional<model::Run> (*read_run)(InputFile& file) = nullptr;
+  /// For a format that writes a run as several files: what the paths of those have in common.
+  /// `read` gets the first of them, and the others as its companions.
+  std::string (*run_prefix)(const std::string& path) = nullptr;
+  /// Whether another program writes it. Its endings, such as ".json", then say little, and its
+  /// `read_run` costs as much as reading the file, so it is called only to relate several files.
+  bool is_foreign = false;
 };
 
 using Formats = std::span<const Format>;

@@ -36,6 +36,7 @@ class RunKeeper final : public model::RunVisitor {
 
 GrowingTrace::GrowingTrace(Recording recording, Formats formats)
     : formats_(formats),
+      companions_(std::move(recording.companions)),
       facts_{.path = std::move(recording.path), .copies = std::move(recording.copies)} {}
 
 GrowingTrace::~GrowingTrace() = default;
@@ -50,7 +51,7 @@ void GrowingTrace::catch_up(model::Sink& sink) {
   }
   // A summary-only trace is replaced as a whole, and not extended.
   if (!reader_ || facts_.totals) {
-    InputFile file(facts_.path);
+    InputFile file(facts_.path, companions_);
     if (!klap::starts_as_trace(file.head())) {
       const model::Selection everything;
       TimeAxis axis;

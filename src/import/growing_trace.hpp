@@ -35,6 +35,7 @@ class GrowingTrace {
   void read_new_chunks(model::Sink& sink);
 
   Formats formats_;
+  std::vector<std::string> companions_;
   model::RunFacts facts_;
   std::unique_ptr<klap::TraceReader> reader_;
   model::Catalog foreign_catalog_;

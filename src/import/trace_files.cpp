@@ -1,9 +1,10 @@
 #include "import/trace_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <map>
 #include <set>
 #include <tuple>
@@ -14,17 +15,48 @@
 namespace kernlap::imports {
 namespace {
 
-Recording read_head(const std::string& path, Formats formats) {
-  std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(base::path_of(path), error);
-  Recording recording{.path = path, .bytes = error ? 0 : bytes};
-  if (recording.bytes != 0) {
-    InputFile file(path);
-    if (const Format& format = format_of(file, formats); format.read_run != nullptr) {
-      recording.run = format.read_run(file);
+/// A file, or the files of one run, before any description of the run is read.
+struct Candidate {
+  Recording recording;
+  const Format* format = nullptr;  ///< unknown for a pipe
+};
+
+std::vector<Candidate> candidates_among(const std::vector<std::string>& files, Formats formats) {
+  std::vector<Candidate> candidates;
+  std::map<std::string, std::size_t> places_by_prefix;
+  for (const std::string& path : files) {
+    std::error_code error;
+    const std::uintmax_t bytes = std::filesystem::file_size(base::path_of(path), error);
+    Candidate found{.recording = {.path = path, .bytes = error ? 0 : bytes}};
+    if (found.recording.bytes != 0) {
+      found.format = &format_of(InputFile(path), formats);
+    }
+    std::size_t place = candidates.size();
+    if (found.format != nullptr && found.format->run_prefix != nullptr) {
+      place = places_by_prefix.try_emplace(found.format->run_prefix(path), place).first->second;
+    }
+    if (place == candidates.size()) {
+      candidates.push_back(std::move(found));
+    } else {
+      candidates[place].recording.companions.push_back(path);
     }
   }
-  return recording;
+  return candidates;
+}
+
+std::vector<Recording> described_recordings(const std::vector<std::string>& files,
+                                            Formats formats) {
+  std::vector<Candidate> candidates = candidates_among(files, formats);
+  std::vector<Recording> recordings;
+  for (auto& [recording, format] : candidates) {
+    if (format != nullptr && format->read_run != nullptr &&
+        (!format->is_foreign || candidates.size() > 1)) {
+      InputFile file(recording.path, recording.companions);
+      recording.run = format->read_run(file);
+    }
+    recordings.push_back(std::move(recording));
+  }
+  return recordings;
 }
 
 /// No two recordings start in the same nanosecond on one host. Where a trace does not say when it
@@ -34,42 +66,64 @@ auto identity_of(const model::Run& run, std::uint64_t bytes) {
                     run.start_ns == 0 ? bytes : 0);
 }
 
-/// Lists the files of a folder whose names end as those of some format do. Throws Error if there
-/// are none.
-std::vector<std::string> traces_in(const std::string& folder, Formats formats) {
-  std::vector<std::string_view> endings;
-  for (const Format& format : formats) {
-    endings.insert(endings.end(), format.endings.begin(), format.endings.end());
-  }
+/// Lists the files of a folder, without hidden ones, pipes and devices. Throws Error.
+std::vector<std::string> plain_files_in(const std::string& folder) {
   std::vector<std::string> files;
   std::error_code folder_error;
   for (const std::filesystem::directory_entry& entry :
        std::filesystem::directory_iterator(base::path_of(folder), folder_error)) {
     const std::string name = entry.path().filename().string();
-    const bool is_named_as_trace =
-        !name.starts_with('.') && std::ranges::any_of(endings, [&](std::string_view ending) {
-          return name.ends_with(ending);
-        });
     std::error_code error;
-    if (is_named_as_trace && !entry.is_other(error) && !entry.is_directory(error)) {
+    if (!name.starts_with('.') && !entry.is_other(error) && !entry.is_directory(error)) {
       files.push_back(entry.path().string());
     }
   }
   if (folder_error) {
     throw Error(fmt::format("{}: {}", folder, folder_error.message()));
   }
-  if (files.empty()) {
-    std::string wanted;
-    for (const std::string_view ending : endings) {
-      wanted += fmt::format("{}{}", wanted.empty() ? "" : " or ", ending);
-    }
-    throw Error(fmt::format("{}: the folder holds no {} file", folder, wanted));
-  }
   // Shorter names come first, so that rank 2 comes before rank 10.
   std::ranges::sort(files, {}, [](const std::string& name) {
     return std::pair(name.size(), std::string_view(name));
   });
   return files;
+}
+
+bool is_trace_of(const Format& format, const std::string& path) {
+  const bool is_named_so = std::ranges::any_of(
+      format.endings, [&](std::string_view ending) { return path.ends_with(ending); });
+  return is_named_so && (!format.is_foreign || format.recognises(InputFile(path).head()));
+}
+
+/// Lists the traces of a folder. Beside kernlap's own, what other formats it holds is usually an
+/// export of those, and profilers write one run in several formats too. So of the foreign formats
+/// only the first counts, and only without others. Throws Error if there is no trace.
+std::vector<std::string> traces_in(const std::string& folder, Formats formats) {
+  const std::vector<std::string> files = plain_files_in(folder);
+  std::vector<std::string> traces;
+  const auto list_those = [&](const auto& is_trace) {
+    std::ranges::copy_if(files, std::back_inserter(traces), is_trace);
+  };
+  list_those([&](const std::string& path) {
+    return std::ranges::any_of(formats, [&](const Format& format) {
+      return !format.is_foreign && is_trace_of(format, path);
+    });
+  });
+  std::string wanted;
+  bool has_foreign_formats = false;
+  for (const Format& format : formats) {
+    has_foreign_formats = has_foreign_formats || format.is_foreign;
+    if (!format.is_foreign) {
+      wanted +=
+          fmt::format("{}{}", wanted.empty() ? "" : " or ", fmt::join(format.endings, " or "));
+    } else if (traces.empty()) {
+      list_those([&](const std::string& path) { return is_trace_of(format, path); });
+    }
+  }
+  if (traces.empty()) {
+    throw Error(fmt::format("{}: the folder holds no {} file{}", folder, wanted,
+                            has_foreign_formats ? ", and no trace of another profiler" : ""));
+  }
+  return traces;
 }
 
 }  // namespace
@@ -98,8 +152,7 @@ std::vector<std::string> find_traces(const std::vector<std::string>& paths, Form
 std::vector<Recording> distinct_recordings(const std::vector<std::string>& files, Formats formats) {
   std::vector<Recording> recordings;
   std::map<decltype(identity_of({}, 0)), std::size_t> places;
-  for (const std::string& path : files) {
-    Recording found = read_head(path, formats);
+  for (Recording& found : described_recordings(files, formats)) {
     std::size_t place = recordings.size();
     if (found.run) {
       place = places.try_emplace(identity_of(*found.run, found.bytes), place).first->second;
@@ -111,6 +164,7 @@ std::vector<Recording> distinct_recordings(const std::vector<std::string>& files
     Recording& known = recordings[place];
     if (found.bytes > known.bytes) {
       std::swap(found.path, known.path);
+      std::swap(found.companions, known.companions);
       known.bytes = found.bytes;
     }
     known.copies.push_back(found.path);

@@ -22,6 +22,7 @@ struct Recording {
   std::uint64_t bytes = 0;          ///< 0 for a pipe
   std::optional<model::Run> run;    ///< unknown for a pipe, and for some formats
   std::vector<std::string> copies;  ///< other files that hold the same recording, or its beginning
+  std::vector<std::string> companions;  ///< the other files of a run that is written as several
 };
 
 /// Reads the head of each file. Of several that hold one recording, the largest stands for it.

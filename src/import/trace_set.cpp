@@ -29,7 +29,7 @@ void read_traces(const std::vector<std::string>& paths, const model::Selection& 
   };
   bool has_read_any = false;
   for (const Recording& recording : recordings) {
-    InputFile file(recording.path);
+    InputFile file(recording.path, recording.companions);
     RunReceiver receiver(recording, selection, axis, visitor, on_bytes_read);
     format_of(file, formats).read(file, receiver);
     has_read_any = has_read_any || receiver.has_passed_on_a_run();

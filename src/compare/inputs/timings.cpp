@@ -70,6 +70,7 @@ std::vector<RunTimings> read_runs(const std::vector<std::string>& files) {
     std::vector<std::string> warnings;
     for (const imports::Recording& recording : job) {
       paths.push_back(recording.path);
+      paths.insert(paths.end(), recording.companions.begin(), recording.companions.end());
       for (const std::string& copy : recording.copies) {
         warnings.push_back(model::describe_copy(copy, recording.path));
       }

@@ -1,0 +1,82 @@
+#include "import/json/record.hpp"
+
+#include <fmt/core.h>
+#include <rapidjson/reader.h>
+
+#include <array>
+
+#include "kernlap/error.hpp"
+
+namespace kernlap::imports::json {
+namespace {
+
+/// Takes RapidJSON's events, and so has its names.
+class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
+ public:
+  explicit TreeBuilder(std::vector<Node>& nodes) : nodes_(nodes) {}
+
+  bool Null() { return add({}); }
+  bool Bool(bool value) { return add(value ? "true" : "false"); }
+  bool RawNumber(const char* text, unsigned size, bool /*copy*/) { return add({text, size}); }
+  bool String(const char* text, unsigned size, bool /*copy*/) { return add({text, size}); }
+  bool Key(const char* text, unsigned size, bool /*copy*/) {
+    key_ = {text, size};
+    return true;
+  }
+  bool StartObject() { return open(); }
+  bool StartArray() { return open(); }
+  bool EndObject(unsigned /*members*/) { return close(); }
+  bool EndArray(unsigned /*elements*/) { return close(); }
+
+  void close_all() {
+    while (depth_ != 0) {
+      close();
+    }
+  }
+
+ private:
+  bool add(std::string_view text) {
+    nodes_.push_back({.key = key_, .text = text});
+    key_ = {};
+    return true;
+  }
+
+  bool open() {
+    if (depth_ == max_depth) {
+      refuse_deep_nesting();
+    }
+    open_nodes_[depth_++] = static_cast<std::uint32_t>(nodes_.size());
+    return add({});
+  }
+
+  bool close() {
+    const std::uint32_t first = open_nodes_[--depth_];
+    nodes_[first].extent = static_cast<std::uint32_t>(nodes_.size()) - first;
+    return true;
+  }
+
+  std::vector<Node>& nodes_;
+  std::string_view key_;
+  std::array<std::uint32_t, max_depth> open_nodes_{};
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+void refuse_deep_nesting() {
+  throw Error(fmt::format("its JSON is nested deeper than the limit of {} levels", max_depth));
+}
+
+Record::Outcome Record::parse_in_place(char* text) {
+  constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseStopWhenDoneFlag |
+                             rapidjson::kParseNumbersAsStringsFlag |
+                             rapidjson::kParseTrailingCommasFlag;
+  nodes_.clear();
+  TreeBuilder builder(nodes_);
+  rapidjson::InsituStringStream stream(text);
+  const bool is_whole = !rapidjson::Reader().Parse<flags>(stream, builder).IsError();
+  builder.close_all();
+  return {.is_whole = is_whole, .bytes = stream.Tell()};
+}
+
+}  // namespace kernlap::imports::json
