@@ -11,6 +11,7 @@ import os
 import sys
 import tempfile
 
+import predictions
 import reading
 import scaling
 import stress
@@ -31,6 +32,7 @@ USUAL = [
     scaling.tenfold,
     verdicts.harness,
     verdicts.findings,
+    predictions.predictions,
     verdicts.itself,
     verdicts.neighbour,
     verdicts.slower,

@@ -1,13 +1,25 @@
 kernlap_add_folder(
   analyze
-  SOURCES findings/findings.cpp
+  SOURCES causes/cause_analysis.cpp
+          causes/culprits.cpp
+          causes/excerpt.cpp
+          causes/host_log.cpp
+          causes/idle_accounts.cpp
+          causes/merged_causes.cpp
+          causes/replay.cpp
+          causes/trials.cpp
+          findings/findings.cpp
           findings/review.cpp
           findings/rules/builds_dominate.cpp
           findings/rules/device_imbalance.cpp
           findings/rules/device_underused.cpp
+          findings/rules/exposed_communication.cpp
           findings/rules/host_busy.cpp
+          findings/rules/mostly_idle.cpp
           findings/rules/pageable_memory.cpp
+          findings/rules/queue_chain.cpp
           findings/rules/rank_imbalance.cpp
+          findings/rules/repeated_allocations.cpp
           findings/rules/repeated_builds.cpp
           findings/rules/short_kernels.cpp
           findings/rules/slow_first_launch.cpp
@@ -16,6 +28,7 @@ kernlap_add_folder(
           findings/rules/transfers_dominate.cpp
           findings/rules/two_speeds.cpp
           findings/rules/wait_per_launch.cpp
+          findings/rules/wait_per_step.cpp
           findings/uneven_load.cpp
           merging/merged_call_sites.cpp
           merging/merged_devices.cpp

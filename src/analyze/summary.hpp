@@ -92,6 +92,7 @@ struct DeviceRow {
   Usage usage;                          ///< likewise the mean
   std::optional<DeviceTimes> times;     ///< likewise
   std::optional<model::ClockFit> clock;
+  std::optional<IdleLedger> idle;  ///< with `busy_ns`, it sums to the summary's wall time
 };
 
 /// Recorded wall time, split so that the parts sum to the whole. Where sorts overlap, the first one
@@ -141,7 +142,9 @@ struct Finding {
   std::string code;
   std::string evidence;
   std::string advice;
-  std::int64_t gain_ns = 0;  ///< at most, in a run
+  std::int64_t gain_ns = 0;                      ///< at most, in a run
+  std::optional<std::int64_t> expected_gain_ns;  ///< none where no honest prediction exists
+  std::optional<Place> place;                    ///< of the code to change
 };
 
 struct TraceSummary {
@@ -185,6 +188,7 @@ struct TraceSummary {
   std::vector<Participant> participants;
   std::optional<Straggler> straggler;
 
+  Causes causes;
   std::vector<Finding> findings;
   std::vector<model::Notice> warnings;
 

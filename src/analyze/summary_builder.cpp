@@ -62,6 +62,7 @@ SummaryBuilder::SummaryBuilder(Grouping grouping)
 void SummaryBuilder::begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& facts) {
   accumulator_ =
       std::make_unique<TotalsAccumulator>(summary_.grouping, facts.start_ns, facts.to_ns);
+  accumulator_->set_gap_listener(gap_listener_);
 }
 
 void SummaryBuilder::on_batch(const model::Catalog& catalog, const model::Batch& batch) {
@@ -88,6 +89,7 @@ void SummaryBuilder::add_run(const model::Catalog& catalog, const model::RunFact
   add_counts(run.timeline, facts);
   add_notices(facts);
   devices_.add_run(catalog, run.timeline, facts.progress.clocks);
+  causes_.add_run(catalog, run, facts, summary_.runs.back(), devices_);
   zones_.add_run(catalog, run);
   participants_.add_run(summary_.runs.size() - 1, catalog, run, devices_);
   figures_.add_run(catalog, run, devices_);
@@ -240,6 +242,7 @@ TraceSummary SummaryBuilder::finish() {
   summary_.devices = devices_.take_rows();
   turn_sums_into_means();
   add_warnings(summary_);
+  causes_.move_into(summary_);
   summary_.findings = find_faults(summary_);
   if (summary_.grouping == Grouping::site) {
     split_rows_by_site();

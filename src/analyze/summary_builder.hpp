@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyze/causes/merged_causes.hpp"
 #include "analyze/merging/merged_call_sites.hpp"
 #include "analyze/merging/merged_devices.hpp"
 #include "analyze/merging/merged_rows.hpp"
@@ -21,6 +22,10 @@ namespace kernlap::analyze {
 class SummaryBuilder final : public model::RunVisitor {
  public:
   explicit SummaryBuilder(Grouping grouping = Grouping::none);
+
+  /// Has the listener told of each idle gap, with the id of its device in the run that is being
+  /// read.
+  void set_gap_listener(GapListener listener) { gap_listener_ = std::move(listener); }
 
   [[nodiscard]] bool accounts_for_all_time() const override { return true; }
   void begin_run(const model::Catalog& catalog, const model::RunFacts& facts) override;
@@ -51,6 +56,8 @@ class SummaryBuilder final : public model::RunVisitor {
   MergedRows rows_by_site_{Grouping::site};  ///< filled only under that grouping
   Participants participants_;
   RunFigures figures_;
+  MergedCauses causes_;
+  GapListener gap_listener_;
 };
 
 /// Of a recording that a TotalsAccumulator has followed.

@@ -1,7 +1,8 @@
 # What the library needs too.
 kernlap_add_folder(
   report_text
-  SOURCES document.cpp figures_json.cpp row_labels.cpp row_order.cpp short_names.cpp shown_part.cpp stage_tables.cpp
+  SOURCES cause_json.cpp cause_tables.cpp
+          document.cpp figures_json.cpp row_labels.cpp row_order.cpp short_names.cpp shown_part.cpp stage_tables.cpp
           summary_document.cpp summary_json.cpp
   USES analyze
   LIBRARIES fmt::fmt outside::nlohmann_json)

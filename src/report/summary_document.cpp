@@ -10,6 +10,7 @@
 #include "analyze/warnings.hpp"
 #include "base/text/escaping.hpp"
 #include "base/text/units.hpp"
+#include "report/cause_tables.hpp"
 #include "report/row_labels.hpp"
 #include "report/shown_part.hpp"
 
@@ -54,7 +55,8 @@ class SummaryLayout {
     add_zones();
     add_counters();
     add_totals();
-    add_findings();
+    add_idle_time(document_, summary_, top_);
+    add_findings(document_, summary_);
     add_warnings(document_, summary_.warnings);
     return std::move(document_);
   }
@@ -270,18 +272,6 @@ class SummaryLayout {
       text += fmt::format(" kernlap's own cost: about {}.", format_time(summary_.cost_ns));
     }
     document_.emplace_back(Paragraph{text, "Launches:"});
-  }
-
-  void add_findings() {
-    if (!summary_.findings.empty()) {
-      document_.emplace_back(Heading{"What to fix"});
-    }
-    for (std::size_t index = 0; index < summary_.findings.size(); ++index) {
-      const analyze::Finding& finding = summary_.findings[index];
-      document_.emplace_back(Paragraph{fmt::format("{} {} Gain: at most {}.", finding.evidence,
-                                                   finding.advice, format_time(finding.gain_ns)),
-                                       fmt::format("{}.", index + 1)});
-    }
   }
 
   const TraceSummary& summary_;

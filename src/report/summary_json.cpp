@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "base/text/units.hpp"
+#include "report/cause_json.hpp"
 #include "report/figures_json.hpp"
 #include "report/json.hpp"
 #include "report/summary_formats.hpp"
@@ -99,6 +100,7 @@ Json device_json(const TraceSummary& summary, const analyze::DeviceRow& row) {
       {"driver", text_json(row.device.driver)},
       {"compute_units", row.device.compute_units != 0 ? Json(row.device.compute_units) : Json()},
       {"busy_ns", or_null(row.busy_ns)},
+      {"idle", idle_json(row)},
       {"clock", clock}};
   add_device_times(json, row.times);
   return json;
@@ -190,15 +192,7 @@ Json overview_json(const TraceSummary& summary) {
             {"dropped", launches.dropped}}},
           {"time", split_json(summary.split)},
           {"cost_ns", or_null(summary.cost_ns)},
-          {"findings", list_of(summary.findings,
-                               [](const analyze::Finding& finding) {
-                                 return Json{{"code", finding.code},
-                                             {"message",
-                                              text_json(finding.evidence + ' ' + finding.advice)},
-                                             {"evidence", text_json(finding.evidence)},
-                                             {"advice", finding.advice},
-                                             {"gain_ns", finding.gain_ns}};
-                               })},
+          {"findings", findings_json(summary)},
           {"warnings", list_of(summary.warnings,
                                [](const model::Notice& warning) {
                                  return Json{{"code", text_json(warning.code)},
@@ -213,6 +207,7 @@ Json overview_json(const TraceSummary& summary) {
 std::string summary_json(const TraceSummary& summary) {
   Json json = overview_json(summary);
   json["kernels_left_out"] = summary.kernels_left_out;
+  json["host_during_idle"] = host_during_idle_json(summary);
   for (const auto& [key, rows] : {std::pair("kernels", &summary.kernels),
                                   {"transfers", &summary.transfers},
                                   {"builds", &summary.builds},

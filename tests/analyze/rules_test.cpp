@@ -53,7 +53,7 @@ TEST(TinyTransfers, AreFoundByTheirSizeAndDisplaceTransfersDominate) {
   const auto run_with = [](std::uint64_t bytes) {
     MadeRun run = run_back_to_back({.kind = Kind::transfer, .name = "write", .bytes = bytes}, 200,
                                    always(50 * us));
-    run.kernel("k", 10 * ms, 11 * ms);
+    run.command({.name = "k"}, {0, 0}, {10 * ms, 11 * ms});
     return run;
   };
   EXPECT_THAT(gains_in({run_with(4096)}), ElementsAre(Pair("tiny_transfers", 10 * ms)));

@@ -34,3 +34,9 @@ if(TARGET kernlap_nvtx)
     target_link_libraries(nvtx_payloads PRIVATE cuda_headers example_opencl ${CMAKE_DL_LIBS})
   endif()
 endif()
+
+# Findings name its lines, and its loops must keep their speed in every sort of build.
+add_executable(planted_causes planted_causes.cpp)
+target_compile_options(planted_causes PRIVATE -g -O1)
+target_link_libraries(planted_causes PRIVATE example_opencl)
+add_dependencies(end_to_end planted_causes)

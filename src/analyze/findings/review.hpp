@@ -20,6 +20,12 @@ constexpr double real(auto number) {
 std::string format_real_count(double count);
 /// The name of a kernel or a zone, short enough for a sentence.
 std::string quoted_name(const std::string& name);
+/// " in load (main.cpp:41)", or nothing where the place is unknown.
+std::string in_place(const std::optional<Place>& place);
+/// "load (main.cpp:41)", or a range's name in quotes.
+std::string name_of_culprit(const Culprit& culprit);
+/// A sentence on what the culprit was in and who called it, after a space. It may be empty.
+std::string circumstances_of(const Culprit& culprit);
 
 class Review {
  public:
@@ -32,6 +38,14 @@ class Review {
   /// Time in which kernels ran cannot be won by making calls cheaper, however long those blocked.
   [[nodiscard]] double time_without_kernels_ns() const;
 
+  [[nodiscard]] const Trial& trial(Change change) const { return summary_.causes.trials[change]; }
+  /// The idle time with this cause, as the mean over the devices.
+  [[nodiscard]] double idle_ns(IdleCause cause) const;
+  /// The wall time without the start-up and the exit.
+  [[nodiscard]] double working_ns() const;
+  /// "62.0% of the run".
+  [[nodiscard]] std::string share_of_run(double ns) const;
+
   /// Whether commands were lost. One that is lost may have been long, so even one counts.
   [[nodiscard]] bool lacks_commands() const { return lacks_commands_; }
   /// Where commands are missing or have no time, the device only seems idle.
@@ -43,6 +57,12 @@ class Review {
   [[nodiscard]] bool matters(double gain_ns) const;
   /// Adds a finding if its gain, in one run, matters. Of each code, the largest gain is kept.
   void add(std::string_view code, double gain_ns, std::string evidence, std::string_view advice);
+  /// The same with the trial's prediction and place. Where the replay shows that hardly anything
+  /// would be gained, there is no finding.
+  void add(std::string_view code, double gain_ns, std::string evidence, std::string_view advice,
+           const Trial& trial);
+  /// Adds a finding whatever its gain.
+  void insist(Finding finding);
   /// Whether an earlier rule has made this finding.
   [[nodiscard]] bool has(std::string_view code) const;
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }

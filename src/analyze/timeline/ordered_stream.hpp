@@ -24,13 +24,20 @@ class OrderedStream {
 
   void add(Role role, std::uint32_t totals_index, std::int64_t start_ns, std::int64_t end_ns,
            std::int64_t call_ns) {
-    const bool is_in_order = start_ns >= latest_start_ns_;
-    if (is_in_order) {
-      latest_start_ns_ = start_ns;
-    }
-    std::vector<TimelineEvent>& events = is_in_order ? blocks_.back() : strays_;
-    events.emplace_back(start_ns, end_ns, call_ns, totals_index, role);
+    add({start_ns, end_ns, call_ns, totals_index, role});
   }
+  [[gnu::always_inline]] void add(const TimelineEvent& event) {
+    const bool is_in_order = event.start_ns >= latest_start_ns_;
+    if (is_in_order) {
+      latest_start_ns_ = event.start_ns;
+    }
+    // Copying the fields one by one keeps the event in registers until it is stored.
+    (is_in_order ? blocks_.back() : strays_)
+        .emplace_back(event.start_ns, event.end_ns, event.call_ns, event.totals_index, event.role,
+                      event.flags, event.thread, event.queue);
+  }
+  /// For an event that arrives ahead of the commands of its time, and would make strays of them.
+  void add_aside(const TimelineEvent& event) { strays_.push_back(event); }
 
   /// Calls `consume(event)` for the earliest events, and keeps at least `kept` in the window.
   template <class Consume>

@@ -25,6 +25,9 @@ struct PassEvent : TimelineEvent {
   /// Some time since the previous work was not recorded. The device may then still have been busy
   /// with what was enqueued in that time.
   bool follows_unrecorded_time = false;
+  // The unrecorded time that was taken out of its start and of its end.
+  std::int64_t cut_before_start_ns = 0;
+  std::int64_t cut_before_end_ns = 0;
 
   // A pass leaves these notes for the passes after it.
   std::int64_t dry_ns = 0;       ///< from WallSplitPass: when all earlier work had ended

@@ -39,13 +39,17 @@ class RecordedTime {
       latest_mark_ns_ = std::max(latest_mark_ns_, event.start_ns);
     }
     if (!cuts_.empty()) [[unlikely]] {
-      const std::int64_t before_start_ns = cut_before(event.start_ns);
-      event.follows_unrecorded_time = before_start_ns > cut_before(earlier_work_end_ns);
-      event.start_ns -= before_start_ns;
-      event.end_ns -= cut_before(event.end_ns);
+      event.cut_before_start_ns = cut_before(event.start_ns);
+      event.cut_before_end_ns = cut_before(event.end_ns);
+      event.follows_unrecorded_time = event.cut_before_start_ns > cut_before(earlier_work_end_ns);
+      event.start_ns -= event.cut_before_start_ns;
+      event.end_ns -= event.cut_before_end_ns;
       event.call_ns -= cut_before(event.call_ns);
     }
   }
+
+  /// Nothing after this time counts.
+  [[nodiscard]] std::int64_t limit_ns() const { return limit_ns_; }
 
   /// Writes the extent of the events and of the unrecorded stretches.
   void finish(TimelineTotals& timeline) const;

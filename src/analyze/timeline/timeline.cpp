@@ -16,6 +16,7 @@ template <class... Each>
 struct PassDriver {
   RecordedTime& recorded_time;
   std::tuple<Each...>& passes;
+  IdleAccounts& accounts;
   const model::Catalog& catalog;
   RunTotals& run;
 
@@ -28,17 +29,26 @@ struct PassDriver {
     work.is_first_of_key = next.start_ns == work.totals.first_start_ns;
     recorded_time.convert(work);
     (std::get<Each>(passes).on_work(work), ...);
+    if (is_command(next.role)) [[likely]] {
+      accounts.on_command(next, work);
+    } else {
+      accounts.on_build({next.start_ns, next.end_ns});
+    }
   }
 
   /// Marks are rare. With them out of the loop, the compiler can keep a launch in registers.
   [[gnu::noinline]] void show_host_mark(const TimelineEvent& next) const {
+    if (is_activity(next.role)) {
+      accounts.on_activity(next);
+      return;
+    }
     PassEvent mark{next, catalog, run, run.by_key[next.totals_index]};
     recorded_time.convert(mark);
     (std::get<Each>(passes).on_host_mark(mark), ...);
   }
 };
 template <class... Each>
-PassDriver(RecordedTime&, std::tuple<Each...>&, const model::Catalog&, RunTotals&)
+PassDriver(RecordedTime&, std::tuple<Each...>&, IdleAccounts&, const model::Catalog&, RunTotals&)
     -> PassDriver<Each...>;
 
 }  // namespace
@@ -46,11 +56,13 @@ PassDriver(RecordedTime&, std::tuple<Each...>&, const model::Catalog&, RunTotals
 Timeline::Timeline(std::int64_t origin_ns, std::int64_t limit_ns)
     : stream_(origin_ns),
       recorded_time_(origin_ns, limit_ns),
-      passes_(make_passes(std::type_identity<Passes>(), origin_ns)) {}
+      passes_(make_passes(std::type_identity<Passes>(), origin_ns)),
+      causes_(origin_ns) {}
 
 void Timeline::add_unrecorded(Stretch stretch) {
   if (const std::optional<Stretch> late_part = recorded_time_.add_unrecorded(stretch)) {
     std::apply([&](auto&... pass) { (pass.on_late_unrecorded(*late_part), ...); }, passes_);
+    causes_.accounts().on_late_unrecorded(*late_part);
   }
 }
 
@@ -64,10 +76,12 @@ void Timeline::finish(const model::Catalog& catalog, const model::Progress& prog
   run_passes(0, catalog, run);
   recorded_time_.finish(run.timeline);
   std::apply([&](auto&... pass) { (pass.finish(run), ...); }, passes_);
+  run.causes = causes_.finish(catalog, recorded_time_.limit_ns(), run);
 }
 
 void Timeline::run_passes(std::size_t events_kept, const model::Catalog& catalog, RunTotals& run) {
-  stream_.release(events_kept, PassDriver{recorded_time_, passes_, catalog, run});
+  stream_.release(events_kept,
+                  PassDriver{recorded_time_, passes_, causes_.accounts(), catalog, run});
 }
 
 }  // namespace kernlap::analyze

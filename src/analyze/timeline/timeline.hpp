@@ -1,10 +1,13 @@
 // Runs the passes over the events of one run, in the order of time.
 //
 //   add ─► OrderedStream ─► RecordedTime ─► each pass of passes.hpp ─► RunTotals
+//
+// The analysis of causes (see causes/cause_analysis.hpp) follows the same stream.
 #pragma once
 
 #include <cstdint>
 
+#include "analyze/causes/cause_analysis.hpp"
 #include "analyze/timeline/ordered_stream.hpp"
 #include "analyze/timeline/passes.hpp"
 #include "analyze/timeline/recorded_time.hpp"
@@ -17,8 +20,17 @@ class Timeline {
   /// Nothing before `origin_ns` or after `limit_ns` counts.
   Timeline(std::int64_t origin_ns, std::int64_t limit_ns);
 
-  void add_command(Role role, std::uint32_t totals_index, const model::Command& command) {
-    stream_.add(role, totals_index, command.start_ns, command.end_ns, command.call_begin_ns);
+  void set_gap_listener(GapListener listener) {
+    causes_.accounts().set_listener(std::move(listener));
+  }
+
+  /// Call it for each batch, before any of its events is added.
+  void begin_batch(const model::Catalog& catalog, const model::Batch& batch) {
+    causes_.begin_batch(catalog, batch, stream_);
+  }
+  [[gnu::always_inline]] void add_command(Role role, std::uint32_t totals_index,
+                                          const model::Command& command) {
+    stream_.add(causes_.event_of(role, totals_index, command));
   }
   void add_build(std::uint32_t totals_index, Stretch build) {
     stream_.add(Role::build, totals_index, build.begin_ns, build.end_ns, 0);
@@ -43,14 +55,12 @@ class Timeline {
   void finish(const model::Catalog& catalog, const model::Progress& progress, RunTotals& run);
 
  private:
-  /// Shorter zones and waits are too many to put in order, so the passes do not see them.
-  static constexpr std::int64_t shortest_marked_ns = 100'000;
-
   void run_passes(std::size_t events_kept, const model::Catalog& catalog, RunTotals& run);
 
   OrderedStream stream_;
   RecordedTime recorded_time_;
   Passes passes_;
+  CauseAnalysis causes_;
 };
 
 }  // namespace kernlap::analyze

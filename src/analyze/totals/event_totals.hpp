@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analyze/causes/causes.hpp"
 #include "analyze/totals/distribution.hpp"
 #include "analyze/totals/occupancy.hpp"
 #include "model/event.hpp"
@@ -226,6 +227,7 @@ struct RunTotals {
   std::vector<MemoryTotals> memory;
   std::vector<std::vector<Collective>> collectives;  ///< by device id, in the order of time
   TimelineTotals timeline;
+  RunCauses causes;  ///< not stored
 };
 
 }  // namespace kernlap::analyze

@@ -424,11 +424,13 @@ void TotalsAccumulator::add_batch(const model::Catalog& catalog, const model::Ba
     const std::int64_t origin_ns = from_ns_.value_or(catalog.runs[1].start_ns);
     timeline_.emplace(origin_ns, to_ns_.value_or(model::time_limit_ns));
     memory_ = MemoryUse(origin_ns);
+    timeline_->set_gap_listener(gap_listener_);
   }
   site_sums_.clear();
   for (std::size_t site = 0; site < batch.sites.size(); ++site) {
     site_sums_.push_back(start_sums(catalog, batch.sites[site], steps.empty() ? 0 : steps[site]));
   }
+  timeline_->begin_batch(catalog, batch);
   add_unrecorded(batch);
   for (const model::Command& command : batch.commands) {
     if (site_sums_[command.site].has_details) [[unlikely]] {

@@ -32,6 +32,9 @@ class TotalsAccumulator final : public model::Sink {
                              std::optional<std::int64_t> to_ns = {})
       : grouping_(grouping), from_ns_(from_ns), to_ns_(to_ns) {}
 
+  /// Has the listener told of each idle gap. Call it before the first batch.
+  void set_gap_listener(GapListener listener) { gap_listener_ = std::move(listener); }
+
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override;
   void on_progress(const model::Catalog& /*catalog*/, const model::Progress& progress) override {
     progress_ = progress;
@@ -105,6 +108,7 @@ class TotalsAccumulator final : public model::Sink {
   GraphReplays graphs_;
   MemoryUse memory_;
   StepSplitter steps_;
+  GapListener gap_listener_;
 };
 
 }  // namespace kernlap::analyze

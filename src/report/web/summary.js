@@ -63,13 +63,20 @@ function wallTime(data) {
   );
 }
 
+/** @param {Data} split @returns {string} */
+function withoutFindings(split) {
+  const busy = split.kernels_ns + split.transfers_ns;
+  if (busy === 0 || busy >= split.wall_ns / 2) return "Nothing stands out.";
+  return `The device was busy for only ${percent(busy / split.wall_ns)} of the time, but the run is too short or too incomplete to name a fix.`;
+}
+
 /** @param {Data} data */
 function findings(data) {
   const item = (/** @type {Data} */ it) =>
     element(
       "li",
       {},
-      element("span", { class: "gain" }, `up to ${time(it.gain_ns)}`),
+      element("span", { class: "gain" }, it.expected_gain_ns === null ? `up to ${time(it.gain_ns)}` : `about ${time(it.expected_gain_ns)}`),
       element("p", {}, it.evidence),
       element("p", { class: "advice" }, it.advice),
     );
@@ -77,7 +84,7 @@ function findings(data) {
     "What to fix",
     data.findings.length
       ? element("ol", { class: "findings" }, ...data.findings.map(item))
-      : element("p", {}, "Nothing stands out."),
+      : element("p", {}, withoutFindings(data.time)),
     ...data.warnings.map((/** @type {Data} */ it) =>
       element("p", { class: "warning" }, `${it.message} `, element("code", {}, it.code)),
     ),

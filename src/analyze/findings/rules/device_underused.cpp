@@ -2,35 +2,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "analyze/causes/replay.hpp"
 #include "analyze/findings/rules.hpp"
 #include "base/text/units.hpp"
 #include "model/work_size.hpp"
 
 namespace kernlap::analyze {
-namespace {
-
-/// The share of a device's compute units that a launch of this size can keep busy.
-double share_of_device(const model::Site& size, const model::Device& device) {
-  if (device.compute_units == 0) {
-    return 1;
-  }
-  double groups = 1;
-  for (std::size_t axis = 0; axis < size.dimensions; ++axis) {
-    groups *= std::ceil(real(size.global[axis]) / std::max(1.0, real(size.local[axis])));
-  }
-  if (size.local[0] == 0 && !device.is_cpu) {
-    // The driver chose the size of a group, and on a GPU it would choose no fewer items than this.
-    constexpr double narrowest_group = 32;
-    groups = std::ceil(groups / narrowest_group);
-  }
-  return groups / real(device.compute_units);
-}
-
-}  // namespace
 
 void check_device_underused(Review& review, const Row& kernel) {
+  if (review.has("queue_chain")) {
+    return;  // The kernels of the other queues are meant to fill the device.
+  }
   constexpr double long_kernel_ns = 50'000;
   const DeviceRow& device = review.summary().devices[*kernel.device_id];
   for (const SizeTotals& size : kernel.totals.sizes) {

@@ -24,12 +24,14 @@ void check_repeated_builds(Review& review) {
     }
   }
   if (longest != nullptr) {
-    review.add("repeated_builds", repeats_ns,
-               fmt::format(
-                   "The same source was built {} times with the same options; the repeats took {}.",
-                   base::format_count(longest->totals.duration.count / longest->runs),
-                   base::format_time(repeats_ns)),
-               "Build each program once, and keep it and its kernels.");
+    const Trial& trial = review.trial(Change::no_repeated_builds);
+    review.add(
+        "repeated_builds", std::max(repeats_ns, real(trial.gain_ns.value_or(0))),
+        fmt::format(
+            "The same source was built {} times with the same options{}; the repeats took {}.",
+            base::format_count(longest->totals.duration.count / longest->runs),
+            in_place(trial.place), base::format_time(repeats_ns)),
+        "Build each program once, and keep it and its kernels.", trial);
   }
 }
 

@@ -27,10 +27,12 @@ void check_tiny_transfers(Review& review) {
   const double cost_ns = std::min(review.per_run(sum_of(transfers, cost_of_tiny_transfers_ns)),
                                   review.time_without_kernels_ns());
   if (count >= 100) {
-    review.add("tiny_transfers", cost_ns,
-               fmt::format("{} transfers move 4 KiB or less each, and cost {} with their calls.",
-                           format_real_count(count), base::format_time(cost_ns)),
-               "Gather the data, and move it in a few large transfers.");
+    const Trial& trial = review.trial(Change::no_tiny_copies);
+    review.add(
+        "tiny_transfers", std::max(cost_ns, real(trial.gain_ns.value_or(0))),
+        fmt::format("{} transfers{} move 4 KiB or less each, and cost {} with their calls.",
+                    format_real_count(count), in_place(trial.place), base::format_time(cost_ns)),
+        "Gather the data, and move it in a few large transfers.", trial);
   }
 }
 

@@ -17,15 +17,20 @@ void check_wait_per_launch(Review& review) {
     return real(wait.count()) - real(wait.blocking);
   });
   const double waits = explicit_waits + sum_of(summary.transfers, &EventTotals::blocking);
-  if (launches >= 20 && waits >= 0.8 * real(launches)) {
-    review.add(
-        "wait_per_launch", real(summary.round_trip_ns),
-        fmt::format("The host waited {} times for {} launches, and the device stood idle for {} "
-                    "in the round trips.",
-                    format_real_count(waits), base::format_count(launches),
-                    base::format_time(summary.round_trip_ns)),
-        "Enqueue many launches, and wait once.");
+  if (launches < 20 || waits < 0.8 * real(launches)) {
+    return;
   }
+  // Short work of the host counts as a part of the round trip, unless it has a finding of its own.
+  const double round_trips_ns =
+      review.has("host_busy") ? review.idle_ns(IdleCause::round_trip) : real(summary.round_trip_ns);
+  const Trial& trial = review.trial(Change::no_waits);
+  review.add(
+      "wait_per_launch", round_trips_ns,
+      fmt::format("The host waited {} times{} for {} launches, and the device stood idle for "
+                  "{} in the round trips.",
+                  format_real_count(waits), in_place(trial.place), base::format_count(launches),
+                  base::format_time(round_trips_ns)),
+      "Enqueue many launches, and wait once.", trial);
 }
 
 }  // namespace kernlap::analyze

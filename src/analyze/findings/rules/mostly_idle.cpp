@@ -1,0 +1,102 @@
+// The device is idle for most of the run, and no other finding says why.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "analyze/findings/rules.hpp"
+#include "base/text/units.hpp"
+
+namespace kernlap::analyze {
+namespace {
+
+/// How to speak of one cause of idle time.
+struct CauseWords {
+  std::string_view when;
+  std::string_view advice;
+  std::optional<HostPhase> phase;  ///< whose culprit to name
+};
+
+constexpr EnumArray<IdleCause, CauseWords, idle_cause_names.size()> cause_words{{{
+    {"before its first command",
+     "Shorten the start-up, start the device's work earlier, or give each run more work.",
+     HostPhase::start_up},
+    {"while the host built device code",
+     "Save the built binaries and load them the next time, or keep the driver's cache on."},
+    {"while the host had not yet enqueued the next command",
+     "Give the device more work at a time, and enqueue it before the host turns to other things.",
+     HostPhase::late},
+    {"in round trips to the host", "Enqueue more work before each wait."},
+    {"while commands waited for other queues",
+     "Drop the dependencies that the data does not need."},
+    {"between the launch of a command and its start",
+     "A kernel's first launch may compile or load it, so keep the driver's cache on. Otherwise, "
+     "launch fewer and larger commands."},
+    {"after its last command",
+     "Shorten what the host does at the end, or overlap it with the device's work.",
+     HostPhase::exit},
+    {"for a reason that the trace does not show",
+     "Record the host's calls too, and look for user events, missing flushes and other programs on "
+     "the device."},
+}}};
+
+/// Names the host code that holds much of a cause's time.
+const Culprit* culprit_of_cause(const Review& review, IdleCause cause, double cause_ns) {
+  const std::optional<HostPhase> phase = cause_words[cause].phase;
+  if (!phase || review.summary().causes.culprits[*phase].empty()) {
+    return nullptr;
+  }
+  const Culprit& culprit = review.summary().causes.culprits[*phase].front();
+  return real(culprit.idle_ns) >= cause_ns / 5 ? &culprit : nullptr;
+}
+
+}  // namespace
+
+void check_mostly_idle(Review& review) {
+  const TraceSummary& summary = review.summary();
+  const double idle_ns =
+      review.wall_ns() - real(summary.split.kernels_ns) - real(summary.split.transfers_ns);
+  const auto busiest = std::ranges::max_element(summary.devices, {}, &DeviceRow::busy_ns);
+  if (!review.knows_idle_time() || idle_ns <= review.wall_ns() / 2 ||
+      busiest == summary.devices.end() || !busiest->idle) {
+    return;
+  }
+  const IdleLedger& ledger = *busiest->idle;
+  const auto cause =
+      static_cast<IdleCause>(std::ranges::max_element(ledger.values) - ledger.values.begin());
+  const double cause_ns = real(ledger[cause]);
+  if (cause == IdleCause::unknown && summary.split.unrecorded_ns != 0) {
+    return;  // The device may have been busy with what was enqueued in the unrecorded time.
+  }
+
+  // Any short program spends most of its time on starting and ending, and needs no advice for that.
+  constexpr double long_ns = 5e8;
+  const bool is_at_an_end = cause == IdleCause::start_up || cause == IdleCause::exit;
+  const bool has_slow_end = is_at_an_end && cause_ns >= std::max(review.wall_ns() / 2, long_ns);
+  const bool is_a_window = summary.runs.front().run.command.empty();
+  const bool is_worth_saying =
+      idle_ns >= long_ns || is_a_window || (!is_at_an_end && cause != IdleCause::build);
+  if (!has_slow_end && !(review.findings().empty() && is_worth_saying)) {
+    return;
+  }
+  Finding finding{
+      .code = "mostly_idle",
+      .evidence = fmt::format("The device was idle for {}. The largest part, {}, passed {}.",
+                              review.share_of_run(idle_ns), base::format_time(cause_ns),
+                              cause_words[cause].when),
+      .advice = std::string(cause_words[cause].advice),
+      .gain_ns = ledger[cause]};
+  if (const Culprit* culprit = culprit_of_cause(review, cause, cause_ns)) {
+    finding.evidence += fmt::format(" {} holds {} of that.{}", name_of_culprit(*culprit),
+                                    base::format_time(std::min(culprit->idle_ns, ledger[cause])),
+                                    circumstances_of(*culprit));
+    finding.place = culprit->place;
+    // Nothing overlaps the start-up or the exit, so the run is shorter by just what is taken out.
+    if (is_at_an_end && real(culprit->idle_ns) >= cause_ns / 2) {
+      finding.expected_gain_ns = std::min(culprit->idle_ns, ledger[cause]);
+    }
+  }
+  review.insist(std::move(finding));
+}
+
+}  // namespace kernlap::analyze
