@@ -65,6 +65,15 @@ if(KERNLAP_LINUX)
   target_link_libraries(outside::demangler INTERFACE ${demangler_LIBRARY} Threads::Threads)
 endif()
 
+# Names the frames of stacks. It is linked statically, so the program starts quickly and needs no more.
+if(KERNLAP_BUILD_TOOLS AND KERNLAP_LINUX)
+  kernlap_find_headers(libdw elfutils/libdw.h)
+  find_library(libdw_LIBRARY libdw.a REQUIRED)
+  find_library(libelf_LIBRARY libelf.a REQUIRED)
+  find_library(libdw_zlib_LIBRARY z REQUIRED)
+  target_link_libraries(outside::libdw INTERFACE ${libdw_LIBRARY} ${libelf_LIBRARY} ${libdw_zlib_LIBRARY} outside::zstd)
+endif()
+
 if(KERNLAP_CUDA AND KERNLAP_LINUX)
   include(${CMAKE_CURRENT_LIST_DIR}/cuda_headers.cmake)
 endif()

@@ -14,9 +14,9 @@ link_headers() {
 prepare_arm() {
   install_packages arm
   local prefix="$tools/arm"
-  [[ -e $prefix/.installed && -e $prefix/usr/include/httplib.h ]] && return
+  [[ -e $prefix/.installed && -e $prefix/usr/include/httplib.h && -e $prefix/usr/include/libelf.h ]] && return
   say "Unpacking Debian's arm64 libraries into $prefix"
-  unpack_debian_packages "$prefix" arm64 main libzstd{1,-dev} libsqlite3-{0,dev} libiberty-dev \
+  unpack_debian_packages "$prefix" arm64 main libzstd{1,-dev} libsqlite3-{0,dev} libiberty-dev lib{dw,elf}-dev \
     libutf8proc{2,-dev} libcpp-httplib{0.11,-dev} libssl{3,-dev} libbrotli{1,-dev} zlib1g{,-dev} \
     lib{gtest,gmock}-dev libbenchmark{1debian,-dev} ocl-icd-{libopencl1,opencl-dev} ||
     fail "Debian's arm64 libraries could not be unpacked"

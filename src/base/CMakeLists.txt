@@ -24,6 +24,9 @@ kernlap_add_folder(base SOURCES ${sources} LIBRARIES Threads::Threads ${CMAKE_DL
                    $<$<PLATFORM_ID:Windows>:synchronization>)
 
 add_subdirectory(text)
+if(KERNLAP_LINUX)
+  add_subdirectory(stacks)
+endif()
 if(KERNLAP_BUILD_TOOLS)
   add_subdirectory(options)
 endif()

@@ -13,6 +13,8 @@
 #include "cli/reading_options.hpp"
 #include "cli/summary_file.hpp"
 #include "collect/collector_thread.hpp"
+#include "collect/host/file_symbolizer.hpp"
+#include "collect/host/host_sampler.hpp"
 #include "collect/session.hpp"
 #include "kernlap/error.hpp"
 #include "klap/trace_file.hpp"
@@ -29,6 +31,8 @@ struct RunOptions {
   std::optional<std::string> duration;
   std::optional<std::string> max_size;
   std::string env_file;
+  std::string stacks = "sampled";
+  bool no_host_samples = false;
   bool quiet = false;
   bool paused = false;
   bool summary_only = false;
@@ -62,6 +66,13 @@ std::optional<std::uint64_t> size_cap(const RunOptions& options) {
     throw Error("--max-size: a trace needs at least 4K");
   }
   return bytes;
+}
+
+record::StackMode stack_mode(const RunOptions& options) {
+  if (options.stacks == "off") {
+    return record::StackMode::off;
+  }
+  return options.stacks == "all" ? record::StackMode::all : record::StackMode::sampled;
 }
 
 void write_env_file(const std::string& path, const base::Variables& variables) {
@@ -129,6 +140,7 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
   const std::optional<std::uint64_t> max_bytes = size_cap(options);
   static_cast<void>(options.table.row_limit());
   collect::Session session;
+  session.control().stacks = stack_mode(options);
   const RunAgents agents(session.path(), options.agents);
   if (!options.env_file.empty()) {
     write_env_file(options.env_file, agents.variables());
@@ -159,12 +171,21 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
   }
   events.empty_the_file();
 
+  collect::FileSymbolizer symbolizer(session.control().heartbeat);
+  collector.name_frames_with(symbolizer);
+  std::optional<collect::HostSampler> sampler;
+  if (!options.no_host_samples) {
+    collector.sample_host_with(sampler.emplace(child->pid(), session.path()));
+  }
   collect::CollectorThread thread(collector);
   const int status = child->wait();
   std::int64_t end_ns = base::monotonic_ns();
   const std::vector<std::string> children = wait_for_children(options, *child);
   end_ns = options.wait_all ? base::monotonic_ns() : end_ns;
   try {
+    if (sampler) {
+      sampler->stop();
+    }
     thread.stop();
     if (!thread.error().empty()) {
       throw Error(thread.error());
@@ -215,6 +236,13 @@ base::Subcommand run_command() {
                    "Record for this long; the program runs on"},
                   {"--paused", &options->paused, "",
                    "Start paused, until `kernlap resume` or the program resumes"},
+                  {"--stacks",
+                   &options->stacks,
+                   "WHICH",
+                   "Which calls get a stack; sampled unless given, and all for exact counts",
+                   {"sampled", "all", "off"}},
+                  {"--no-host-samples", &options->no_host_samples, "",
+                   "Do not sample what the program's threads do"},
                   {"--max-size", &options->max_size, "SIZE",
                    "Only count events once the trace is this large"},
                   {"--summary-only", &options->summary_only, "",

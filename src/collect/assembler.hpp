@@ -13,6 +13,7 @@
 #include "collect/catalog_builder.hpp"
 #include "collect/device_clock.hpp"
 #include "collect/site_pool.hpp"
+#include "collect/stack_table.hpp"
 #include "collect/tick_converter.hpp"
 #include "model/selection.hpp"
 #include "model/sink.hpp"
@@ -126,6 +127,7 @@ class Assembler {
   void send_progress();
 
   CatalogBuilder catalog;
+  StackTable stacks{catalog};
   SitePool sites;
   TickConverter ticks;
   model::Progress progress;

@@ -20,10 +20,11 @@ struct KeptCall {
   const std::shared_ptr<ClockedDevice>* device = nullptr;
   /// The call holds this site while a piece of work is certain to come, which shows as in flight.
   SitePool::Index held_site = unwanted;
-  // These three go into the site of work that describes itself.
+  // These four go into the site of work that describes itself.
   model::Id name = 0;
   model::Id thread = 0;
   model::Id zone = 0;
+  model::Id stack = 0;
   std::uint16_t flags = 0;  ///< record::CallRecord's
   record::OwnedWork owns = record::OwnedWork::none;
   /// If it is not, its work is kept as hidden work, and only if it runs on into a recorded stretch.

@@ -58,6 +58,28 @@ model::Id CatalogBuilder::zone(model::Id parent, model::Id name) {
   return zones_[key] = catalog.zones.add({parent, name});
 }
 
+bool CatalogBuilder::is_full_of_stacks() const {
+  constexpr std::size_t most_entries = 1 << 19;
+  return frames_.size() + stacks_.size() >= most_entries;
+}
+
+model::Id CatalogBuilder::frame(const model::Frame& frame) {
+  const std::array<std::uint64_t, 5> key{frame.function, frame.file, frame.line, frame.module,
+                                         frame.module_offset};
+  if (const auto found = frames_.find(key); found != frames_.end()) {
+    return found->second;
+  }
+  return is_full_of_stacks() ? 0 : frames_[key] = catalog.frames.add(frame);
+}
+
+model::Id CatalogBuilder::stack(model::Id caller, model::Id frame) {
+  const std::uint64_t key = std::uint64_t{caller} << 32 | frame;
+  if (const auto found = stacks_.find(key); found != stacks_.end()) {
+    return found->second;
+  }
+  return is_full_of_stacks() ? 0 : stacks_[key] = catalog.stacks.add({caller, frame});
+}
+
 model::BackendId CatalogBuilder::backend(const model::Backend& backend) {
   for (model::Id id = 1; id < catalog.backends.end_id(); ++id) {
     if (catalog.backends[id].name == backend.name) {

@@ -1,6 +1,7 @@
 // Builds the catalog of a run from the definitions of all its processes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -24,6 +25,12 @@ class CatalogBuilder {
   /// Whether they have had to.
   [[nodiscard]] bool is_full() const;
 
+  /// Frames and stacks have a smaller budget of their own. Once it is spent, a new frame is 0, and
+  /// so is a new stack: its caller's would name the wrong line.
+  model::Id frame(const model::Frame& frame);
+  model::Id stack(model::Id caller, model::Id frame);
+  [[nodiscard]] bool is_full_of_stacks() const;
+
   /// Back ends of one name are one entry. Returns 0 once a BackendId can tell no more apart.
   model::BackendId backend(const model::Backend& backend);
   model::Id device(const model::Device& device);
@@ -35,6 +42,8 @@ class CatalogBuilder {
   std::unordered_map<std::string, model::Id> names_;
   std::unordered_map<std::uint64_t, model::Id> zones_;
   std::map<std::pair<std::uint64_t, std::string>, model::Id> programs_;
+  std::map<std::array<std::uint64_t, 5>, model::Id> frames_;
+  std::unordered_map<std::uint64_t, model::Id> stacks_;
   std::size_t bytes_ = 0;
 };
 

@@ -52,6 +52,37 @@ void Collector::update_window() {
   }
 }
 
+void Collector::follow_new_threads(ProcessReader& process) {
+  for (const model::Id id : process.take_new_threads()) {
+    const model::Thread& thread = catalog().threads[id];
+    if (sampler_ != nullptr) {
+      sampler_->follow(catalog().processes[thread.process].pid, thread.tid, id);
+    }
+  }
+}
+
+void Collector::add_host_samples() {
+  sampler_->set_paused(!window_.is_open_at(assembler_.ticks.now()));
+  for (const HostSample& sample : sampler_->take_samples()) {
+    const std::int64_t end_ns = std::min(sample.end_ns, end_ns_);
+    if (sample.begin_ns >= end_ns || !window_.is_open_at(assembler_.ticks.to_ticks(end_ns))) {
+      continue;
+    }
+    const SitePool::Index site = assembler_.site(
+        {.kind = model::Kind::host_sample,
+         .flags = sample.is_blocked ? model::Site::blocked : 0,
+         .name = sample.blocked_in.empty() ? 0 : assembler_.catalog.name(sample.blocked_in),
+         .thread = sample.thread,
+         .stack = assembler_.stacks.of_sample(sample.stack)});
+    if (site != unwanted) {
+      assembler_.add_span({.site = site, .begin_ns = sample.begin_ns, .end_ns = end_ns});
+    }
+  }
+  for (const model::Notice& warning : sampler_->take_warnings()) {
+    warn(warning.code, warning.message);
+  }
+}
+
 void Collector::warn_of_losses(bool is_final) {
   for (const model::Notice& warning : source_.take_warnings(is_final)) {
     warn(warning.code, warning.message);
@@ -67,6 +98,11 @@ void Collector::warn_of_losses(bool is_final) {
     warn("too_many_names",
          "The program made more different names than kernlap keeps, which is about a million. "
          "Later ones share the row (unknown). Counts and totals are still right.");
+  }
+  if ((losses & record::Control::too_many_stacks) != 0 || assembler_.catalog.is_full_of_stacks()) {
+    warn("too_many_stacks",
+         "The program has more different stacks than kernlap keeps, which is about a hundred "
+         "thousand. Later ones are left out, so the counts of call sites are rough.");
   }
 }
 
@@ -88,6 +124,7 @@ void Collector::pass(bool look_for_ended) {
     process->note_heads();
     update_window();
     process->read();
+    follow_new_threads(*process);
     if (const std::optional<std::int64_t> since_ns = process->take_loss_of_recording()) {
       unrecorded_.begin_cause(*since_ns);
     }
@@ -100,6 +137,9 @@ void Collector::pass(bool look_for_ended) {
     return has_ended;
   });
   update_window();
+  if (sampler_ != nullptr) {
+    add_host_samples();
+  }
   ++control_.passes;
 }
 

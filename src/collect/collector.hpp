@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "collect/assembler.hpp"
+#include "collect/host_samples.hpp"
 #include "collect/process_reader.hpp"
 #include "collect/recording_window.hpp"
 #include "collect/source.hpp"
@@ -20,6 +21,13 @@ class Collector {
  public:
   /// What was dropped before this call is not counted, so make it before the program starts.
   Collector(Source& source, model::Run run, const model::Selection& selection, model::Sink& sink);
+
+  // Call these two before the first collect(). Their arguments must outlive the last finish().
+
+  /// Without it, the trace has no stacks.
+  void name_frames_with(Symbolizer& symbolizer) { assembler_.stacks.symbolizer = &symbolizer; }
+  /// Adds the samples of every thread that records something.
+  void sample_host_with(HostSampleSource& sampler) { sampler_ = &sampler; }
 
   /// Reads what the rings hold. The sink has it a quarter of a second later at most.
   void collect();
@@ -40,6 +48,8 @@ class Collector {
  private:
   void pass(bool look_for_ended);
   void update_window();
+  void follow_new_threads(ProcessReader& process);
+  void add_host_samples();
   void warn_of_losses(bool is_final);
   void send(bool all, std::int64_t now_ns);
 
@@ -48,6 +58,7 @@ class Collector {
   RecordingWindow window_;
   Assembler assembler_;
   UnrecordedTime unrecorded_;
+  HostSampleSource* sampler_ = nullptr;
   std::vector<std::unique_ptr<ProcessReader>> processes_;
   std::optional<std::uint32_t> segments_seen_;
   std::uint64_t dropped_kernels_;

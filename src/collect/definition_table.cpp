@@ -17,6 +17,7 @@ model::Kind checked(model::Kind kind) {
     case model::Kind::transfer:
     case model::Kind::build:
     case model::Kind::wait:
+    case model::Kind::call:
       return kind;
     default:
       return model::Kind::kernel;
@@ -34,6 +35,16 @@ Content parse(std::string_view bytes) {
     std::memcpy(&content, bytes.data(), sizeof content);
   }
   return content;
+}
+
+std::vector<record::StackFrame> parse_stack(std::string_view bytes) {
+  std::vector<record::StackFrame> frames;
+  constexpr std::size_t frame_bytes = sizeof(record::StackFrame);
+  for (; bytes.size() >= frame_bytes && frames.size() < 2 * record::max_frames_of_a_language;
+       bytes.remove_prefix(frame_bytes)) {
+    frames.push_back(parse<record::StackFrame>(bytes.substr(0, frame_bytes)));
+  }
+  return frames;
 }
 
 void set_sizes(model::Site& site, std::span<const std::uint64_t> sizes) {
@@ -62,9 +73,10 @@ bool DefinitionTable::read(std::span<const std::byte> log) {
     const std::size_t bytes =
         sizeof header + ((std::size_t{header.bytes} + record::word_bytes - 1) / record::word_bytes *
                          record::word_bytes);
-    // The process keeps to two budgets, so only a damaged log can hold more.
+    // The process keeps to three budgets, so only a damaged log can hold more.
     constexpr std::size_t max_entries =
-        2 * record::max_definition_bytes / record::definition_overhead_bytes;
+        (2 * record::max_definition_bytes + record::max_stack_definition_bytes) /
+        record::definition_overhead_bytes;
     if (header.bytes > record::max_name_bytes || bytes > log.size() ||
         entries_.size() > max_entries) {
       return false;
@@ -96,6 +108,15 @@ void DefinitionTable::add(record::DefinitionType type, std::string_view content)
       break;
     case record::DefinitionType::operation:
       entry.content = parse<record::Operation>(content);
+      break;
+    case record::DefinitionType::module:
+      entry.content = parse<record::Module>(content);
+      break;
+    case record::DefinitionType::python_function:
+      entry.content = parse<record::PythonFunction>(content);
+      break;
+    case record::DefinitionType::stack:
+      entry.content = parse_stack(content);
       break;
     case record::DefinitionType::clock_pair: {
       const auto pair = parse<record::ClockPair>(content);
@@ -204,6 +225,38 @@ model::Site DefinitionTable::site_of(record::Id operation) {
   return site;
 }
 
+model::Id DefinitionTable::with_frame(model::Id caller, const record::StackFrame& frame) {
+  StackTable& stacks = assembler_.stacks;
+  if (const auto module = get<record::Module>(frame.code); module.path != 0) {
+    return stacks.with_native_frame(caller, {text(module.path), module.bytes, module.modified_ns},
+                                    frame.position);
+  }
+  if (const auto function = get<record::PythonFunction>(frame.code); function.name != 0) {
+    return stacks.with_python_frame(caller,
+                                    {text(function.name), text(function.file), frame.position});
+  }
+  return stacks.with_unknown_frame(caller);
+}
+
+model::Id DefinitionTable::stack(record::Id id) {
+  // A collector inside the program cannot name frames, and so keeps no stacks.
+  if (id >= entries_.size() || assembler_.stacks.symbolizer == nullptr) {
+    return 0;
+  }
+  auto* frames = std::get_if<StackFrames>(&entries_[id].content);
+  if (frames == nullptr) {
+    return 0;
+  }
+  for (; !frames->empty(); frames->pop_back()) {
+    entries_[id].id = with_frame(entries_[id].id, frames->back());
+  }
+  return entries_[id].id;
+}
+
+model::Id DefinitionTable::device_in_catalog(record::Id id) {
+  return get<record::Device>(id).backend != 0 ? device(id)->device : 0;
+}
+
 const std::shared_ptr<ClockedDevice>& DefinitionTable::device(record::Id id) {
   std::shared_ptr<ClockedDevice>& device = devices_[id];
   if (device) {
@@ -221,7 +274,8 @@ const std::shared_ptr<ClockedDevice>& DefinitionTable::device(record::Id id) {
                                                 .max_group_size = defined.max_group_size,
                                                 .memory_bytes = defined.memory_bytes,
                                                 .resolution_ns = defined.resolution_ns,
-                                                .is_cpu = defined.is_cpu != 0});
+                                                .is_cpu = defined.is_cpu != 0,
+                                                .unit = defined.unit});
   }
   if (const auto pair = clock_pairs_.find(id); pair != clock_pairs_.end()) {
     device->clock.note_query(pair->second.device_ns, assembler_.ticks.to_ns(pair->second.after));

@@ -37,6 +37,11 @@ class DefinitionTable {
   /// The fields of a site that an Operation decides.
   model::Site site_of(record::Id operation);
 
+  /// Its frames are named when it is first asked for.
+  model::Id stack(record::Id id);
+  /// The device's id in the catalog.
+  model::Id device_in_catalog(record::Id id);
+
   struct QueueEntry {
     model::Id queue = 0;
     std::shared_ptr<ClockedDevice> device;
@@ -48,9 +53,11 @@ class DefinitionTable {
                            std::span<const std::uint64_t> sizes);
 
  private:
+  using StackFrames = std::vector<record::StackFrame>;
   struct Entry {
     std::variant<std::monostate, std::string, record::Backend, record::Device, record::Queue,
-                 record::Program, record::Operation>
+                 record::Program, record::Operation, record::Module, record::PythonFunction,
+                 StackFrames>
         content;
     model::Id id = 0;  ///< in the catalog
   };
@@ -58,6 +65,7 @@ class DefinitionTable {
   template <class Content>
   Content get(record::Id id) const;
   void add(record::DefinitionType type, std::string_view content);
+  model::Id with_frame(model::Id caller, const record::StackFrame& frame);
   void add_notice(const record::Notice& notice);
   const std::shared_ptr<ClockedDevice>& device(record::Id id);
 

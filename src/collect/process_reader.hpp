@@ -23,6 +23,9 @@ class ProcessReader {
   std::optional<std::int64_t> take_loss_of_recording();
   [[nodiscard]] bool has_lost_recording() const { return has_lost_recording_; }
 
+  /// The catalog's ids of the threads that have recorded for the first time since the last call.
+  std::vector<model::Id> take_new_threads() { return std::exchange(state_.new_threads, {}); }
+
   /// Decides how far the next read() goes.
   void note_heads();
   void read();

@@ -89,6 +89,7 @@ model::Id RingDecoder::thread() {
     thread_ = assembler_.catalog.catalog.threads.add(
         {process_.definitions.process(), tid_, thread_name_});
     process_.threads[tid_] = thread_;
+    process_.new_threads.push_back(thread_);
   }
   return thread_;
 }

@@ -36,6 +36,8 @@ struct ProcessState {
   std::unordered_map<std::int64_t, model::Id> threads;
   /// Names that one thread gave to another, until that one records.
   std::map<std::int64_t, std::string> thread_names;
+  /// The threads that have entered the catalog, until the collector takes them.
+  std::vector<model::Id> new_threads;
   model::Id driver_thread = 0;  ///< stands in for the thread of what the driver did by itself
 };
 
@@ -79,6 +81,7 @@ class RingDecoder {
   struct CachedCall {
     std::uint64_t header = 0;
     std::uint64_t backend_and_queue = 0;
+    std::uint64_t stack_and_device = 0;
     model::Id zone = 0;
     std::uint32_t generation = 0;  ///< of the SitePool
     record::Sizes sizes{};
@@ -132,7 +135,7 @@ class RingDecoder {
   /// When a zone or a nested stage last began or ended on this thread. A stage that began before
   /// then may overlap it. On a thread that has had no zone, no stage is nested in anything.
   Ticks last_nesting_change_ = record::latest_ticks;
-  std::array<CachedCall, 64> cached_calls_{};
+  std::array<CachedCall, 128> cached_calls_{};
 };
 
 }  // namespace kernlap::collect

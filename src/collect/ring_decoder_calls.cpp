@@ -19,6 +19,13 @@ struct BackendAndQueue {
 };
 static_assert(offsetof(CallRecord, queue) == offsetof(CallRecord, backend) + sizeof(record::Id));
 
+/// Likewise.
+struct StackAndDevice {
+  record::Id stack;
+  record::Id device;
+};
+static_assert(offsetof(CallRecord, device) == offsetof(CallRecord, stack) + sizeof(record::Id));
+
 }  // namespace
 
 /// Works out the rest of an entry from its key.
@@ -26,6 +33,7 @@ static_assert(offsetof(CallRecord, queue) == offsetof(CallRecord, backend) + siz
   DefinitionTable& definitions = process_.definitions;
   const auto header = std::bit_cast<record::Header>(cached.header);
   const auto [backend, queue] = std::bit_cast<BackendAndQueue>(cached.backend_and_queue);
+  const auto [stack, device] = std::bit_cast<StackAndDevice>(cached.stack_and_device);
   const auto owns = static_cast<OwnedWork>(header.detail & CallRecord::owned_work_mask);
   const auto flags = static_cast<std::uint16_t>(header.detail & ~CallRecord::owned_work_mask);
   cached.generation = assembler_.sites.generation();
@@ -35,7 +43,10 @@ static_assert(offsetof(CallRecord, queue) == offsetof(CallRecord, backend) + siz
   model::Site site;
   if (owns == OwnedWork::none) {
     site = definitions.site_of(header.id);
-    if (site.kind != model::Kind::build) {
+    if (site.kind == model::Kind::call) {
+      site.device = definitions.device_in_catalog(device);
+      site.flags |= size_count != 0 ? model::Site::has_value : 0;
+    } else if (site.kind != model::Kind::build) {
       site.kind = model::Kind::wait;
     }
     site.queue = definitions.queue(queue).queue;
@@ -58,12 +69,14 @@ static_assert(offsetof(CallRecord, queue) == offsetof(CallRecord, backend) + siz
   }
   site.thread = thread();
   site.zone = cached.zone;
+  site.stack = definitions.stack(stack);
 
   cached.site = assembler_.site(site);
   cached.hidden_site = owns == OwnedWork::as_described ? assembler_.hidden_site(site) : unwanted;
   cached.kept.name = site.call;
   cached.kept.thread = site.thread;
   cached.kept.zone = site.zone;
+  cached.kept.stack = site.stack;
   // A hidden launch that does not describe its kernel is not held, so that it is never counted as
   // dropped.
   const bool is_shown = cached.site != unwanted && !assembler_.sites.is_hidden(cached.site);
@@ -76,25 +89,31 @@ inline const RingDecoder::CachedCall& RingDecoder::cached_call(std::span<const s
                                                                model::Id zone) {
   const auto header = load<std::uint64_t>(record.data());
   const auto backend_and_queue = load<std::uint64_t>(&record[offsetof(CallRecord, backend)]);
+  const auto stack_and_device = load<std::uint64_t>(&record[offsetof(CallRecord, stack)]);
   const std::span<const std::byte> sizes = record.subspan(sizeof(CallRecord));
   const std::size_t size_count = sizes.size() / record::word_bytes;
   const auto size_at = [&](std::size_t index) {
     return load<std::uint64_t>(&sizes[index * record::word_bytes]);
   };
 
-  std::uint64_t key = (header >> 32) + (backend_and_queue >> 20) + (zone << 20);
+  std::uint64_t key =
+      (header >> 32) + (backend_and_queue >> 20) + (zone << 20) + (stack_and_device << 10);
   for (std::size_t index = 0; index < size_count; ++index) {
     key = (key * 31) + size_at(index);
   }
   CachedCall& cached = cached_calls_[(key * 0x9e3779b97f4a7c15 >> 40) % cached_calls_.size()];
   std::uint64_t differs = (cached.header ^ header) |
-                          (cached.backend_and_queue ^ backend_and_queue) | (cached.zone ^ zone) |
+                          (cached.backend_and_queue ^ backend_and_queue) |
+                          (cached.stack_and_device ^ stack_and_device) | (cached.zone ^ zone) |
                           (cached.generation ^ assembler_.sites.generation());
   for (std::size_t index = 0; index < size_count; ++index) {
     differs |= cached.sizes[index] ^ size_at(index);
   }
   if (differs != 0) [[unlikely]] {
-    cached = {.header = header, .backend_and_queue = backend_and_queue, .zone = zone};
+    cached = {.header = header,
+              .backend_and_queue = backend_and_queue,
+              .stack_and_device = stack_and_device,
+              .zone = zone};
     for (std::size_t index = 0; index < size_count; ++index) {
       cached.sizes[index] = size_at(index);
     }
@@ -103,7 +122,8 @@ inline const RingDecoder::CachedCall& RingDecoder::cached_call(std::span<const s
   return cached;
 }
 
-/// A wait or a build becomes a span. A call that the driver refused becomes a failed command.
+/// A wait, a build or an allocation becomes a span. A launch that the driver refused becomes a
+/// failed command.
 inline void RingDecoder::add_call_without_work(const CachedCall& cached, const CallTimes& times) {
   if (cached.kept.owns != OwnedWork::none) {
     assembler_.add_untimed(cached.site, model::Status::failed, times);
@@ -117,6 +137,7 @@ inline void RingDecoder::add_call_without_work(const CachedCall& cached, const C
                        .status = has_failed ? model::Status::failed : model::Status::timed,
                        .begin_ns = time.begin_ns,
                        .end_ns = time.end_ns,
+                       .value = static_cast<double>(static_cast<std::int64_t>(cached.sizes[0])),
                        .id = times.id});
 }
 

@@ -39,11 +39,12 @@ inline SitePool::Index WorkJoin::own_site_of(const WorkDescription& work, const 
   const std::uint64_t how =
       pair(call.zone, std::uint32_t{call.flags} << 16 | std::uint32_t{work.size_count} << 1 |
                           (call.has_had_work ? 1U : 0U));
-  const std::uint64_t hash =
-      what + (what >> 27) + (3 * who) + (how >> 20) + (work.sizes[0] << 9) + (work.sizes[2] << 17);
+  const std::uint64_t hash = what + (what >> 27) + (3 * who) + (std::uint64_t{call.stack} << 13) +
+                             (how >> 20) + (work.sizes[0] << 9) + (work.sizes[2] << 17);
   CachedSite& cached =
       cached_sites_[(hash * 0x9e3779b97f4a7c15 >> 40) & (cached_sites_.size() - 1)];
-  std::uint64_t differs = (what ^ cached.key[0]) | (who ^ cached.key[1]) | (how ^ cached.key[2]);
+  std::uint64_t differs = (what ^ cached.key[0]) | (who ^ cached.key[1]) | (how ^ cached.key[2]) |
+                          (call.stack ^ cached.key[3]);
   for (std::size_t index = 0; index < work.sizes.size(); ++index) {
     differs |= work.sizes[index] ^ cached.sizes[index];
   }
@@ -59,7 +60,11 @@ inline SitePool::Index WorkJoin::own_site_of(const WorkDescription& work, const 
     site.call = call.name;
     site.thread = call.thread;
     site.zone = call.zone;
-    cached = {{what, who, how}, work.sizes, assembler_.sites.generation(), assembler_.site(site)};
+    site.stack = call.stack;
+    cached = {{what, who, how, call.stack},
+              work.sizes,
+              assembler_.sites.generation(),
+              assembler_.site(site)};
   }
   return cached.site;
 }

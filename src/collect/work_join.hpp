@@ -80,7 +80,7 @@ class WorkJoin {
   };
   /// Caches the site of work that describes itself, by all that it and its call say.
   struct CachedSite {
-    std::array<std::uint64_t, 3> key{};
+    std::array<std::uint64_t, 4> key{};
     record::Sizes sizes{};
     std::uint32_t generation = 0;
     SitePool::Index site = unwanted;

@@ -5,7 +5,7 @@
 //   const Id queue = define(Queue{...});                 // the Queue and the Operation
 //
 //   write_call({.backend = backend, .operation = launch, .id = 7, .begin = begin, .end = now(),
-//               .owns = OwnedWork::one_kernel});
+//               .owns = OwnedWork::one_kernel, .stack = take_stack(launch)});
 //   write_work({.backend = backend, .operation = launch, .queue = queue, .call = 7,
 //               .clock = Clock::device, .stamps = {.start_ns = 100, .end_ns = 250}});
 //
@@ -37,7 +37,16 @@ struct Call {
   /// if it has had any, and then needs no dependency.
   Id queue = 0;
   std::span<const std::uint64_t> sizes;  ///< of work that the call describes; see max_sizes
+  Id stack = 0;                          ///< from take_stack()
+  Id device = 0;                         ///< only write_api_call() sets it
 };
+
+/// The stack of this thread, for Call::stack. Ask once for each call of the program, on its thread,
+/// and outside the time that you measure for it. The result is 0 for a call that is not sampled,
+/// which takes a few nanoseconds. Never ask between reserve() and commit().
+inline Id take_stack(Id operation) {
+  return runtime->take_stack(&this_writer(), operation);
+}
 
 enum class Clock : std::uint8_t {
   host,    ///< the monotonic clock
@@ -78,6 +87,8 @@ constexpr std::size_t call_record_bytes(std::size_t size_count) {
                           static_cast<std::uint16_t>(call.owns) | call.flags);
   record->backend = call.backend;
   record->queue = call.queue;
+  record->stack = call.stack;
+  record->device = call.device;
   record->id = call.id;
   record->begin = call.begin;
   record->end = call.end;
@@ -103,6 +114,37 @@ constexpr std::size_t call_record_bytes(std::size_t size_count) {
   if (!write_call(call)) [[unlikely]] {
     runtime->count_dropped(0, 1);
   }
+}
+
+/// A call that is no launch, transfer, build or wait, such as an allocation.
+struct ApiCall {
+  Id backend = 0;
+  Id operation = 0;  ///< from define_api_call()
+  Ticks begin = no_ticks;
+  Ticks end = no_ticks;
+  bool has_failed = false;
+  Id device = 0;           ///< the Device whose memory it concerns, if that is known
+  std::int64_t bytes = 0;  ///< what it allocated there, or below 0 what it freed
+};
+
+/// Defines the Operation for an API's function. It locks as define_name() does.
+inline Id define_api_call(Id backend, std::string_view function) {
+  const Id name = define_name(function);
+  return define(
+      Operation{.kind = model::Kind::call, .backend = backend, .name = name, .call = name});
+}
+
+/// Writes the call with its stack, or else counts it as dropped. Call it on the program's thread.
+inline void write_api_call(const ApiCall& call) {
+  const auto bytes = static_cast<std::uint64_t>(call.bytes);
+  write_wait_or_build({.backend = call.backend,
+                       .operation = call.operation,
+                       .begin = call.begin,
+                       .end = call.end,
+                       .flags = call.has_failed ? CallRecord::failed : std::uint16_t{0},
+                       .sizes = {&bytes, call.bytes != 0 ? 1U : 0U},
+                       .stack = take_stack(call.operation),
+                       .device = call.device});
 }
 
 /// Any thread may write work, once it has ended. False if the ring had no room, and the caller must

@@ -12,16 +12,21 @@
 
 namespace kernlap::record {
 
+/// Which calls get a stack.
+enum class StackMode : std::uint32_t { off, sampled, all };
+
 /// What one collector shares with all the processes that it records. It starts as zeros.
 struct Control {
   // The bits of `losses`.
   static constexpr std::uint32_t no_shared_memory = 1;  ///< for a ring, or for definitions
   static constexpr std::uint32_t too_many_definitions = 2;
+  static constexpr std::uint32_t too_many_stacks = 4;
 
   // Written by the collector before any process starts.
   std::uint32_t version;
   base::TickSource tick_source;
   std::int64_t collector_pid;
+  StackMode stacks;
 
   // Written by the collector.
   std::atomic<std::int64_t> program_pid;

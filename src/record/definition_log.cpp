@@ -6,10 +6,15 @@
 namespace kernlap::record {
 namespace {
 
-std::size_t sort_of(std::string_view entry) {
+enum Sort : std::size_t { other_sort, label_sort, stack_sort };
+
+Sort sort_of(std::string_view entry) {
   DefinitionHeader head{};
   std::memcpy(&head, entry.data(), sizeof head);
-  return head.type == DefinitionType::label ? 1 : 0;
+  if (head.type == DefinitionType::stack) {
+    return stack_sort;
+  }
+  return head.type == DefinitionType::label ? label_sort : other_sort;
 }
 
 }  // namespace
@@ -30,7 +35,9 @@ Id DefinitionLog::define(DefinitionType type, std::string_view content) {
   if (const auto found = index_->ids.find(bytes); found != index_->ids.end()) {
     return found->second;
   }
-  if (index_->bytes_by_sort[sort_of(bytes)] > max_definition_bytes) {
+  const Sort sort = sort_of(bytes);
+  if (index_->bytes_by_sort[sort] >
+      (sort == stack_sort ? max_stack_definition_bytes : max_definition_bytes)) {
     return 0;
   }
   Entry* previous = index_->last;

@@ -17,7 +17,7 @@ namespace kernlap::record {
 /// and outlive a fork. The log is never destroyed. The caller keeps threads apart.
 class DefinitionLog {
  public:
-  /// Returns 0 if the definition is new and its sort has reached max_definition_bytes.
+  /// Returns 0 if the definition is new and its sort has spent its budget.
   Id define(DefinitionType type, std::string_view content);
 
   /// Copies what the segment lacks into it. False if it had no room.
@@ -40,7 +40,7 @@ class DefinitionLog {
   struct Index {
     std::unordered_map<std::string_view, Id> ids;
     std::string scratch;
-    std::array<std::size_t, 2> bytes_by_sort{};  ///< labels have a budget of their own
+    std::array<std::size_t, 3> bytes_by_sort{};  ///< labels and stacks have budgets of their own
     Entry* last = nullptr;
     Index* abandoned = nullptr;  ///< stays reachable, or a leak checker would blame the program
   };

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "model/catalog.hpp"
 #include "model/event.hpp"
 #include "record/records.hpp"
 
@@ -22,6 +23,10 @@ enum class DefinitionType : std::uint32_t {
   /// them, so they have a budget of their own and cannot crowd out the names of kernels.
   label,
   backend,
+  module,
+  python_function,
+  /// Its StackFrames, the innermost first. Stacks have a budget of their own too.
+  stack,
 };
 
 /// In the log, `bytes` of content follow, then padding up to a whole word.
@@ -34,6 +39,7 @@ inline constexpr std::size_t max_name_bytes = std::size_t{1} << 17;
 /// What a process may spend on labels, and again on all its other definitions. Each counts with its
 /// own bytes and an overhead.
 inline constexpr std::size_t max_definition_bytes = std::size_t{256} << 20;
+inline constexpr std::size_t max_stack_definition_bytes = std::size_t{32} << 20;
 inline constexpr std::size_t definition_overhead_bytes = 96;
 
 /// An API through which work reaches a device, as its agent describes it. See model::Backend.
@@ -59,6 +65,7 @@ struct Device {
   Id backend = 0;
   std::uint32_t is_cpu = 0;
   std::uint32_t unused = 0;
+  model::UnitLimits unit;
 };
 
 struct Queue {
@@ -85,7 +92,7 @@ struct Operation {
   static constexpr std::uint8_t replay = 4;
   static constexpr std::uint8_t mapping = 8;
 
-  model::Kind kind = model::Kind::kernel;  ///< a kernel, a transfer, a build or a wait
+  model::Kind kind = model::Kind::kernel;  ///< a kernel, transfer, build, wait or call
   model::Direction direction = model::Direction::none;
   std::uint16_t flags = 0;
   Id backend = 0;
@@ -95,6 +102,32 @@ struct Operation {
   std::uint32_t registers = 0;
   std::uint32_t shared_bytes = 0;
 };
+
+/// A program or a shared library. See base::ModuleFile.
+struct Module {
+  static constexpr DefinitionType type = DefinitionType::module;
+
+  std::uint64_t bytes = 0;
+  std::int64_t modified_ns = 0;
+  Id path = 0;
+  std::uint32_t unused = 0;
+};
+
+struct PythonFunction {
+  static constexpr DefinitionType type = DefinitionType::python_function;
+
+  Id name = 0;
+  Id file = 0;
+};
+
+struct StackFrame {
+  Id code = 0;  ///< a Module or a PythonFunction; 0 for code that was made at run time
+  /// In a Module, an address inside the call, as the file counts it. In a PythonFunction, the line.
+  std::uint32_t position = 0;
+};
+
+/// A stack keeps this many of its innermost native frames, and as many of Python's.
+inline constexpr std::size_t max_frames_of_a_language = 128;
 
 /// The driver says that between two ticks the device's clock read `device_ns`.
 struct ClockPair {

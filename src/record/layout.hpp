@@ -21,7 +21,7 @@
 namespace kernlap::record {
 
 /// Changes with any layout in this folder. Processes and collectors of two versions do not meet.
-inline constexpr std::uint32_t layout_version = 3;
+inline constexpr std::uint32_t layout_version = 4;
 
 inline constexpr const char* session_variable = "KERNLAP_SESSION";
 inline constexpr std::string_view control_file = "/control";

@@ -124,7 +124,7 @@ using Sizes = std::array<std::uint64_t, max_sizes>;
 
 /// The work that a call owns, as far as its agent knows when the call returns.
 enum class OwnedWork : std::uint8_t {
-  none,  ///< the call is a wait or a build
+  none,  ///< the call is a wait, a build, or another call such as an allocation
   /// Exactly one piece, whose operation, queue and sizes are the call's. The call must be written
   /// before its work can be.
   as_described,
@@ -134,7 +134,8 @@ enum class OwnedWork : std::uint8_t {
 };
 
 /// The low byte of `detail` is an OwnedWork, and the high one holds the flags. id is the Operation.
-/// The record's sizes follow it, up to max_sizes of them.
+/// The record's sizes follow it, up to max_sizes of them. A call of model::Kind::call has at most
+/// one: the bytes that it took, in two's complement.
 struct CallRecord {
   static constexpr std::uint16_t owned_work_mask = 0xff;
   /// The call returned an error, so it owns no work.
@@ -147,6 +148,8 @@ struct CallRecord {
   Header header;
   Id backend;
   Id queue;
+  Id stack;
+  Id device;  ///< only of a call of model::Kind::call
   CallId id;
   Ticks begin;
   Ticks end;
@@ -199,7 +202,7 @@ struct DependencyRecord {
 
 static_assert(sizeof(Header) == 8 && sizeof(ThreadRecord) == 16 && sizeof(TickRecord) == 16);
 static_assert(sizeof(ValueRecord) == 24 && sizeof(RangeRecord) == 24 && sizeof(DriverRecord) == 32);
-static_assert(sizeof(CallRecord) == 40 && sizeof(WorkRecord) == 32 && sizeof(WorkPiece) == 40);
+static_assert(sizeof(CallRecord) == 48 && sizeof(WorkRecord) == 32 && sizeof(WorkPiece) == 40);
 static_assert(sizeof(DependencyRecord) == 32);
 static_assert(sizeof(WorkRecord) + sizeof(Sizes) + (WorkRecord::max_pieces * sizeof(WorkPiece)) <=
               max_record_bytes);

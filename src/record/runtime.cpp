@@ -17,6 +17,11 @@
 #include "record/control.hpp"
 #include "record/definition_log.hpp"
 #include "record/segment.hpp"
+#include "record/writer.hpp"
+
+#if defined(__linux__)
+#include "record/stack_taker.hpp"
+#endif
 
 namespace kernlap::record {
 namespace {
@@ -51,6 +56,7 @@ struct State {
   std::atomic<std::uint64_t> numbers = 0;
   std::atomic<std::uint64_t> allocated_bytes = 0;
   std::string session;
+  StackMode stacks = StackMode::off;
   Runtime interface{};
 
   std::mutex mutex;  // guards what follows
@@ -235,6 +241,9 @@ void end_thread() {
     }
     give_ring_back(thread);
   }
+#if defined(__linux__)
+  delete std::exchange(thread.writer.stack_taker, nullptr);
+#endif
 }
 
 Id define_with_lock(DefinitionType type, const void* content, std::size_t bytes) {
@@ -242,7 +251,8 @@ Id define_with_lock(DefinitionType type, const void* content, std::size_t bytes)
     const std::lock_guard lock(state->mutex);
     const Id id = state->definitions.define(type, {static_cast<const char*>(content), bytes});
     if (id == 0) {
-      report_loss(Control::too_many_definitions);
+      report_loss(type == DefinitionType::stack ? Control::too_many_stacks
+                                                : Control::too_many_definitions);
     } else if (state->memory->segment.exists()) {
       if (!state->definitions.publish(state->memory->segment)) {
         report_loss(Control::no_shared_memory);
@@ -303,6 +313,36 @@ bool make_room(RingWriter* writer, std::size_t bytes) {
     return true;
   });
 }
+
+#if defined(__linux__)
+[[gnu::noinline]] Id take_wanted_stack(RingWriter& writer, Id operation) {
+  return shielded([&]() -> Id {
+    if (writer.stack_taker == nullptr) {
+      writer.stack_taker = new StackTaker;
+      base::call_at_thread_end(end_thread);
+      writer.stack_taker->schedule.wants_stack(operation);
+    }
+    if (state->stacks == StackMode::sampled) {
+      writer.stack_taker->schedule.note_stack(operation, base::monotonic_ns());
+    }
+    return writer.stack_taker->take();
+  });
+}
+
+Id take_stack_if_wanted(RingWriter* writer, Id operation) {
+  if (state->stacks == StackMode::off ||
+      (state->stacks == StackMode::sampled && writer->stack_taker != nullptr &&
+       !writer->stack_taker->schedule.wants_stack(operation))) {
+    return 0;
+  }
+  return take_wanted_stack(*writer, operation);
+}
+#else
+/// Only Linux has agents, and only agents ask for stacks.
+Id take_stack_if_wanted(RingWriter* /*writer*/, Id /*operation*/) {
+  return 0;
+}
+#endif
 
 RingWriter* this_thread_writer() {
   thread_state.writer.tick_source = state->interface.tick_source;
@@ -419,6 +459,7 @@ const Runtime* start() {
   state->session = base::variable(session_variable);
   join_session();
   const Control* parent = state->controls[parent_reader];
+  state->stacks = parent != nullptr ? parent->stacks : StackMode::off;
   state->interface = {
       .readers = &state->readers,
       .tick_source = parent != nullptr ? parent->tick_source : base::best_tick_source(),
@@ -427,6 +468,7 @@ const Runtime* start() {
       .make_room = make_room,
       .count_dropped = count_dropped,
       .define = define,
+      .take_stack = take_stack_if_wanted,
       .unique_number = [] { return ++state->numbers; },
       .set_paused = set_paused,
       .add_flusher = add_flusher,
@@ -438,15 +480,16 @@ const Runtime* start() {
   };
   RuntimeForkWatch::install();
   base::on_fork([] { thread_state.writer.limit = thread_state.writer.cursor; }, nullptr, nullptr);
-  return &state->interface;
+  runtime = &state->interface;  // for the parts of this library that use writer.hpp
+  return runtime;
 }
 
 }  // namespace
 }  // namespace kernlap::record
 
-const kernlap::record::Runtime* kernlap_runtime_3(std::uint32_t version) {
+const kernlap::record::Runtime* kernlap_runtime_4(std::uint32_t version) {
   namespace record = kernlap::record;
-  static_assert(record::layout_version == 3, "rename this function, and raise the SOVERSION");
+  static_assert(record::layout_version == 4, "rename this function, and raise the SOVERSION");
   static const record::Runtime* const runtime = record::shielded(record::start);
   return version == record::layout_version ? runtime : nullptr;
 }

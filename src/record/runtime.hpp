@@ -15,6 +15,7 @@
 namespace kernlap::record {
 
 struct Control;
+class StackTaker;
 
 /// One thread's end of its ring. Only that thread touches it.
 struct RingWriter {
@@ -30,6 +31,7 @@ struct RingWriter {
   /// Ends of zones that found no room. They go into the ring before the next record.
   std::uint32_t unsent_count;
   std::array<TickRecord, 32> unsent_ends;
+  StackTaker* stack_taker;  ///< the runtime's own; null until the thread needs it
 };
 
 /// Asks a back end for the stamps of the commands that have ended. It first waits for those that
@@ -52,6 +54,8 @@ struct Runtime {
   void (*count_dropped)(std::uint64_t kernels, std::uint64_t others);
   /// Equal definitions get the same id, which stays valid in a forked child. 0 if the log is full.
   Id (*define)(DefinitionType type, const void* content, std::size_t bytes);
+  /// See take_stack() in calls_and_work.hpp.
+  Id (*take_stack)(RingWriter* writer, Id operation);
   /// A number that no other call in this process gets.
   std::uint64_t (*unique_number)();
   void (*set_paused)(bool paused);
@@ -76,4 +80,4 @@ struct Runtime {
 
 /// Null if `version` is not the runtime's layout_version. That number is also in this function's
 /// name and in the library's, so that a program can bring another release's runtime along.
-extern "C" KERNLAP_EXPORT const kernlap::record::Runtime* kernlap_runtime_3(std::uint32_t version);
+extern "C" KERNLAP_EXPORT const kernlap::record::Runtime* kernlap_runtime_4(std::uint32_t version);

@@ -20,7 +20,7 @@ KERNLAP_FAST_THREAD_LOCAL inline RingWriter* cached_writer = nullptr;
 
 /// False if the process has loaded a runtime of another version. The module must then stay idle.
 inline bool connect() {
-  static const bool connected = (runtime = kernlap_runtime_3(layout_version)) != nullptr;
+  static const bool connected = (runtime = kernlap_runtime_4(layout_version)) != nullptr;
   return connected;
 }
 

@@ -17,6 +17,10 @@ add_executable(list_dependencies list_dependencies.cpp)
 target_link_libraries(list_dependencies PRIVATE kernlap_klap)
 add_dependencies(end_to_end list_dependencies)
 
+add_executable(list_stacks list_stacks.cpp)
+target_link_libraries(list_stacks PRIVATE kernlap_klap)
+add_dependencies(end_to_end list_stacks)
+
 add_executable(make_trace make_trace.cpp)
 target_link_libraries(make_trace PRIVATE kernlap_klap)
 

@@ -13,7 +13,7 @@ endif()
 # The layer that the OpenCL loader loads.
 kernlap_add_agent(
   opencl
-  SOURCES agent/callbacks.cpp agent/command_hooks.cpp agent/dependencies.cpp agent/extension_hooks.cpp
+  SOURCES agent/api_calls.cpp agent/callbacks.cpp agent/command_hooks.cpp agent/dependencies.cpp agent/extension_hooks.cpp
           agent/layer.cpp agent/memory_hooks.cpp agent/objects.cpp agent/pending_commands.cpp agent/poller.cpp
           agent/program_hooks.cpp agent/queue_hooks.cpp agent/wait_hooks.cpp
   LIBRARIES kernlap_record kernlap_runtime outside::opencl_headers outside::xxhash)

@@ -245,16 +245,13 @@ cl_int set_destructor_callback(Handle handle, void (*callback)(Handle, void*), v
   return code;
 }
 
-/// An event that the layer holds can keep a buffer alive. So the events that have ended are let go
-/// first, and the buffer's destructor callback runs in the program's own call, as it does alone.
-cl_int release_memory(cl_mem memory) {
+}  // namespace
+
+void let_go_of_ended_commands() {
   if (program_uses_destructor_callbacks.load(std::memory_order_relaxed)) {
     harvest_what_has_ended();
   }
-  return next.clReleaseMemObject(memory);
 }
-
-}  // namespace
 
 void run_held_back_callbacks() noexcept {
   WrappedCallback* latest = std::exchange(callbacks_held_back, nullptr);
@@ -290,7 +287,6 @@ void forget_callback_lock() {
 }
 
 void install_callback_hooks(cl_icd_dispatch& table) {
-  table.clReleaseMemObject = release_memory;
   table.clSetEventCallback = set_event_callback;
   table.clSetMemObjectDestructorCallback =
       set_destructor_callback<&cl_icd_dispatch::clSetMemObjectDestructorCallback>;

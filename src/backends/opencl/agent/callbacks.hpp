@@ -69,4 +69,9 @@ inline CallbackState callback_state(cl_event event) {
 /// In a forked child.
 void forget_callback_lock();
 
+/// Call it before the program releases a buffer. An event that the layer holds can keep the buffer
+/// alive, and its destructor callback would then not run in the program's own call, as it does
+/// alone.
+void let_go_of_ended_commands();
+
 }  // namespace kernlap::opencl_agent

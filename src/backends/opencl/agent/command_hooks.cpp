@@ -125,7 +125,8 @@ struct Below {
                            .end = end,
                            .owns = record::OwnedWork::as_described,
                            .flags = record::CallRecord::failed,
-                           .queue = queue != nullptr ? queue->id : 0})) {
+                           .queue = queue != nullptr ? queue->id : 0,
+                           .stack = record::take_stack(operation)})) {
     drop_command(nullptr, is_kernel, false);
   }
 }

@@ -46,6 +46,7 @@ void drop_command(cl_event event, bool is_kernel, bool holds_event);
 
 [[gnu::always_inline]] inline void record_command(const EnqueueCall& call,
                                                   const Description& description) {
+  const record::Id stack = record::take_stack(description.operation);
   record::RingWriter& writer = record::this_writer();
   const std::size_t bytes = record::call_record_bytes(description.size_count);
   std::byte* place =
@@ -62,7 +63,8 @@ void drop_command(cl_event event, bool is_kernel, bool holds_event);
               .owns = record::OwnedWork::as_described,
               .flags = description.is_blocking ? record::CallRecord::blocking : std::uint16_t{0},
               .queue = queue.id,
-              .sizes = {description.sizes.data(), description.size_count}});
+              .sizes = {description.sizes.data(), description.size_count},
+              .stack = stack});
   if (call.shares_event) {
     next.clRetainEvent(call.event);
   }

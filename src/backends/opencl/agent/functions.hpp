@@ -13,6 +13,8 @@
   X(clCreateBufferWithProperties) \
   X(clCreateCommandQueue) \
   X(clCreateCommandQueueWithProperties) \
+  X(clCreateContext) \
+  X(clCreateContextFromType) \
   X(clCreateImage) \
   X(clCreateImageWithProperties) \
   X(clCreateKernel) \
@@ -52,6 +54,7 @@
   X(clEnqueueWriteBufferRect) \
   X(clEnqueueWriteImage) \
   X(clFinish) \
+  X(clFlush) \
   X(clGetCommandQueueInfo) \
   X(clGetEventInfo) \
   X(clGetEventProfilingInfo) \
@@ -59,17 +62,22 @@
   X(clGetExtensionFunctionAddressForPlatform) \
   X(clLinkProgram) \
   X(clReleaseCommandQueue) \
+  X(clReleaseContext) \
   X(clReleaseEvent) \
   X(clReleaseMemObject) \
+  X(clReleaseProgram) \
   X(clRetainCommandQueue) \
   X(clRetainEvent) \
+  X(clRetainMemObject) \
   X(clSVMAlloc) \
+  X(clSVMFree) \
   X(clSetContextDestructorCallback) \
   X(clSetEventCallback) \
   X(clSetMemObjectDestructorCallback) \
   X(clWaitForEvents)
 
 #define KERNLAP_OPENCL_CALLED(X) \
+  X(clGetContextInfo) \
   X(clGetDeviceAndHostTimer) \
   X(clGetDeviceIDs) \
   X(clGetDeviceInfo) \

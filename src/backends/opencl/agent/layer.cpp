@@ -51,6 +51,7 @@ cl_icd_dispatch start(const cl_icd_dispatch& library) {
   install_program_hooks(hooks);
   install_queue_hooks(hooks);
   install_wait_hooks(hooks);
+  install_api_call_hooks(hooks);
   record::runtime->add_flusher(opencl::backend_name, harvest_every_queue);
   active = true;
   return hooks;

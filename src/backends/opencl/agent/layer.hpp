@@ -29,6 +29,8 @@ void install_memory_hooks(cl_icd_dispatch& table);
 void install_program_hooks(cl_icd_dispatch& table);
 void install_queue_hooks(cl_icd_dispatch& table);
 void install_wait_hooks(cl_icd_dispatch& table);
+/// It wraps some of the hooks above, and so comes after them.
+void install_api_call_hooks(cl_icd_dispatch& table);
 
 /// Answers a clGet...Info call.
 cl_int answer(const void* value, size_t bytes, size_t room, void* out, size_t* bytes_out);

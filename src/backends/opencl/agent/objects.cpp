@@ -27,6 +27,7 @@ struct Objects {
   std::unordered_map<record::Id, record::Operation> launches;
   std::unordered_map<const void*, std::uint64_t> facts;
   std::unordered_multimap<const void*, std::uint64_t> mappings;
+  std::unordered_map<const void*, Allocation> allocations;
   std::unordered_map<cl_device_id, record::Id> root_devices;
   std::unordered_map<cl_platform_id, std::atomic<CallbackLocking>> callback_locking;
   std::deque<Queue*> released_queues;  ///< the oldest first
@@ -283,6 +284,35 @@ std::uint64_t recall(const void* handle) {
   const auto lock = lock_objects();
   const auto found = objects->facts.find(handle);
   return found != objects->facts.end() ? found->second : 0;
+}
+
+record::Id only_device_of(cl_context context) {
+  // The driver refuses the query if the context's devices need more room than one.
+  auto* device = info<cl_device_id>(next.clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  return device != nullptr ? define_device(device, info<cl_platform_id>(next.clGetDeviceInfo,
+                                                                        device, CL_DEVICE_PLATFORM))
+                           : 0;
+}
+
+void note_allocation(const void* memory, const Allocation& allocation) {
+  const auto lock = lock_objects();
+  objects->allocations[memory] = allocation;
+}
+
+void note_memory_retain(const void* memory) {
+  const auto lock = lock_objects();
+  if (const auto found = objects->allocations.find(memory); found != objects->allocations.end()) {
+    ++found->second.references;
+  }
+}
+
+Allocation note_memory_release(const void* memory) {
+  const auto lock = lock_objects();
+  const auto found = objects->allocations.find(memory);
+  if (found == objects->allocations.end() || --found->second.references > 0) {
+    return {};
+  }
+  return objects->allocations.extract(found).mapped();
 }
 
 void note_mapping(const void* address, std::uint64_t bytes) {

@@ -86,6 +86,20 @@ record::Id define_operation(model::Kind kind, std::string_view name, std::string
 void remember(const void* handle, std::uint64_t value);
 std::uint64_t recall(const void* handle);
 
+/// The Device of a valid context. 0 if it has several, since any of them may then hold its memory.
+record::Id only_device_of(cl_context context);
+
+struct Allocation {
+  record::Id device = 0;
+  std::uint64_t bytes = 0;
+  int references = 1;  ///< the program's
+};
+// These take a lock. Only the first may throw.
+void note_allocation(const void* memory, const Allocation& allocation);
+void note_memory_retain(const void* memory);
+/// Returns the allocation if this was its last reference, and else an empty one.
+Allocation note_memory_release(const void* memory);
+
 /// The lengths of mappings. One address may be mapped several times, and is unmapped as often.
 void note_mapping(const void* address, std::uint64_t bytes);
 std::uint64_t take_mapping(const void* address);

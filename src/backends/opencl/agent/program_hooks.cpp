@@ -63,8 +63,11 @@ class Build {
                   Identify identify, Call call) {
     // No local object has a destructor: the thread may be cancelled inside the driver, and the
     // agent's private C++ runtime cannot take part in that unwinding.
-    Build on_stack(name, function, notify, data);
-    Build* kept = notify != nullptr ? keep_for_callbacks(name, function, notify, data) : nullptr;
+    const record::Id stack =
+        record::is_recording() ? record::take_stack(record::define_name(function)) : 0;
+    Build on_stack(name, function, notify, data, stack);
+    Build* kept =
+        notify != nullptr ? keep_for_callbacks(name, function, notify, data, stack) : nullptr;
     Build& build = kept != nullptr ? *kept : on_stack;
     const auto [program, code] = kept != nullptr ? call(notified, kept) : call(notify, data);
     capture::without_throwing(
@@ -73,16 +76,16 @@ class Build {
     build.arrive(kept == nullptr || code != CL_SUCCESS);
   }
 
-  Build(const char* name, const char* function, Notify notify, void* data)
-      : name_(name), function_(function), notify_(notify), data_(data) {}
+  Build(const char* name, const char* function, Notify notify, void* data, record::Id stack)
+      : name_(name), function_(function), notify_(notify), data_(data), stack_(stack) {}
 
  private:
   /// A driver may call back once for each device, so such a build is never freed. It stays on a
   /// list, or a leak checker would blame the program. Null without memory.
   static Build* keep_for_callbacks(const char* name, const char* function, Notify notify,
-                                   void* data) {
+                                   void* data, record::Id stack) {
     static constinit std::atomic<Build*> newest = nullptr;
-    auto* build = new (std::nothrow) Build(name, function, notify, data);
+    auto* build = new (std::nothrow) Build(name, function, notify, data, stack);
     if (build != nullptr) {
       build->older_ = newest.exchange(build);
     }
@@ -106,7 +109,8 @@ class Build {
            .operation = define_operation(model::Kind::build, name_, function_, {}, program_),
            .begin = begin_,
            .end = end,
-           .flags = failed_ ? record::CallRecord::failed : std::uint16_t{0}});
+           .flags = failed_ ? record::CallRecord::failed : std::uint16_t{0},
+           .stack = stack_});
     }
   }
 
@@ -114,6 +118,7 @@ class Build {
   const char* function_;
   Notify notify_;
   void* data_;
+  record::Id stack_;  ///< it is taken at once, as another thread may record the build
   Ticks begin_ = record::now();
   record::Id program_ = 0;
   bool failed_ = false;

@@ -9,17 +9,25 @@
 namespace kernlap::opencl_agent {
 namespace {
 
-Ticks begin_wait() {
-  return record::is_recording() ? record::now() : no_ticks;
+struct WaitStart {
+  record::Id stack = 0;
+  Ticks tick = no_ticks;  ///< no_ticks while nothing is recorded
+};
+
+/// The stack is taken before the wait, when the device still has work.
+WaitStart begin_wait(record::Id operation) {
+  return record::is_recording() ? WaitStart{record::take_stack(operation), record::now()}
+                                : WaitStart{};
 }
 
 /// A wait ends at `observed`, where there was a harvest, so that no command ends after its wait.
-record::Call describe_wait(record::Id operation, Ticks begin, Ticks observed, cl_int code) {
+record::Call describe_wait(record::Id operation, WaitStart begin, Ticks observed, cl_int code) {
   return {.backend = backend,
           .operation = operation,
-          .begin = begin,
+          .begin = begin.tick,
           .end = observed != no_ticks ? observed : record::now(),
-          .flags = code != CL_SUCCESS ? record::CallRecord::failed : std::uint16_t{0}};
+          .flags = code != CL_SUCCESS ? record::CallRecord::failed : std::uint16_t{0},
+          .stack = begin.stack};
 }
 
 cl_int finish(cl_command_queue handle) {
@@ -29,7 +37,7 @@ cl_int finish(cl_command_queue handle) {
   const CallId holding_point = queue != nullptr ? queue->holding_point.load() : 0;
   // A queue that has had no command stays out of the trace, and so does its device.
   const record::Id queue_id = queue != nullptr && next_id != queue->first_command ? queue->id : 0;
-  const Ticks begin = begin_wait();
+  const WaitStart begin = begin_wait(operation);
   const cl_int code = next.clFinish(handle);
   Ticks observed = no_ticks;
   if (queue != nullptr && code == CL_SUCCESS) {
@@ -37,7 +45,7 @@ cl_int finish(cl_command_queue handle) {
   } else if (queue != nullptr) {
     observed = harvest_after_wait(*queue, {Occasion::failure});
   }
-  if (begin != no_ticks) {
+  if (begin.tick != no_ticks) {
     record::Call wait = describe_wait(operation, begin, observed, code);
     wait.queue = queue_id;
     if (holding_point != 0) [[unlikely]] {
@@ -51,7 +59,7 @@ cl_int finish(cl_command_queue handle) {
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   static const record::Id operation =
       define_operation(model::Kind::wait, "clWaitForEvents", "clWaitForEvents");
-  const Ticks begin = begin_wait();
+  const WaitStart begin = begin_wait(operation);
   const cl_int code = next.clWaitForEvents(count, events);
   Ticks observed = no_ticks;
   const bool has_waited =
@@ -73,7 +81,7 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
       queue = following;
     }
   }
-  if (begin != no_ticks) {
+  if (begin.tick != no_ticks) {
     record::Call wait = describe_wait(operation, begin, observed, code);
     if (has_waited) {
       wait.id = record_dependencies_of_wait({count, events}, wait.end);

@@ -1,0 +1,173 @@
+#include "collect/host/stack_walker.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+
+#include "collect/host/machine_code.hpp"
+#include "record/definitions.hpp"
+
+namespace kernlap::collect {
+namespace {
+
+constexpr std::uint64_t slot_bytes = sizeof(std::uint64_t);
+
+/// Gives a word of the stack, or 0.
+using LoadWord = std::function<std::uint64_t(std::uint64_t)>;
+
+LoadWord from_memory(SampledProcess& process) {
+  return [&process](std::uint64_t address) { return process.memory.load<std::uint64_t>(address); };
+}
+
+struct WalkedFrame {
+  SampledProcess::Code code;
+  std::uint64_t address = 0;   ///< in the process
+  std::uint64_t function = 0;  ///< likewise
+  std::uint64_t stack_pointer = 0;
+
+  bool operator==(const WalkedFrame& other) const { return address == other.address; }
+};
+
+struct Walk {
+  std::vector<WalkedFrame> frames;
+  bool is_whole = false;  ///< it ends at the start of the thread
+};
+
+/// Finds the frame pointer of a function that has one, which lies just below its return address. 0
+/// if it cannot be told. Locals may hold stale return addresses, so the search starts above them.
+std::uint64_t recover_frame_pointer(SampledProcess& process, const WalkedFrame& frame,
+                                    const LoadWord& load) {
+  constexpr std::uint64_t most_pushed = 8;
+  constexpr std::uint64_t most_searched = 2048;
+  const std::uint64_t first =
+      frame.stack_pointer +
+      bytes_of_locals(frame.code.module->elf->image(), frame.function - frame.code.bias);
+  for (std::uint64_t index = 0; index < most_searched; ++index) {
+    const std::uint64_t pointer = first + (index * slot_bytes);
+    const std::optional<std::uint64_t> callee = callee_before(process, load(pointer + slot_bytes));
+    // Farther off than pushed registers explain, only a call of this very function is believed.
+    if (callee && (*callee == frame.function || index <= most_pushed)) {
+      return pointer;
+    }
+  }
+  return 0;
+}
+
+/// Whether a walk starts from true registers, or from a word that may be a return address.
+enum class Start { exact, guess };
+
+Walk walk_from(SampledProcess& process, base::Registers registers, Start start,
+               const LoadWord& load) {
+  Walk walk;
+  while (walk.frames.size() < record::max_frames_of_a_language) {
+    const bool is_exact = start == Start::exact && walk.frames.empty();
+    WalkedFrame frame{.address = registers.program_counter - (is_exact ? 0 : 1),
+                      .stack_pointer = registers.stack_pointer};
+    frame.code = start == Start::guess ? process.known_code_at(frame.address)
+                                       : process.code_at(frame.address);
+    if (!frame.code.is_readable()) {
+      walk.frames.push_back(frame);
+      break;
+    }
+    const base::UnwindEntry entry =
+        frame.code.module->unwind_entry(frame.address - frame.code.bias);
+    frame.function = frame.code.bias + entry.function;
+    walk.frames.push_back(frame);
+    if (entry.rule.base == base::FrameRule::Base::frame_pointer && registers.frame_pointer == 0) {
+      registers.frame_pointer = recover_frame_pointer(process, frame, load);
+    }
+    if (!base::step_to_caller(entry.rule, registers, load)) {
+      walk.is_whole = entry.rule.base == base::FrameRule::Base::outermost;
+      break;
+    }
+  }
+  return walk;
+}
+
+NativeStack to_native_stack(const std::vector<WalkedFrame>& frames) {
+  NativeStack stack{.frames_inside_python = frames.size()};
+  for (const WalkedFrame& frame : frames) {
+    const SampledModule* module = frame.code.module;
+    if (module == nullptr) {
+      stack.frames.emplace_back();
+      continue;
+    }
+    if (module->python) {
+      stack.frames_inside_python = std::min(stack.frames_inside_python, stack.frames.size());
+    }
+    stack.frames.push_back({&module->file, frame.address - frame.code.bias});
+  }
+  return stack;
+}
+
+/// The frames of the chain whose innermost return address is stored at `slot`, as far in as each
+/// is the function that its caller calls. Empty unless it ends in a call of the C library.
+std::vector<WalkedFrame> chain_from(SampledProcess& process, std::uint64_t slot) {
+  const LoadWord load = from_memory(process);
+  Walk walk = walk_from(process, {load(slot), slot + slot_bytes}, Start::guess, load);
+  std::vector<WalkedFrame>& frames = walk.frames;
+  // Every thread starts with two frames in the C library and its start-up code.
+  constexpr std::size_t fewest_frames = 4;
+  std::size_t innermost = frames.size() - 1;
+  std::optional<std::uint64_t> callee;
+  for (; walk.is_whole; --innermost) {
+    callee = callee_before(process, frames[innermost].address + 1);
+    if (innermost == 0 || !callee ||
+        (*callee != unknown_callee && *callee != frames[innermost - 1].function)) {
+      break;
+    }
+  }
+  if (!callee || frames.size() - innermost < fewest_frames) {
+    return {};
+  }
+  const SampledModule* called = process.known_code_at(*callee).module;
+  if (!frames[innermost].code.module->is_c_library &&
+      (called == nullptr || !called->is_c_library)) {
+    return {};
+  }
+  frames.erase(frames.begin(), frames.begin() + static_cast<std::ptrdiff_t>(innermost));
+  return frames;
+}
+
+}  // namespace
+
+NativeStack walk_snapshot(SampledProcess& process, const CpuTimer::Snapshot& snapshot) {
+  const auto load = [&](std::uint64_t address) {
+    const std::uint64_t offset = address - snapshot.registers.stack_pointer;
+    std::uint64_t word = 0;
+    if (offset < snapshot.stack.size() && offset + sizeof word <= snapshot.stack.size()) {
+      std::memcpy(&word, &snapshot.stack[offset], sizeof word);
+    }
+    return word;
+  };
+  return to_native_stack(walk_from(process, snapshot.registers, Start::exact, load).frames);
+}
+
+NativeStack walk_blocked(SampledProcess& process, std::uint64_t program_counter,
+                         std::uint64_t stack_pointer) {
+  return to_native_stack(
+      walk_from(process, {program_counter, stack_pointer}, Start::exact, from_memory(process))
+          .frames);
+}
+
+NativeStack search_for_system_call(SampledProcess& process, std::uint64_t earlier_stack_pointer) {
+  constexpr std::uint64_t reach_bytes = 16 << 10;
+  const std::uint64_t middle = earlier_stack_pointer / slot_bytes * slot_bytes;
+  std::vector<WalkedFrame> found;
+  for (std::uint64_t slot = middle - reach_bytes; slot < middle + reach_bytes; slot += slot_bytes) {
+    if (!callee_before(process, process.memory.load<std::uint64_t>(slot))) {
+      continue;
+    }
+    std::vector<WalkedFrame> chain = chain_from(process, slot);
+    const auto [in_found, in_chain] =
+        std::mismatch(found.rbegin(), found.rend(), chain.rbegin(), chain.rend());
+    if (found.empty()) {
+      found = std::move(chain);
+    } else if (in_found != found.rend() && in_chain != chain.rend()) {
+      found.erase(found.begin(), in_found.base());
+    }
+  }
+  return to_native_stack(found);
+}
+
+}  // namespace kernlap::collect

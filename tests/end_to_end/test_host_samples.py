@@ -1,0 +1,65 @@
+"""What the program's threads did, sampled from outside with the rights of an ordinary user."""
+
+import itertools
+from collections import Counter
+
+import pytest
+from harness import MS
+from stacks import Recording, build, marked, own_frames, place
+
+
+def time_by_site(run):
+    """Nanoseconds by what a thread was blocked in, or "running", and by its own innermost frame."""
+    times = Counter()
+    for sample in run.all("host_sample"):
+        if own_frames(sample):
+            state = sample.name if sample.is_blocked else "running"
+            times[(state, *place(own_frames(sample)[0]))] += sample.end_ns - sample.begin_ns
+    return times
+
+
+def site(state, function, mark):
+    return (state, function, *marked("host_work.c", mark))
+
+
+def skip_unless_allowed(run):
+    if "no_host_samples" in run.trace.warnings:
+        pytest.skip("this kernel forbids sampling")
+
+
+@pytest.mark.parametrize("flags", ["-O0 -g", "-O2 -g"])
+def test_a_loop_a_read_a_sleep_and_a_lock_are_named_with_their_lines(flags):
+    run = Recording(build("host_work.c", flags))
+    skip_unless_allowed(run)
+    times = time_by_site(run)
+    # Each takes 150 ms or more. A busy machine leaves gaps between the samples.
+    assert times[site("running", "compute", "compute")] > 60 * MS
+    assert times[site("running", "load", "load")] > 60 * MS
+    assert times[site("sleep", "rest", "rest")] > 60 * MS
+    assert times[site("lock", "wait_for_lock", "lock")] > 60 * MS
+
+    # With frame pointers, the caller is found although the kernel withholds that register.
+    sleep = run.all("host_sample", "sleep")[0]
+    assert place(own_frames(sleep)[1]) == ("main", *marked("host_work.c", "main"))
+
+    by_thread = sorted(run.all("host_sample"), key=lambda sample: sample.tid)
+    for earlier, later in itertools.pairwise(by_thread):
+        assert earlier.tid != later.tid or earlier.end_ns <= later.begin_ns
+
+
+def test_a_process_that_a_script_starts_is_sampled_too():
+    run = Recording("sh", "-c", f"{build('host_work.c')}; true")
+    assert time_by_site(run)[site("sleep", "rest", "rest")] > 60 * MS
+
+
+def test_where_the_kernel_forbids_perf_events_one_line_says_so_and_the_rest_works():
+    run = Recording(build("host_work.c"), through=[build("without_perf.c", output="without_perf")])
+    assert run.trace.warnings == {"no_host_samples"}
+    assert run.stderr.count("perf_event_paranoid") == 1
+    assert time_by_site(run)[site("sleep", "rest", "rest")] > 60 * MS
+    assert all(event.stack for event in run.all("kernel"))
+
+
+def test_the_host_can_be_left_unsampled():
+    run = Recording(build("host_work.c"), options=["--no-host-samples"])
+    assert run.all("kernel") and not run.all("host_sample")
