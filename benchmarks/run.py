@@ -11,6 +11,7 @@ import os
 import sys
 import tempfile
 
+import comparing
 import predictions
 import reading
 import scaling
@@ -36,6 +37,9 @@ USUAL = [
     verdicts.itself,
     verdicts.neighbour,
     verdicts.slower,
+    comparing.repetitions,
+    comparing.nvbench,
+    comparing.programs,
 ]
 STRESS = [stress.kills, stress.scale, stress.ranks]
 BY_NAME = {part.__name__: [part] for part in USUAL + STRESS} | {"stress": STRESS}

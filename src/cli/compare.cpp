@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -11,17 +11,17 @@
 #include "base/text/paths.hpp"
 #include "cli/commands.hpp"
 #include "cli/compare_programs.hpp"
-#include "compare/comparison.hpp"
+#include "compare/gate.hpp"
 #include "import/format.hpp"
 #include "kernlap/error.hpp"
-#include "report/bench_formats.hpp"
+#include "report/comparison_formats.hpp"
 #include "report/formats.hpp"
 #include "report/page.hpp"
 
 namespace kernlap::cli {
 namespace {
 
-using Runs = std::vector<compare::RunTimings>;
+using compare::Runs;
 
 struct CompareOptions {
   std::vector<std::string> paths;
@@ -29,6 +29,9 @@ struct CompareOptions {
   std::vector<std::string> commands;
   std::optional<std::string> rounds;
   std::optional<std::string> threshold;
+  std::optional<std::string> metric;
+  std::vector<std::string> fail_on;
+  std::string rows;
   std::string format;
   std::string output;
 };
@@ -76,25 +79,38 @@ Runs read_side(const std::vector<std::string>& paths, const std::string& output)
   return compare::read_runs(distinct);
 }
 
-compare::Comparison make_comparison(const CompareOptions& options) {
+compare::ComparisonRules rules_of(const CompareOptions& options) {
   compare::ComparisonRules rules;
   rules.threshold =
       options.threshold ? base::parse_share("--threshold", *options.threshold) : rules.threshold;
+  if (options.metric) {
+    rules.metrics = compare::metrics_named(*options.metric);
+  }
+  if (!options.rows.empty()) {
+    rules.rows =
+        options.rows == "kernel" ? compare::RowKind::kernel : compare::RowKind::framework_operator;
+  }
+  return rules;
+}
+
+compare::Comparison make_comparison(const CompareOptions& options, const compare::Gate& gate) {
+  const compare::ComparisonRules rules = rules_of(options);
   const auto& [base, changed] = options.sides;
   const std::size_t inputs =
       options.paths.size() + base.size() + changed.size() + options.commands.size();
   if (inputs == 2 && options.commands.size() == 2) {
-    return compare_programs(options.commands, options.rounds, rules);
+    return compare_programs(options.commands, options.rounds, rules, gate);
   }
   if (inputs == 2 && options.paths.size() == 2) {
-    const Runs before = read_side({options.paths[0]}, options.output);
-    return compare::compare(before, read_side({options.paths[1]}, options.output), rules);
+    Runs before = read_side({options.paths[0]}, options.output);
+    return compare::compare(std::move(before), read_side({options.paths[1]}, options.output),
+                            rules);
   }
   if (base.empty() || changed.empty() || inputs != base.size() + changed.size()) {
     throw Error("give BASE and NEW; or --base and --new, each with its files; or --run twice");
   }
-  const Runs before = read_side(base, options.output);
-  return compare::compare(before, read_side(changed, options.output), rules);
+  Runs before = read_side(base, options.output);
+  return compare::compare(std::move(before), read_side(changed, options.output), rules);
 }
 
 std::vector<report::Format> comparison_formats() {
@@ -105,55 +121,75 @@ int compare_sides(const CompareOptions& options) {
   const report::Format format =
       base::choose_format(comparison_formats(), options.format, options.output);
   base::require_writable(options.output);
-  const compare::Comparison comparison = make_comparison(options);
+  const compare::Gate gate = compare::Gate::parse(base::split_lists(options.fail_on));
+  const compare::Comparison comparison = make_comparison(options, gate);
   base::Output output(options.output);
   report::Content content;
   content.document = [&](std::size_t width) {
-    return report::comparison_document(comparison, width);
+    return report::comparison_document(comparison, width, format.name == "markdown");
   };
-  content.json = [&] { return report::comparison_json(comparison); };
-  content.page = [&] { return report::page("comparison", report::comparison_json(comparison)); };
+  content.json = [&] { return report::comparison_json(comparison, gate); };
+  content.page = [&] {
+    return report::page("comparison", report::comparison_json(comparison, gate));
+  };
   output.write(format.render(content, output.stream()));
   output.commit();
-  return comparison.count(compare::Verdict::slower) != 0 ? 1 : 0;
+  const int status = gate.exit_status(comparison);
+  if (status == 2) {
+    throw Error(comparison.warnings.back());
+  }
+  return status;
 }
 
 }  // namespace
 
 base::Subcommand compare_command() {
   const auto options = std::make_shared<CompareOptions>();
-  return {.name = "compare",
-          .help =
-              "Tell whether a change is real; ends with 1 for a regression\n"
-              "It reads traces, and JSON from kernlap's harness, Google Benchmark and nvbench.",
-          .examples =
-              "  kernlap compare --run './old' --run './new'\n"
-              "  kernlap compare main/ branch/ --threshold 3% --format markdown\n"
-              "  kernlap compare --base a1.json a2.json a3.json --new b1.json b2.json b3.json",
-          .options = {{"files", &options->paths, "BASE NEW",
-                       "Two files, or two folders with a file for each run"},
-                      {.names = "--base",
-                       .target = options->sides.data(),
-                       .value_name = "FILES",
-                       .help = "The runs before the change",
-                       .takes_many = true},
-                      {.names = "--new",
-                       .target = &options->sides[1],
-                       .value_name = "FILES",
-                       .help = "The runs after it",
-                       .takes_many = true},
-                      {"--run", &options->commands, "COMMAND",
-                       "Twice: shell commands to profile in turn, the old one first"},
-                      {"--rounds", &options->rounds, "N",
-                       "Runs of each command; 10 to 40 unless given, as needed"},
-                      {"--threshold", &options->threshold, "SHARE",
-                       "The smallest change that matters; 5% unless given"},
-                      {"--format", &options->format, "FORMAT",
-                       "A table, unless the extension of -o names another",
-                       base::format_names(comparison_formats())},
-                      {"-o,--output", &options->output, "FILE",
-                       "Where to write, in place of the standard output"}},
-          .execute = [options] { return compare_sides(*options); }};
+  return {
+      .name = "compare",
+      .help =
+          "Tell whether a change is real; ends with 1 for a regression\n"
+          "It reads traces, and JSON from kernlap's harness, Google Benchmark and nvbench.",
+      .examples =
+          "  kernlap compare --run './old' --run './new'\n"
+          "  kernlap compare main/ branch/ --threshold 3% --format markdown\n"
+          "  kernlap compare ref.json cmp.json --metric cold --fail-on slower,failed,missing\n"
+          "  kernlap compare --base a1.json a2.json a3.json --new b1.json b2.json b3.json",
+      .options =
+          {{"files", &options->paths, "BASE NEW",
+            "Two files, or two folders with a file for each run"},
+           {.names = "--base",
+            .target = options->sides.data(),
+            .value_name = "FILES",
+            .help = "The runs before the change",
+            .takes_many = true},
+           {.names = "--new",
+            .target = &options->sides[1],
+            .value_name = "FILES",
+            .help = "The runs after it",
+            .takes_many = true},
+           {"--run", &options->commands, "COMMAND",
+            "Twice: programs or benchmarks to run in turn, the old one first"},
+           {"--rounds", &options->rounds, "N",
+            "Runs of each command; unless given, up to 40, until all is settled"},
+           {"--threshold", &options->threshold, "SHARE",
+            "The smallest change that matters; 5% unless given"},
+           {"--metric", &options->metric, "NAME",
+            fmt::format("Compare only this time: {}", fmt::join(compare::metric_choices(), ", "))},
+           {"--fail-on", &options->fail_on, "LIST",
+            "What ends with 1: slower, failed, missing, inconclusive, wall; the first two unless "
+            "given"},
+           {"--by",
+            &options->rows,
+            "ROWS",
+            "What a trace's rows are; operators where the kernels' names differ, unless given",
+            {"kernel", "operator"}},
+           {"--format", &options->format, "FORMAT",
+            "A table, unless the extension of -o names another",
+            base::format_names(comparison_formats())},
+           {"-o,--output", &options->output, "FILE",
+            "Where to write, in place of the standard output"}},
+      .execute = [options] { return compare_sides(*options); }};
 }
 
 }  // namespace kernlap::cli

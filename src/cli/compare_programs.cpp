@@ -1,74 +1,67 @@
 #include "cli/compare_programs.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <random>
 
-#include "analyze/summary_builder.hpp"
-#include "base/child.hpp"
 #include "base/options/progress_line.hpp"
 #include "base/options/values.hpp"
-#include "base/process.hpp"
-#include "cli/temporary_folder.hpp"
-#include "import/trace_set.hpp"
+#include "cli/compared_program.hpp"
 
 namespace kernlap::cli {
 namespace {
 
-compare::RunTimings profile_once(const std::string& command, const TemporaryFolder& folder) {
-  const std::string trace = folder / "run.klap";
-  const std::string log = folder / "log";
-  const int status = base::run_quietly(
-      {base::executable_path(), "run", "-q", "-o", trace, "--", "/bin/sh", "-c", command}, log);
-  if (status != 0) {
-    std::string text = base::File(log, base::File::Mode::read).read_all();
-    text = text.substr(0, text.find_last_not_of('\n') + 1);
-    throw Error(fmt::format("'{}' ended with status {}: {}", command, status,
-                            text.substr(text.rfind('\n') + 1, 300)));
+/// The rounds after which the verdicts are looked at. A run of a benchmark program is long, and is
+/// itself a mean of many samples, so it pays to look early.
+std::vector<std::int64_t> usual_looks(bool are_benchmarks) {
+  if (are_benchmarks) {
+    return {4, 6, 10, 15, 25, 40};
   }
-  analyze::SummaryBuilder builder;
-  imports::read_traces({trace}, {}, builder);
-  compare::RunTimings run = compare::timings_of(builder.finish());
-  return !run.by_name.empty() ? run : throw Error(fmt::format("'{}' launched no kernel", command));
+  return {10, 15, 25, 40};
 }
 
 }  // namespace
 
-/// Without --rounds it looks three times, and stops once all is settled. Each look spends a third
-/// of the risk.
 compare::Comparison compare_programs(const std::vector<std::string>& commands,
                                      const std::optional<std::string>& rounds,
-                                     compare::ComparisonRules rules) {
-  const std::vector<std::int64_t> looks = rounds
-                                              ? std::vector{base::parse_count("--rounds", *rounds)}
-                                              : std::vector<std::int64_t>{10, 20, 40};
-  if (looks[0] < 2) {
+                                     compare::ComparisonRules rules, const compare::Gate& gate) {
+  const std::int64_t given_rounds = rounds ? base::parse_count("--rounds", *rounds) : 0;
+  if (rounds && given_rounds < 2) {
     throw Error("--rounds: it takes at least 2");
   }
-  rules.is_paired = true;
-  rules.risk /= static_cast<double>(looks.size());
   const TemporaryFolder folder;
-  std::array<std::vector<compare::RunTimings>, 2> runs;
+  base::ProgressLine progress("Running");
+  std::array<ComparedProgram, 2> programs{ComparedProgram(commands[0], folder),
+                                          ComparedProgram(commands[1], folder)};
+  std::array<compare::Runs, 2> runs;
   std::array<std::size_t, 2> order{0, 1};
   std::mt19937 random{std::random_device()()};
-  base::ProgressLine progress("Running");
-  compare::Comparison comparison;
-  for (std::int64_t round = 0; round <= looks.back(); ++round) {
-    progress.update(static_cast<double>(round) / static_cast<double>(looks.back() + 1));
+  const auto run_round = [&] {
     std::ranges::shuffle(order, random);
     for (const std::size_t side : order) {
-      compare::RunTimings run = profile_once(commands[side], folder);
-      if (round > 0) {  // the first fills the caches
-        runs[side].push_back(std::move(run));
-      }
+      runs[side].push_back(programs[side].measure());
     }
-    if (std::ranges::count(looks, round) != 0) {
-      comparison = compare::compare(runs[0], runs[1], rules);
-      if (comparison.count(compare::Verdict::inconclusive) == 0) {
-        break;
-      }
+  };
+
+  run_round();
+  const bool are_benchmarks = !runs[0].front().trace;
+  if (are_benchmarks != !runs[1].front().trace) {
+    throw Error("--run: only '" + commands[are_benchmarks ? 0 : 1] +
+                "' is a benchmark program, and its results cannot be compared with a trace");
+  }
+  const std::vector<std::int64_t> looks =
+      rounds ? std::vector{given_rounds} : usual_looks(are_benchmarks);
+  rules.is_paired = true;
+  rules.risk /= static_cast<double>(looks.size());  // each look spends an equal part of it
+  compare::Comparison comparison;
+  for (const std::int64_t look : looks) {
+    while (std::ssize(runs[0]) < look) {
+      progress.update(static_cast<double>(runs[0].size()) / static_cast<double>(looks.back()));
+      run_round();
+    }
+    comparison = compare::compare(runs[0], runs[1], rules);
+    if (gate.is_settled(comparison)) {
+      break;
     }
   }
   return comparison;

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "compare/comparison.hpp"
+#include "compare/gate.hpp"
 
 namespace kernlap::cli {
 
-/// Profiles two shell commands in turn, the old one first in the list. `rounds` is as the user
-/// typed it.
+/// Runs two shell commands in turn, the old one first in the list, until the gate's verdicts are
+/// settled. `rounds` is as the user typed it.
 compare::Comparison compare_programs(const std::vector<std::string>& commands,
                                      const std::optional<std::string>& rounds,
-                                     compare::ComparisonRules rules);
+                                     compare::ComparisonRules rules, const compare::Gate& gate);
 
 }  // namespace kernlap::cli

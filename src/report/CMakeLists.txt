@@ -22,6 +22,6 @@ kernlap_add_folder(
 
 kernlap_add_folder(
   report
-  SOURCES comparison_formats.cpp summary_csv.cpp
+  SOURCES comparison_document.cpp comparison_json.cpp comparison_summary.cpp summary_csv.cpp
   USES report_page
   LIBRARIES fmt::fmt outside::nlohmann_json)

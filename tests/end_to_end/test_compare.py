@@ -1,12 +1,15 @@
 """`kernlap compare`, on every kind of input."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
-from harness import KERNLAP, LAUNCHER, MS, ROOT, execute, kernlap, scripted
+from harness import BUILD, KERNLAP, LAUNCHER, MS, ROOT, example, execute, kernlap, scripted
 from test_outputs import make_trace
 from viewers import drive_page
+
+COLD, BATCH, HOST = "cold/time/gpu", "batch/time/gpu", "cold/time/cpu"
 
 
 def google(**times):
@@ -78,7 +81,8 @@ def test_runs_that_drift_are_inconclusive_however_steady_each_is():
     for arguments in (["a", "b"], ["--base", *Path("a").iterdir(), "--new", *Path("b").iterdir()]):
         rows, result = compare(*arguments)
         assert (rows["k"]["verdict"], result["base_runs"]) == ("inconclusive", 4)
-        assert "runs of each side" in rows["k"]["note"]
+        assert f"about {rows['k']['more_runs']} more runs of each side" in rows["k"]["note"]
+        assert result["headline"] == "Possible regression: 1 inconclusive"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
@@ -116,31 +120,146 @@ def test_aggregates_alone_and_failed_benchmarks():
         status=1,
     )
     assert rows["k"]["change"] == pytest.approx(1)
-    assert (rows["broken"]["verdict"], rows["broken"]["new_ns"]) == ("inconclusive", None)
+    assert (rows["broken"]["verdict"], rows["broken"]["new_ns"]) == ("failed", None)
     assert "it failed: no data" in rows["broken"]["note"]
 
 
-def test_nvbench_results_and_a_warning_when_devices_differ():
-    def nvbench(seconds, device):
-        summaries = [
-            {
-                "tag": f"nv/cold/time/gpu/{tag}",
-                "data": [{"name": "value", "type": "float64", "value": value}],
-            }
-            for tag, value in (("mean", seconds), ("stdev/relative", "0.004"))
-        ]
-        return {
-            "devices": [{"name": device}],
-            "benchmarks": [
-                {"name": "copy", "states": [{"name": "Device=0 N=2^20", "summaries": summaries}]}
-            ],
-        }
+def nvbench(*states, devices=None):
+    """Each state is (device, its other axes, its seconds by sort of time or why it is skipped)."""
 
+    def summary(tag, value):
+        return {"tag": tag, "data": [{"name": "value", "type": "float64", "value": str(value)}]}
+
+    def state(device, axes, times):
+        named = {"name": f"Device={device} {axes}", "device": device}
+        if isinstance(times, str):
+            return named | {"is_skipped": True, "skip_reason": times, "summaries": None}
+        summaries = [summary("nv/cold/sample_size", 400)]
+        for sort, seconds in times.items():
+            summaries.append(summary(f"nv/{sort}/mean", seconds))
+            if sort != BATCH:
+                summaries.append(summary(f"nv/{sort}/stdev/relative", 0.1))
+        return named | {"summaries": summaries}
+
+    return {
+        "devices": [{"id": id, "name": name} for id, name in (devices or {0: "A100"}).items()],
+        "benchmarks": [{"name": "copy", "states": [state(*it) for it in states]}],
+    }
+
+
+def verdicts(rows):
+    return {name: row["verdict"] for name, row in rows.items()}
+
+
+def test_nvbench_results_and_a_warning_when_devices_differ():
     rows, result = compare(
-        save("a.json", nvbench("2e-06", "A100")), save("b.json", nvbench("1e-06", "H100"))
+        save("a.json", nvbench((0, "N=2", {COLD: 2e-6}))),
+        save("b.json", nvbench((0, "N=2", {COLD: 1e-6}), devices={0: "H100"})),
     )
     assert [(row["base_ns"], row["verdict"]) for row in rows.values()] == [(2000, "faster")]
     assert "A100 against H100" in result["warnings"][0]
+
+
+def test_a_gpu_is_matched_by_its_model_and_not_by_its_number():
+    both = [(0, "N=2", {COLD: 1}), (1, "N=2", {COLD: 2})]
+    base = save("a.json", nvbench(*both, devices={0: "H100", 1: "A100"}))
+    swapped = [(0, "N=2", {COLD: 2}), (4, "N=2", {COLD: 1})]
+    rows, _ = compare(base, save("b.json", nvbench(*swapped, devices={0: "A100", 4: "H100"})))
+    assert verdicts(rows) == {"copy Device=0 N=2": "same", "copy Device=1 N=2": "same"}
+    rows, _ = compare(base, save("c.json", nvbench((0, "N=2", {COLD: 2}))))
+    assert verdicts(rows) == {"copy Device=0 N=2": "removed", "copy Device=1 N=2": "same"}
+
+
+def test_each_shared_time_is_compared_unless_one_is_picked():
+    base = save("a.json", nvbench((0, "N=2", {COLD: 1e-5, BATCH: 2e-6, HOST: 2e-5})))
+    changed = save("b.json", nvbench((0, "N=2", {COLD: 1e-5, BATCH: 6e-6, HOST: 1e-5})))
+    (row,) = compare(base, changed, status=1)[0].values()
+    assert {it["metric"]: (it["verdict"], it["decides"]) for it in row["measures"]} == {
+        "cold": ("same", False),
+        "batch": ("slower", True),
+        "cold_real": ("faster", False),
+    }
+    assert (row["change"], row["note"]) == (0, "its batch GPU time went from 2.00µs to 6.00µs")
+    for metric, verdict in {"cold": "same", "GPU": "same", "cpu": "faster"}.items():
+        assert [*verdicts(compare(base, changed, "--metric", metric)[0]).values()] == [verdict]
+    assert "choose from gpu" in kernlap("compare", base, base, "--metric", "x", status=2).stderr
+
+
+def test_nothing_compared_ends_with_2_and_says_why():
+    cold = save("a.json", nvbench((0, "N=2", {COLD: 1e-5})))
+    for words, cause in (
+        ([save("b.json", nvbench((0, "N=2", {BATCH: 1e-5})))], "the same sort of time"),
+        ([save("c.json", google(other=1))], "no name in common"),
+        ([cold, "--metric", "batch"], "the time of --metric"),
+    ):
+        result = kernlap("compare", cold, *words, status=2)
+        assert result.stdout.startswith("Nothing was compared")
+        assert cause in result.stderr
+
+
+def test_the_gate_fails_on_what_is_asked():
+    steady = (0, "steady", {COLD: 1})
+    base = save("a.json", nvbench(steady, (0, "other", {COLD: 1}), (0, "never", "too large")))
+    all_faults = ["slower", "failed", "missing", "inconclusive"]
+    for fault, other in {
+        "slower": {COLD: 2},
+        "failed": "Unexpected error: an illegal address",
+        "missing": "not today",
+        "inconclusive": {COLD: 1.049},
+    }.items():
+        sides = base, save("b.json", nvbench(steady, (0, "other", other), (0, "never", "no")))
+        _, result = compare(*sides, "--fail-on", ",".join(all_faults), status=1)
+        assert (result["failed_on"], result["skipped"]) == ([fault], ["copy Device=0 never"])
+        compare(*sides, "--fail-on", ",".join({"wall", *all_faults} - {fault}), status=0)
+        compare(*sides, status=int(fault in ("slower", "failed")))
+    assert "choose from slower" in kernlap("compare", *sides, "--fail-on", "x", status=2).stderr
+
+
+def test_markdown_fits_a_comment_and_names_the_sides():
+    names = [f"{'_|*' * 200}{number}" for number in range(300)]
+    base = save("main.json", google(**dict.fromkeys(names, 100)))
+    changed = save("branch.json", google(**dict.fromkeys(names, 200)))
+    text = kernlap("compare", base, changed, "--format", "markdown", status=1).stdout
+    assert len(text) < 65_536 / 2
+    assert text.startswith("### Regression: 300 slower")
+    assert "260 more rows" in text
+    assert "Base: main.json (1 run). New: branch.json (1 run)." in text
+    assert text.count("noise between runs is unknown") == 1
+
+
+def test_a_total_and_a_tail_are_seen_behind_a_steady_median(script):
+    def trace(count, every, slow_ms):
+        return script(f"""
+            kernel = new_kernel('k', MS)
+            for index in range({count}):
+                work = c_int64({int(slow_ms * MS)} if index % {every} == 0 else MS)
+                do('SetKernelArg', kernel, 0, 8, byref(work))
+                launch(kernel)
+            finish()
+        """).trace.path
+
+    base = trace(200, 1, 1)
+    for tripled in (trace(200, 4, 9), trace(600, 1, 1)):
+        rows, result = compare(base, tripled, status=1)
+        (total,) = (it for it in rows["k"]["measures"] if it["decides"])
+        assert (rows["k"]["change"], total["statistic"]) == (pytest.approx(0, abs=0.01), "total")
+        assert (total["change"], result["headline"]) == (pytest.approx(2), "Regression: 1 slower")
+    assert compare(base, trace(200, 10, 1.4))[1]["headline"].startswith("A slower tail")
+
+
+def test_kernels_that_share_a_name_are_not_pooled(script):
+    text = "launch(new_kernel('k', 90 * MS, options='-DA'), 9); launch(new_kernel('k', {}, options='-DB'), 9); finish()"
+    rows, _ = compare(*(script(text.format(ns)).trace.path for ns in (1000, 3000)), status=1)
+    assert verdicts(rows) == {"k [-DB]": "slower", "k [-DA]": "same"}
+
+
+def test_a_renamed_kernel_and_a_failing_program_do_not_pass_for_fine(script):
+    text = "launch(new_kernel('a', MS), 9); launch(new_kernel('{}', {} * MS), 9); finish()"
+    base = script(text.format("old", 1)).trace.path
+    renamed = script(text.format("new", 5)).trace.path
+    assert re.match("(Possibly m|M)ore (kernel|wall) time", compare(base, renamed)[1]["headline"])
+    failing = script(text.format("old", 1) + "; sys.exit(3)", status=3).trace.path
+    assert compare(base, failing, status=1)[0]["(the program)"]["verdict"] == "failed"
 
 
 def test_traces_match_kernels_by_name_when_the_source_changed(script):
@@ -198,12 +317,48 @@ def test_two_programs_are_run_in_turn():
     )
 
 
+def test_the_harness_and_google_benchmark_are_asked_for_their_results():
+    harness = f"{BUILD}/bin/scripted_benchmarks --filter steady --axis ns="
+    words = ["--metric", "gpu", "--run", f"{harness}100000", "--run", f"{harness}100000"]
+    rows, result = compare(*words, env=scripted())
+    assert (verdicts(rows), result["new_runs"]) == ({"steady/ns:100000": "same"}, 4)
+    google_program = f"{example('google_benchmark')} --benchmark_min_time=0.0001"
+    words = ["--metric", "gpu", "--run", google_program, "--run", google_program]
+    assert verdicts(compare(*words, env=scripted())[0]) == {
+        "spin_on_device/1000/manual_time": "same"
+    }
+    words = ["--run", google_program, "--run", f"{LAUNCHER} count=1"]
+    assert "only '" in kernlap("compare", *words, env=scripted(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "arguments"),
+    [
+        ('echo "# Benchmark Results"; if [ "$2" = --json ]; then cp $1 "$3"; fi', ""),
+        ('case $2 in --help) echo "--json <file>";; --json) cp $1 "$3";; esac', ""),
+        ("echo noise >&2; cat $1", ""),
+        ('cp $1 "$2"', "{results}"),
+    ],
+    ids=["nvbench's table", "nvbench's help", "printed", "placeholder"],
+)
+def test_other_ways_in_which_a_program_gives_results(body, arguments):
+    Path("bench.sh").write_text(body)
+    old, new = (
+        f"sh bench.sh {save(f'{seconds}.json', nvbench((0, 'N=2', {COLD: seconds})))} {arguments}"
+        for seconds in (1, 2)
+    )
+    rows, result = compare("--run", old, "--run", new, status=1)
+    assert ([row["change"] for row in rows.values()], result["new_runs"]) == ([pytest.approx(1)], 4)
+    assert (result["base_sources"], result["new_sources"]) == ([old] * 4, [new] * 4)
+
+
 def test_time_outside_the_kernels_is_shown_and_fails_no_build():
     old = f"{LAUNCHER} count=5 work=100000"
     words = ["--run", old, "--run", f"sleep 0.5; {old}", "--rounds", "8"]
     rows, result = compare(*words, env=scripted())
     wall = result["wall_time"]
     assert (rows["spin"]["verdict"], wall["verdict"]) == ("same", "slower")
+    assert (result["main_change"], result["headline"][:14]) == ("idle time", "More wall time")
     assert wall["new_ns"] > wall["base_ns"] + 250 * MS
     assert compare(save("a.json", google(k=1)), "a.json")[1]["wall_time"] is None
     kernlap("run", "-o", "a.klap", "--", *old.split(), env=scripted())
@@ -220,12 +375,14 @@ def test_time_outside_the_kernels_is_shown_and_fails_no_build():
         ("[]", "no list"),
         ('{"benchmarks": []}', "no kernel or benchmark"),
         ("[" * 10**5, "nests"),
+        ('{"benchmarks": [{"name": "k", "stats": {"mean": 1}}]}', "layout that kernlap knows"),
+        ('{"benchmarks": [{"name": "k", "states": {"s": {"summaries": 1}}}]}', "valid time"),
         (
             '{"benchmarks": [{"name": "k", "real_time": 1, "time_unit": "weeks"}]}',
             "unknown time unit",
         ),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_bad_files_are_named_with_the_cause(text, cause):
     Path("bad.json").write_text(text)

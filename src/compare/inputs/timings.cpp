@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "analyze/summary_builder.hpp"
@@ -25,35 +26,72 @@ RunTimings read_json(std::string_view bytes) {
   throw Error("the JSON has no list of \"benchmarks\"");
 }
 
-RunTimings with_something_to_compare(RunTimings run, const std::string& path) {
+RunTimings timings_of_trace(analyze::SummaryBuilder& builder, const std::string& path) {
+  RunTimings run = timings_of(builder.finish());
   if (run.by_name.empty()) {
     throw Error(path + ": it holds no kernel or benchmark to compare");
   }
+  run.source = path;
   return run;
 }
-
-}  // namespace
 
 RunTimings read_timings(const std::string& path) {
   // The file is opened once, because a pipe gives each byte only once.
   imports::InputFile file(path);
-  if (imports::find_format(file) != nullptr) {
-    analyze::SummaryBuilder builder;
-    imports::read_open_trace(file, builder);
-    return with_something_to_compare(timings_of(builder.finish()), path);
+  if (imports::find_format(file) == nullptr) {
+    return parse_results(file.read_rest(), path);
   }
-  const std::string text = file.read_rest();
-  RunTimings run;
-  try {
-    run = read_json(text);
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", path, error.what()));
-  }
-  return with_something_to_compare(std::move(run), path);
+  analyze::SummaryBuilder builder;
+  imports::read_open_trace(file, builder);
+  return timings_of_trace(builder, path);
 }
 
-std::vector<RunTimings> read_runs(const std::vector<std::string>& files) {
-  std::vector<RunTimings> runs;
+}  // namespace
+
+void RunTimings::add_benchmarks(std::vector<std::pair<std::string, Subject>> benchmarks) {
+  std::map<std::string, std::size_t> bearers;
+  for (const auto& [name, subject] : benchmarks) {
+    ++bearers[name];
+  }
+  std::map<std::string, std::size_t> numbered;
+  for (auto& [name, subject] : benchmarks) {
+    // With their count in the name, namesakes match only where the other side has as many.
+    std::string distinct = name;
+    if (const std::size_t count = bearers[name]; count > 1) {
+      distinct += fmt::format(" ({} of {})", ++numbered[name], count);
+    }
+    while (by_name.contains(distinct)) {
+      distinct += '\'';
+    }
+    by_name[distinct] = std::move(subject);
+  }
+  if (!numbered.empty()) {
+    warnings.push_back(fmt::format(
+        "Several benchmarks share the name {}{}. They are matched in the order of their files.",
+        numbered.begin()->first, numbered.size() > 1 ? ", and so do others" : ""));
+  }
+}
+
+RunTimings parse_results(std::string_view bytes, const std::string& source) {
+  try {
+    RunTimings run = read_json(bytes);
+    if (run.by_name.empty()) {
+      throw Error("it holds no kernel or benchmark to compare");
+    }
+    if (std::ranges::all_of(run.by_name, [](const auto& benchmark) {
+          return benchmark.second.outcome == Outcome::untimed;
+        })) {
+      throw Error("none of its benchmarks has a valid time in a layout that kernlap knows");
+    }
+    run.source = source;
+    return run;
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", source, error.what()));
+  }
+}
+
+Runs read_runs(const std::vector<std::string>& files) {
+  Runs runs;
   std::vector<std::string> traces;
   for (const std::string& path : files) {
     std::error_code error;
@@ -81,8 +119,7 @@ std::vector<RunTimings> read_runs(const std::vector<std::string>& files) {
     }
     analyze::SummaryBuilder builder;
     imports::read_traces(paths, {}, builder);
-    RunTimings& run =
-        runs.emplace_back(with_something_to_compare(timings_of(builder.finish()), paths.front()));
+    RunTimings& run = runs.emplace_back(timings_of_trace(builder, paths.front()));
     run.warnings.insert(run.warnings.end(), warnings.begin(), warnings.end());
   }
   return runs;

@@ -4,7 +4,8 @@
 set(web ${CMAKE_CURRENT_LIST_DIR})
 set(packages ${CMAKE_CURRENT_BINARY_DIR}/web)
 set(charts ${packages}/node_modules/uplot/dist)
-set(scripts ${web}/elements.js ${web}/charts.js ${web}/summary.js ${web}/results.js ${web}/main.js)
+set(scripts ${web}/elements.js ${web}/charts.js ${web}/summary.js ${web}/results.js ${web}/comparison.js
+            ${web}/main.js)
 set(styles ${web}/page.css)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts} ${styles} ${web}/package-lock.json)
 

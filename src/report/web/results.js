@@ -1,6 +1,6 @@
-// The pages of benchmark results and of comparisons. Their data is what --format json writes.
+// The page of benchmark results. Its data is what --format json writes.
 /* global time, rate, count, percent, element, section, table, chart, column */
-/* exported benchView, comparisonView */
+/* exported benchView */
 
 /** One line for each value of the other axes. @param {Data[]} results @param {string} axis */
 function alongAxis(results, axis) {
@@ -95,87 +95,5 @@ function benchView(data) {
       ),
     ),
     ...families,
-  ];
-}
-
-/** @param {Data} data @returns {Child[]} */
-function comparisonView(data) {
-  const signed = (/** @type {Figure} */ change) =>
-    `${change != null && change > 0 ? "+" : ""}${percent(change)}`;
-  const reach = Math.min(
-    1,
-    data.rows.reduce(
-      (/** @type {number} */ most, /** @type {Data} */ it) => Math.max(most, -it.low, it.high),
-      2 * data.threshold,
-    ),
-  );
-  const at = (/** @type {number} */ change) =>
-    `${50 + 50 * Math.max(-1, Math.min(1, change / reach))}%`;
-  const span = (
-    /** @type {string} */ sort,
-    /** @type {number} */ low,
-    /** @type {number} */ high,
-  ) => element("i", { class: sort, style: `left: ${at(low)}; right: calc(100% - ${at(high)})` });
-  const plot = (/** @type {Figure} */ change, /** @type {Data} */ it) =>
-    change != null &&
-    element(
-      "span",
-      { class: `interval ${it.verdict}`, "aria-hidden": "true" },
-      span("noise", -data.threshold, data.threshold),
-      span("range", it.low, it.high),
-      span("point", change, change),
-    );
-  const search = element("input", {
-    type: "search",
-    placeholder: "Search",
-    "aria-label": "Search",
-  });
-  return [
-    element(
-      "header",
-      {},
-      element("h1", {}, data.regression ? "Regression" : "No regression found"),
-      element(
-        "p",
-        { class: "lead" },
-        `Geometric mean ${signed(data.geometric_mean_change)} · ${data.base_runs} runs against ${data.new_runs}`,
-        data.wall_time &&
-          ` · Wall time ${time(data.wall_time.base_ns)} → ${time(data.wall_time.new_ns)}, ${data.wall_time.verdict}`,
-      ),
-    ),
-    section(
-      "Changes",
-      search,
-      table(
-        [
-          column("Name", "name"),
-          column("Base", "base_ns", time),
-          column("New", "new_ns", time),
-          column("Change", "change", signed),
-          column("Interval", "low", (low, it) =>
-            low == null ? "–" : `${signed(low)} to ${signed(it.high)}`,
-          ),
-          column("Faster | slower", "change", plot),
-          column("Launches", "new_launches", (now, it) =>
-            now === it.base_launches ? count(now) : `${count(it.base_launches)} → ${count(now)}`,
-          ),
-          column("Verdict", "verdict", (verdict) => element("strong", { class: verdict }, verdict)),
-        ],
-        data.rows,
-        { search },
-      ),
-      element(
-        "p",
-        { class: "faint" },
-        `The grey band is the threshold, ±${percent(data.threshold)}.`,
-      ),
-      ...[
-        ...data.warnings,
-        ...data.rows
-          .filter((/** @type {Data} */ it) => it.note)
-          .slice(0, 50)
-          .map((/** @type {Data} */ it) => `${it.name}: ${it.note}`),
-      ].map((text) => element("p", { class: "warning" }, text)),
-    ),
   ];
 }

@@ -1,0 +1,28 @@
+// A comparison as a table and as JSON. docs/comparing.md lists the fields.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "compare/gate.hpp"
+#include "report/document.hpp"
+
+namespace kernlap::report {
+
+/// The outcome in one line. It says "No regression found" only if nothing speaks of one.
+std::string comparison_headline(const compare::Comparison& comparison);
+
+/// Sentences that say what was compared with what, and where a change in the wall time lies.
+std::vector<std::string> comparison_remarks(const compare::Comparison& comparison);
+
+/// "+12.5%", or a dash.
+std::string format_change(std::optional<double> change);
+
+/// A brief document leaves out enough to fit a comment on a pull request.
+Document comparison_document(const compare::Comparison& comparison, std::size_t name_width,
+                             bool is_brief);
+
+std::string comparison_json(const compare::Comparison& comparison, const compare::Gate& gate);
+
+}  // namespace kernlap::report
