@@ -38,6 +38,7 @@ find_library(utf8proc_LIBRARY utf8proc REQUIRED)
 target_link_libraries(outside::utf8proc INTERFACE ${utf8proc_LIBRARY})
 
 if(KERNLAP_BUILD_TOOLS AND KERNLAP_LINUX)
+  kernlap_find_headers(tomlplusplus toml++/toml.h)
   # The library's classes depend on the options that it was built with, which only pkg-config knows.
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(kernlap_httplib REQUIRED IMPORTED_TARGET cpp-httplib)

@@ -18,7 +18,7 @@ void time_on_device(::benchmark::State& state, Call call) {
       instrument.start();
       call();
       instrument.stop();
-      const std::vector<KernelLaunch> launches = instrument.launches();
+      const std::vector<KernelLaunch> launches = instrument.own_launches().launches;
       if (launches.empty()) {
         throw Error("the call launched no kernel");
       }

@@ -97,6 +97,15 @@ class KERNLAP_API KernelInstrument final : public Instrument {
   /// dropped, or a back end is not captured.
   std::vector<KernelLaunch> launches();
 
+  struct OwnLaunches {
+    std::vector<KernelLaunch> launches;
+    std::size_t others = 0;  ///< how many were left out
+  };
+  /// As launches(), but only those on the queues to which the thread that made the instrument has
+  /// given work since. That leaves out what other threads do on other queues. As long as that
+  /// thread has used no queue, nothing is left out.
+  OwnLaunches own_launches();
+
  private:
   class State;
 

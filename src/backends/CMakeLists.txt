@@ -3,7 +3,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/backends.cmake)
 # What all back ends share. Each back end adds its descriptor to this target.
 kernlap_add_folder(
   backends
-  SOURCES injector.cpp loaded_modules.cpp
+  SOURCES injector.cpp loaded_modules.cpp source_language.cpp
   USES base_text model
   LIBRARIES fmt::fmt)
 

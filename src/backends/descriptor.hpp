@@ -26,6 +26,7 @@ class AgentFiles;
 class Device;
 class Diagnosis;
 class Injector;
+struct SourceLanguage;
 
 /// A flag of `kernlap run` that sets a variable to 1, for the back end's agent to read.
 struct RunFlag {
@@ -101,6 +102,8 @@ struct Descriptor {
 
   std::optional<HarnessDevices> harness_devices;
   std::optional<UserQueues> user_queues;
+  /// Lets `kernlap bench` build and run its source files. It needs `harness_devices`.
+  const SourceLanguage* source_language = nullptr;
 };
 
 /// The back ends in the order of src/backends/CMakeLists.txt. There are none on a system without

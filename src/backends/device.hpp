@@ -21,6 +21,9 @@ class Device {
   [[nodiscard]] virtual Marker mark() const = 0;
   /// Writes more memory than the device's caches hold.
   virtual void flush_cache() = 0;
+  /// Puts a command on the queue that is no kernel and has no effect, so that an agent sees the
+  /// calling thread use it. A device may leave this out.
+  virtual void touch_queue() {}
 
   int index = 0;
   std::string name;

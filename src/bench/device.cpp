@@ -1,5 +1,7 @@
 #include "bench/device.hpp"
 
+#include <fmt/core.h>
+
 #include <vector>
 
 #include "backends/descriptor.hpp"
@@ -60,6 +62,14 @@ int device_count(Backend backend) {
     throw Error(std::string("there is no ") + to_string(backend) + " device");
   }
   return count;
+}
+
+void require_device(Backend backend, std::int64_t index, int count) {
+  if (index >= count) {
+    throw Error(
+        fmt::format("--device: there is no {} device {}; `kernlap doctor` lists the {} here",
+                    to_string(backend), index, count));
+  }
 }
 
 std::unique_ptr<Device> open_device(Backend backend, int index) {

@@ -16,4 +16,7 @@ const char* to_string(Backend backend);
 int device_count(Backend backend);
 std::unique_ptr<Device> open_device(Backend backend, int index);
 
+/// Throws an Error about --device unless `index` is below `count`.
+void require_device(Backend backend, std::int64_t index, int count);
+
 }  // namespace kernlap::bench

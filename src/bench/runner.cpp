@@ -50,11 +50,7 @@ std::vector<int> chosen_devices(Backend backend, int count, const std::vector<st
   for (const std::string& word :
        backend != Backend::cpu ? base::split_lists(asked) : std::vector<std::string>()) {
     const std::int64_t index = base::parse_count("--device", word);
-    if (index >= count) {
-      throw Error(
-          fmt::format("--device: there is no {} device {}; `kernlap doctor` lists the {} here",
-                      to_string(backend), index, count));
-    }
+    require_device(backend, index, count);
     indices.push_back(static_cast<int>(index));
   }
   for (int index = 0; index < count && (asked.empty() || backend == Backend::cpu); ++index) {
@@ -117,27 +113,10 @@ std::vector<BenchResult> run_planned(Planned& trial, const SamplingRules& rules)
   }
 }
 
-compare::Pairs describe_machine() {
-  return {{"date", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
-          {"host_name", base::host_name()},
-          {"executable", base::executable_path()},
-          {"processor", base::processor_name()},
-          {"processor_threads", std::to_string(std::thread::hardware_concurrency())},
-          {"kernlap_version", KERNLAP_VERSION},
-          {"library_build_type", KERNLAP_BUILD_TYPE},
-          {"library_compiler", __VERSION__}};
-}
-
 std::string render_results(const BenchReport& report, const report::Format& format,
-                           const std::string& conclusion, std::FILE* stream) {
+                           std::FILE* stream) {
   report::Content content;
-  content.document = [&](std::size_t /*width*/) {
-    report::Document document = report::bench_document(report);
-    if (!conclusion.empty()) {
-      document.emplace_back(report::Paragraph{conclusion, "Fastest:"});
-    }
-    return document;
-  };
+  content.document = [&](std::size_t /*width*/) { return report::bench_document(report); };
   content.json = [&] { return report::bench_json(report); };
   content.csv = [&] { return report::bench_csv(report); };
   content.page = [&] { return report::page("bench", report::bench_json(report)); };
@@ -179,16 +158,45 @@ std::string trial_name(const std::string& family, const compare::Pairs& values) 
   return name;
 }
 
-int run_benchmarks(const std::vector<detail::Definition>& definitions, const RunnerOptions& options,
-                   const std::function<bool(const std::string&)>& is_chosen,
-                   const std::function<std::string(const BenchReport&)>& conclusion) {
-  SamplingRules rules{.is_cold = options.is_cold};
-  rules.precision =
-      options.precision ? base::parse_share("--precision", *options.precision) : rules.precision;
-  rules.time_limit_ns =
-      base::parse_duration_ns("--time-limit", options.time_limit).value_or(rules.time_limit_ns);
+SamplingRules RunnerOptions::sampling_rules() const {
+  SamplingRules rules{.is_cold = is_cold};
+  if (precision) {
+    rules.precision = base::parse_share("--precision", *precision);
+  }
+  if (time_limit) {
+    rules.time_limit_ns = base::parse_duration_ns("--time-limit", *time_limit);
+  }
+  return rules;
+}
+
+compare::Pairs describe_machine() {
+  return {{"date", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
+          {"host_name", base::host_name()},
+          {"executable", base::executable_path()},
+          {"processor", base::processor_name()},
+          {"processor_threads", std::to_string(std::thread::hardware_concurrency())},
+          {"kernlap_version", KERNLAP_VERSION},
+          {"library_build_type", KERNLAP_BUILD_TYPE},
+          {"library_compiler", __VERSION__}};
+}
+
+int write_report(const BenchReport& report, const RunnerOptions& options) {
   const report::Format format =
       base::choose_format(report::formats(), options.format, options.output);
+  base::Output output(options.output);
+  if (output.stream() != stdout) {
+    std::fputs(render_results(report, report::formats().front(), stdout).c_str(), stdout);
+  }
+  output.write(render_results(report, format, output.stream()));
+  output.commit();
+  const bool has_error = std::ranges::any_of(
+      report.results, [](const BenchResult& result) { return !result.error.empty(); });
+  return has_error ? 1 : 0;
+}
+
+int run_benchmarks(const std::vector<detail::Definition>& definitions, const RunnerOptions& options,
+                   const std::function<bool(const std::string&)>& is_chosen) {
+  const SamplingRules rules = options.sampling_rules();
   std::vector<Planned> trials;
   for (const detail::Definition& definition : definitions) {
     plan(definition, options, is_chosen, trials);
@@ -206,18 +214,7 @@ int run_benchmarks(const std::vector<detail::Definition>& definitions, const Run
     std::ranges::move(run_planned(trial, rules), std::back_inserter(report.results));
   }
   progress.wipe();
-  const std::string last_line = conclusion ? conclusion(report) : "";
-  base::Output output(options.output);
-  if (output.stream() != stdout) {
-    std::fputs(render_results(report, report::formats().front(), last_line, stdout).c_str(),
-               stdout);
-  }
-  output.write(render_results(report, format, last_line, output.stream()));
-  output.commit();
-  return std::ranges::all_of(report.results,
-                             [](const BenchResult& result) { return result.error.empty(); })
-             ? 0
-             : 1;
+  return write_report(report, options);
 }
 
 }  // namespace kernlap::bench

@@ -44,16 +44,22 @@ struct RunnerOptions {
   bool is_cold = false;
 
   void add_to(base::Subcommand& command);
+  /// Throws Error for a bad value.
+  [[nodiscard]] SamplingRules sampling_rules() const;
 };
 
 /// Each combination of the axes' values; the last axis changes fastest.
 std::vector<compare::Pairs> combinations(const std::vector<Axis>& axes);
 std::string trial_name(const std::string& family, const compare::Pairs& values);
 
-/// Runs the trials whose name `is_chosen`, and writes the report. `conclusion` may add a last line
-/// to a table. Returns 1 if a trial failed, else 0. Throws Error for bad options.
+/// The context of a report: the machine and the build.
+compare::Pairs describe_machine();
+/// Writes it where and how the options say. Returns 1 if a result is an error, and else 0.
+int write_report(const compare::BenchReport& report, const RunnerOptions& options);
+
+/// Runs the trials whose name `is_chosen`, and writes the report. Returns 1 if a trial failed, and
+/// else 0. Throws Error for bad options.
 int run_benchmarks(const std::vector<detail::Definition>& definitions, const RunnerOptions& options,
-                   const std::function<bool(const std::string&)>& is_chosen,
-                   const std::function<std::string(const compare::BenchReport&)>& conclusion = {});
+                   const std::function<bool(const std::string&)>& is_chosen);
 
 }  // namespace kernlap::bench

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "base/clock.hpp"
 #include "base/text/names.hpp"
+#include "base/text/units.hpp"
+#include "bench/sample_taker.hpp"
 #include "compare/statistics.hpp"
 
 namespace kernlap::bench {
@@ -15,107 +18,73 @@ namespace {
 
 using compare::median_of;
 
-/// Each for one call.
-struct Measurement {
-  double ns = 0;
-  double host_ns = 0;
-  std::map<std::string, double> kernels_ns;
+/// A step that is slow now and then, as one that saves every hundredth time, needs this many calls
+/// to show itself. A tenth of the time limit is the most that is spent on them.
+constexpr std::uint64_t least_calls = 200;
+/// How well the mean of uneven calls must be known. It converges far more slowly than a median.
+constexpr double precision_of_mean = 0.05;
+
+double mean_of_samples(const std::vector<double>& samples) {
+  return std::accumulate(samples.begin(), samples.end(), 0.0) / static_cast<double>(samples.size());
+}
+
+/// The samples that took over twice the median.
+struct SlowSamples {
+  explicit SlowSamples(const std::vector<double>& samples) {
+    const double median = median_of(samples);
+    double excess = 0;
+    for (const double sample : samples) {
+      if (sample > 2 * median) {
+        ++count;
+        excess += sample - median;
+      }
+    }
+    share_of_time = count != 0 ? excess / std::accumulate(samples.begin(), samples.end(), 0.0) : 0;
+  }
+
+  /// One alone may be a hiccup of the machine.
+  [[nodiscard]] bool matter() const { return count >= 2 && share_of_time > 0.1; }
+
+  std::size_t count = 0;
+  double share_of_time = 0;
 };
 
-/// The device's own stamps leave the launch latency out, so no stream is ever held back, and code
-/// that synchronises cannot deadlock.
-class Sampler {
- public:
-  Sampler(Device& device, bool is_cold, const std::function<void()>& call)
-      : device_(device), is_cold_(is_cold), call_(call) {
-    if (device.has_captured_kernels) {
-      kernels_.emplace(KernelInstrument::Report::durations, kernlap::detail::CaptureIsSetUp());
-    }
+bool is_mean_precise(const std::vector<double>& samples, double precision) {
+  const double mean = mean_of_samples(samples);
+  double squares = 0;
+  for (const double sample : samples) {
+    squares += (sample - mean) * (sample - mean);
   }
+  const auto count = static_cast<double>(samples.size());
+  return 1.96 * std::sqrt(squares / (count * (count - 1))) <= precision * mean;
+}
 
-  Measurement take(std::uint64_t calls) {
-    if (is_cold_) {
-      device_.flush_cache();
-    }
-    if (is_cold_ || taken_ == 0) {
-      device_.mark().synchronize();
-    }
-    if (kernels_) {
-      kernels_->start();
-    }
-    // The first call may launch kernels that later ones do not, so the second decides too.
-    const bool is_settled = taken_ >= 2;
-    const Marker begin = kernels_ && is_settled ? Marker() : device_.mark();
-    const std::int64_t began_ns = base::monotonic_ns();
-    for (std::uint64_t count = 0; count < calls; ++count) {
-      call_();
-    }
-    const Marker end = device_.mark();
-    end.synchronize();
-    const auto each = [&](std::int64_t ns) {
-      return static_cast<double>(ns) / static_cast<double>(calls);
-    };
-    Measurement sample{.host_ns = each(base::monotonic_ns() - began_ns)};
-    for (const KernelLaunch& launch : launches()) {
-      const std::optional<Duration> time = launch.duration();
-      if (!time) {
-        throw Error(fmt::format("a launch of {} is {}, and has no time",
-                                base::bare_name(launch.name), launch.status));
-      }
-      sample.ns += each(time->count());
-      sample.kernels_ns[launch.name] += each(time->count());
-    }
-    if (sample.kernels_ns.empty() && !is_settled) {
-      kernels_.reset();
-    }
-    ++taken_;
-    sample.ns = kernels_ ? sample.ns : each((end - begin).count());
-    return sample;
+bool is_known_well_enough(const compare::BenchResult& result, const SamplingRules& rules,
+                          std::int64_t spent_ns) {
+  const std::vector<double>& samples = result.samples_ns;
+  if (samples.size() * result.batch < least_calls && spent_ns < rules.time_limit_ns / 10) {
+    return false;
   }
-
-  [[nodiscard]] bool uses_markers() const { return !kernels_ && !device_.runs_in_the_call; }
-
- private:
-  std::vector<KernelLaunch> launches() {
-    if (!kernels_) {
-      return {};
-    }
-    kernels_->stop();
-    try {
-      return kernels_->launches();
-    } catch (const Error&) {
-      if (taken_ != 0) {
-        throw;
-      }
-      return {};  // nothing is captured here, and markers take over
-    }
-  }
-
-  Device& device_;
-  bool is_cold_;
-  const std::function<void()>& call_;
-  std::optional<KernelInstrument> kernels_;
-  std::uint64_t taken_ = 0;
-};
+  return is_precise(samples, rules.precision) &&
+         (!SlowSamples(samples).matter() ||
+          is_mean_precise(samples, std::max(rules.precision, precision_of_mean)));
+}
 
 /// Calls until the times stop falling, and returns how many calls make a good sample.
-std::uint64_t warm_up(Sampler& sampler, const Device& device, const SamplingRules& rules,
-                      std::int64_t until_ns) {
+std::uint64_t warm_up(SampleTaker& taker, const std::function<void()>& call, const Device& device,
+                      const SamplingRules& rules, std::int64_t until_ns) {
   std::uint64_t calls = 1;
   double before_ns = HUGE_VAL;
   while (base::monotonic_ns() < until_ns) {
     std::vector<double> times;
     std::vector<double> host_times;
     do {
-      const Measurement sample = sampler.take(calls);
+      const CallTimes sample = taker.take(call, calls);
       times.push_back(sample.ns);
       host_times.push_back(sample.host_ns);
     } while (times.size() < 5 && base::monotonic_ns() < until_ns);
-    // Long enough to keep the device busy and to dwarf its clock's steps, but no longer than 10 ms.
-    const double wanted_ns = std::max(1e5, 200.0 * static_cast<double>(device.resolution_ns));
-    const double ideal = std::min({wanted_ns / std::max(median_of(times), 0.1),
-                                   1e7 / std::max(median_of(host_times), 0.1),
-                                   device.runs_in_the_call ? 1e7 : 256.0});
+    const double ideal = ideal_batch(median_of(times), median_of(host_times), device.resolution_ns,
+                                     device.runs_in_the_call);
     if (!rules.is_cold && ideal > 2 * static_cast<double>(calls)) {
       calls = static_cast<std::uint64_t>(std::min(ideal, 100.0 * static_cast<double>(calls)));
       before_ns = HUGE_VAL;
@@ -128,6 +97,34 @@ std::uint64_t warm_up(Sampler& sampler, const Device& device, const SamplingRule
   return calls;
 }
 
+using KernelSamples = std::map<std::string, std::vector<double>>;
+
+void note_kernels(compare::BenchResult& whole, const KernelSamples& kernels,
+                  std::uint64_t foreign_launches) {
+  for (const auto& [name, samples] : kernels) {
+    if (samples.size() < whole.samples_ns.size()) {
+      whole.notes.push_back(
+          fmt::format("{} ran in only {} of {} samples; on average it adds {} to a call",
+                      base::bare_name(name), samples.size(), whole.samples_ns.size(),
+                      base::format_time(std::accumulate(samples.begin(), samples.end(), 0.0) /
+                                        static_cast<double>(whole.samples_ns.size()))));
+    }
+  }
+  if (foreign_launches != 0) {
+    whole.notes.push_back(
+        fmt::format("other threads made {} on other queues meanwhile, which are not in its time",
+                    base::counted(foreign_launches, "launch", "launches")));
+  }
+}
+
+}  // namespace
+
+double ideal_batch(double ns, double host_ns, std::int64_t resolution_ns, bool runs_in_the_call) {
+  const double wanted_ns = std::max(1e5, 200.0 * static_cast<double>(resolution_ns));
+  return std::min({wanted_ns / std::max(ns, 0.1), 1e7 / std::max(host_ns, 0.1),
+                   runs_in_the_call ? 1e7 : 256.0});
+}
+
 bool is_precise(const std::vector<double>& samples, double precision) {
   const std::optional<compare::ConfidenceInterval> interval = compare::median_interval(samples);
   const double median = median_of(samples);
@@ -135,7 +132,7 @@ bool is_precise(const std::vector<double>& samples, double precision) {
          std::max(interval->high - median, median - interval->low) <= precision * median;
 }
 
-void add_notes(compare::BenchResult& result, const Device& device, bool uses_markers) {
+void add_notes(compare::BenchResult& result, std::int64_t resolution_ns, bool uses_markers) {
   const std::vector<double>& samples = result.samples_ns;
   const auto third = std::ssize(samples) / 3;
   const auto early = compare::median_interval({samples.begin(), samples.begin() + third});
@@ -149,8 +146,15 @@ void add_notes(compare::BenchResult& result, const Device& device, bool uses_mar
                     100 * change, change > 0 ? "a device throttles" : "a device speeds up"));
   }
   if (median_of(samples) * static_cast<double>(result.batch) <
-      20.0 * static_cast<double>(device.resolution_ns)) {
+      20.0 * static_cast<double>(resolution_ns)) {
     result.notes.emplace_back("it is too short for the clock's resolution");
+  }
+  if (const SlowSamples slow(samples); slow.matter()) {
+    result.notes.push_back(fmt::format(
+        "its calls are uneven: {} of {} samples took over twice the median, up to {}, so the mean "
+        "is {}",
+        slow.count, samples.size(), base::format_time(std::ranges::max(samples)),
+        base::format_time(mean_of_samples(samples))));
   }
   if (uses_markers) {
     result.notes.emplace_back(
@@ -159,36 +163,35 @@ void add_notes(compare::BenchResult& result, const Device& device, bool uses_mar
   }
 }
 
-}  // namespace
-
 std::vector<compare::BenchResult> sample(Device& device, const SamplingRules& rules,
                                          const compare::BenchResult& blank,
                                          const std::function<void()>& call,
                                          const std::function<void()>& after_first) {
-  Sampler sampler(device, rules.is_cold, call);
+  SampleTaker taker(device, rules.is_cold);
   compare::BenchResult whole = blank;
-  const double first_call_ns = sampler.take(1).host_ns;
+  const double first_call_ns = taker.take(call, 1).host_ns;
   if (after_first) {
     after_first();
   }
   const std::int64_t began_ns = base::monotonic_ns();
   whole.is_cold = rules.is_cold;
-  whole.batch = warm_up(sampler, device, rules, began_ns + (rules.time_limit_ns / 4));
+  whole.batch = warm_up(taker, call, device, rules, began_ns + (rules.time_limit_ns / 4));
 
   std::vector<double> host_samples;
-  std::map<std::string, std::vector<double>> kernel_samples;
+  KernelSamples kernel_samples;
   // Looking after every sample would stop on luck, and make the interval too narrow.
   for (std::size_t next_look = 30; whole.stopped_by.empty();) {
-    const Measurement taken = sampler.take(whole.batch);
+    const CallTimes taken = taker.take(call, whole.batch);
     whole.samples_ns.push_back(taken.ns);
     host_samples.push_back(taken.host_ns);
     for (const auto& [name, ns] : taken.kernels_ns) {
       kernel_samples[name].push_back(ns);
     }
+    const std::int64_t spent_ns = base::monotonic_ns() - began_ns;
     if (whole.samples_ns.size() == next_look) {
       next_look *= 2;
-      whole.stopped_by = is_precise(whole.samples_ns, rules.precision) ? "precision" : "";
-    } else if (base::monotonic_ns() - began_ns >= rules.time_limit_ns) {
+      whole.stopped_by = is_known_well_enough(whole, rules, spent_ns) ? "precision" : "";
+    } else if (spent_ns >= rules.time_limit_ns) {
       whole.stopped_by = "time limit";
     }
   }
@@ -196,7 +199,8 @@ std::vector<compare::BenchResult> sample(Device& device, const SamplingRules& ru
   std::vector results(kernel_samples.size() > 1 ? kernel_samples.size() + 1 : 1, whole);
   results[0].first_call_ns = first_call_ns;
   results[0].host_ns = median_of(host_samples);
-  add_notes(results[0], device, sampler.uses_markers());
+  add_notes(results[0], device.resolution_ns, taker.uses_markers());
+  note_kernels(results[0], kernel_samples, taker.foreign_launches());
   auto kernel = kernel_samples.begin();
   for (auto part = results.begin() + 1; part != results.end(); ++part, ++kernel) {
     part->kernel = kernel->first;

@@ -23,4 +23,12 @@ std::vector<compare::BenchResult> sample(Device& device, const SamplingRules& ru
                                          const std::function<void()>& call,
                                          const std::function<void()>& after_first = {});
 
+/// How many calls make a sample that keeps the device busy and dwarfs the steps of its clock, but
+/// takes no more than 10 ms. The times are those of one call.
+double ideal_batch(double ns, double host_ns, std::int64_t resolution_ns, bool runs_in_the_call);
+/// Whether the median's 95% interval is within this share of it.
+bool is_precise(const std::vector<double>& samples, double precision);
+/// Says what the median of a result's samples hides.
+void add_notes(compare::BenchResult& result, std::int64_t resolution_ns, bool uses_markers);
+
 }  // namespace kernlap::bench

@@ -10,9 +10,9 @@ if(NOT KERNLAP_LINUX)
 endif()
 
 target_sources(
-  kernlap_cli PRIVATE agents.cpp compare_programs.cpp compared_program.cpp doctor.cpp isolated_check.cpp open.cpp
+  kernlap_cli PRIVATE agents.cpp bench.cpp compare_programs.cpp compared_program.cpp doctor.cpp isolated_check.cpp open.cpp
                       output_name.cpp pause.cpp run.cpp summary_file.cpp)
-target_link_libraries(kernlap_cli PRIVATE kernlap_collect kernlap_collect_host kernlap_harness)
+target_link_libraries(kernlap_cli PRIVATE kernlap_collect kernlap_collect_host kernlap_harness kernlap_tuning)
 add_dependencies(kernlap_cli kernlap_agents)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

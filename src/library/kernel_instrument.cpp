@@ -4,7 +4,9 @@
 #include <deque>
 #include <limits>
 #include <map>
+#include <set>
 
+#include "base/thread.hpp"
 #include "kernlap/instrument.hpp"
 #include "library/capture.hpp"
 #include "library/local_collector.hpp"
@@ -65,11 +67,19 @@ class KERNLAP_LOCAL KernelInstrument::State final : public model::Sink {
     bool was_paused = false;
   };
 
+  struct QueuedLaunch {
+    KernelLaunch launch;
+    model::Id queue;
+  };
+
   explicit State(Report chosen) : report(chosen) {}
 
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
     for (const model::Command& command : batch.commands) {
       const model::Site& site = batch.sites[command.site];
+      if (catalog.threads[site.thread].tid == own_thread) {
+        own_queues.insert(site.queue);
+      }
       const std::int64_t call_ns =
           command.call_begin_ns != model::missing ? command.call_begin_ns : command.start_ns;
       const auto window =
@@ -89,7 +99,7 @@ class KERNLAP_LOCAL KernelInstrument::State final : public model::Sink {
       total.untimed += launch.duration() ? 0 : 1;
       total.time += launch.duration().value_or(Duration());
       if (window + 1 == windows.end()) {
-        latest.emplace(call_ns, std::move(launch));
+        latest.emplace(call_ns, QueuedLaunch{std::move(launch), site.queue});
       }
     }
   }
@@ -130,6 +140,14 @@ class KERNLAP_LOCAL KernelInstrument::State final : public model::Sink {
     return gaps;
   }
 
+  /// Waits for the latest iteration's launches, and throws if some cannot have been seen.
+  void require_all_launches() {
+    const std::vector<Measurement> gaps = collect(iteration_losses);
+    if (!gaps.empty()) {
+      throw Error("the launches are unavailable: " + gaps[0].cause);
+    }
+  }
+
   /// Ends the open iteration. Nothing else may use this state meanwhile.
   void close_window(const library::Moment& now) {
     windows.back().to = now;
@@ -143,9 +161,11 @@ class KERNLAP_LOCAL KernelInstrument::State final : public model::Sink {
   };
 
   const Report report;
+  const std::int64_t own_thread = base::thread_id();
   // The collector's thread uses these too.
   std::deque<Window> windows;  ///< the iterations whose launches may still come
-  std::multimap<std::int64_t, KernelLaunch> latest;
+  std::multimap<std::int64_t, QueuedLaunch> latest;
+  std::set<model::Id> own_queues;
   std::map<std::string, Total> totals;
   std::uint64_t dropped = 0;
   Losses test_losses;
@@ -189,24 +209,37 @@ void KernelInstrument::stop() {
 }
 
 std::vector<KernelLaunch> KernelInstrument::launches() {
-  const std::vector<Measurement> gaps = state_->collect(state_->iteration_losses);
-  if (!gaps.empty()) {
-    throw Error("the launches are unavailable: " + gaps[0].cause);
-  }
+  state_->require_all_launches();
   std::vector<KernelLaunch> list;
   state_->subscription.exclusively([&] {
-    for (const auto& [call_ns, launch] : state_->latest) {
-      list.push_back(launch);
+    for (const auto& [call_ns, queued] : state_->latest) {
+      list.push_back(queued.launch);
     }
   });
   return list;
+}
+
+KernelInstrument::OwnLaunches KernelInstrument::own_launches() {
+  state_->require_all_launches();
+  OwnLaunches own;
+  state_->subscription.exclusively([&] {
+    for (const auto& [call_ns, queued] : state_->latest) {
+      if (state_->own_queues.empty() || state_->own_queues.contains(queued.queue)) {
+        own.launches.push_back(queued.launch);
+      } else {
+        ++own.others;
+      }
+    }
+  });
+  return own;
 }
 
 std::vector<Measurement> KernelInstrument::iteration_measurements(Scale scale) {
   std::vector<Measurement> list = state_->collect(state_->iteration_losses);
   std::map<std::string, std::uint64_t> repeats;
   state_->subscription.exclusively([&] {
-    for (const auto& [call_ns, launch] : state_->latest) {
+    for (const auto& [call_ns, queued] : state_->latest) {
+      const KernelLaunch& launch = queued.launch;
       std::string label = label_of(launch);
       label += fmt::format(" #{}", ++repeats[label]);
       const std::string cause = launch.status == "timed" ? "the driver gave no such stamp"

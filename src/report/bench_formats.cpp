@@ -1,10 +1,12 @@
 #include "report/bench_formats.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text/units.hpp"
+#include "compare/statistics.hpp"
 #include "report/json.hpp"
 
 namespace kernlap::report {
@@ -20,7 +22,10 @@ struct Figures {
       return;
     }
     median = compare::median_of(result.samples_ns);
+    mean = std::accumulate(result.samples_ns.begin(), result.samples_ns.end(), 0.0) /
+           static_cast<double>(result.samples_ns.size());
     least = std::ranges::min(result.samples_ns);
+    most = std::ranges::max(result.samples_ns);
     noise = compare::relative_noise(result.samples_ns);
     if (const auto interval = compare::median_interval(result.samples_ns)) {
       low = interval->low;
@@ -35,9 +40,19 @@ struct Figures {
   std::optional<double> median;
   std::optional<double> low;
   std::optional<double> high;
+  std::optional<double> mean;
   std::optional<double> least;
+  std::optional<double> most;
   std::optional<double> noise;
 };
+
+/// Follows the count of samples, and is explained below the table.
+const char* stop_mark(const BenchResult& result) {
+  if (result.stopped_by == "slower") {
+    return "†";
+  }
+  return result.stopped_by == "time limit" ? "*" : "";
+}
 
 std::vector<std::string> bench_cells(const BenchResult& result) {
   const Figures figures(result);
@@ -51,12 +66,25 @@ std::vector<std::string> bench_cells(const BenchResult& result) {
       result.kernel.empty() ? result.name : "  " + result.kernel,
       format_time(figures.median),
       figures.low && figures.median > 0 ? "±" + base::format_share(margin, *figures.median) : none,
+      format_time(figures.mean),
       format_time(figures.least),
       figures.noise ? base::format_share(*figures.noise, 1) : none,
-      base::format_count(result.samples_ns.size()) + (result.stopped_by == "time limit" ? "*" : ""),
+      base::format_count(result.samples_ns.size()) + stop_mark(result),
       format_time(result.host_ns),
       format_time(result.first_call_ns),
       base::format_rate(figures.per_second(amount), unit)};
+}
+
+Json size_json(const std::vector<std::uint64_t>& size) {
+  return size.empty() ? Json() : Json(size);
+}
+
+Json texts_json(const std::vector<std::string>& texts) {
+  Json list = Json::array();
+  for (const std::string& text : texts) {
+    list.push_back(text_json(text));
+  }
+  return list;
 }
 
 Json result_json(const BenchResult& result) {
@@ -77,6 +105,16 @@ Json result_json(const BenchResult& result) {
   for (const auto& [axis, value] : result.axes) {
     json["axes"][base::valid_utf8(axis)] = text_json(value);
   }
+  if (!result.global_size.empty()) {
+    json["global_size"] = result.global_size;
+    json["local_size"] = size_json(result.local_size);
+  }
+  if (!result.cause.empty()) {
+    json["cause"] = result.cause;
+  }
+  if (!result.build_log.empty()) {
+    json["build_log"] = text_json(result.build_log);
+  }
   if (!figures.median) {
     json[result.error.empty() ? "skipped" : "error_occurred"] = true;
     json[result.error.empty() ? "skip_message" : "error_message"] =
@@ -90,13 +128,15 @@ Json result_json(const BenchResult& result) {
                {"low_ns", or_null(figures.low)},
                {"high_ns", or_null(figures.high)},
                {"min_ns", or_null(figures.least)},
+               {"max_ns", or_null(figures.most)},
+               {"mean_ns", or_null(figures.mean)},
                {"noise", or_null(figures.noise)},
                {"host_ns", or_null(result.host_ns)},
                {"first_call_ns", or_null(result.first_call_ns)},
                {"batch", result.batch},
                {"cold", result.is_cold},
                {"stopped_by", result.stopped_by},
-               {"notes", result.notes}});
+               {"notes", texts_json(result.notes)}});
   for (const auto& [key, amount] : {std::pair("items_per_second", result.items),
                                     {"bytes_per_second", result.bytes},
                                     {"flops_per_second", result.flops}}) {
@@ -106,6 +146,85 @@ Json result_json(const BenchResult& result) {
   }
   json["samples_ns"] = result.samples_ns;
   return json;
+}
+
+/// As a shell and a compiler take them: "-DTILE=16 '-DT=unsigned int'".
+std::string define_options(const compare::Pairs& defines) {
+  std::vector<std::string> options;
+  for (const auto& [name, value] : defines) {
+    const std::string option = fmt::format("-D{}={}", name, value);
+    if (option.find_first_of(" \t\"'\\$&|;<>(){}[]*?!#`~") == std::string::npos) {
+      options.push_back(option);
+      continue;
+    }
+    std::string quoted;
+    for (const char character : option) {
+      quoted += character == '\'' ? R"('\'')" : std::string(1, character);
+    }
+    options.push_back(fmt::format("'{}'", quoted));
+  }
+  return fmt::to_string(fmt::join(options, " "));
+}
+
+Json outcome_json(const compare::TuningOutcome& outcome) {
+  const bool has_winner = !outcome.winner.empty();
+  Json json{{"winner", has_winner ? text_json(outcome.winner) : Json()},
+            {"median_ns", has_winner ? Json(outcome.median_ns) : Json()},
+            {"defines", Json::object()},
+            {"options", text_json(define_options(outcome.defines))},
+            {"global_size", size_json(outcome.global_size)},
+            {"local_size", size_json(outcome.local_size)},
+            {"ties", texts_json(outcome.ties)},
+            {"reference", outcome.reference.empty() ? Json() : text_json(outcome.reference)},
+            {"tried", outcome.tried},
+            {"variants", or_null(outcome.variants)},
+            {"notes", texts_json(outcome.notes)}};
+  for (const auto& [name, value] : outcome.defines) {
+    json["defines"][base::valid_utf8(name)] = text_json(value);
+  }
+  return json;
+}
+
+void add_outcome(const compare::TuningOutcome& outcome, Document& document) {
+  for (const std::string& note : outcome.notes) {
+    document.emplace_back(Paragraph{note, "note:"});
+  }
+  if (outcome.winner.empty()) {
+    document.emplace_back(Paragraph{base::counted(outcome.tried, "variant was", "variants were") +
+                                        " tried, and none was measured",
+                                    "No winner:", true});
+    return;
+  }
+  document.emplace_back(
+      Paragraph{outcome.winner + ", " + format_time(outcome.median_ns), "Fastest:"});
+  if (!outcome.ties.empty()) {
+    document.emplace_back(Paragraph{fmt::to_string(fmt::join(outcome.ties, ", ")), "Tied:"});
+  }
+  if (!outcome.reference.empty()) {
+    document.emplace_back(Paragraph{"against " + outcome.reference, "Checked:"});
+  }
+  if (!outcome.defines.empty()) {
+    document.emplace_back(Paragraph{define_options(outcome.defines), "Defines:"});
+  }
+}
+
+/// Explains the marks of stop_mark().
+std::string why_sampling_stopped(const std::vector<BenchResult>& results) {
+  const auto any_by = [&](const char* cause) {
+    return std::ranges::count(results, cause, &BenchResult::stopped_by) != 0;
+  };
+  std::vector<std::string_view> sentences;
+  if (any_by("time limit")) {
+    sentences.emplace_back("* The time limit ended these.");
+  }
+  if (any_by("slower")) {
+    sentences.emplace_back("† These were dropped early, as others were faster.");
+  }
+  if (any_by("precision")) {
+    sentences.emplace_back(sentences.empty() ? "All reached the precision asked for."
+                                             : "The others reached the precision asked for.");
+  }
+  return fmt::to_string(fmt::join(sentences, " "));
 }
 
 }  // namespace
@@ -128,8 +247,8 @@ Document bench_document(const compare::BenchReport& report) {
     }
   }
   for (const std::string& device : devices) {
-    Table table{
-        {"benchmark", "median", "95%", "min", "noise", "samples", "host", "first", "throughput"}};
+    Table table{{"benchmark", "median", "95%", "mean", "min", "noise", "samples", "host", "first",
+                 "throughput"}};
     for (const BenchResult& result : report.results) {
       if (result.device == device && !result.samples_ns.empty()) {
         table.rows.push_back(bench_cells(result));
@@ -139,13 +258,13 @@ Document bench_document(const compare::BenchReport& report) {
       document.insert(document.end(), {Heading{device}, std::move(table)});
     }
   }
-  if (std::ranges::count(report.results, "time limit", &BenchResult::stopped_by) != 0) {
-    document.emplace_back(
-        Paragraph{"* The time limit ended these. The others reached the precision asked for."});
-  } else if (!document.empty()) {
-    document.emplace_back(Paragraph{"All reached the precision asked for."});
+  if (!document.empty()) {
+    document.emplace_back(Paragraph{why_sampling_stopped(report.results)});
   }
   document.insert(document.end(), remarks.begin(), remarks.end());
+  for (const compare::TuningOutcome& outcome : report.outcomes) {
+    add_outcome(outcome, document);
+  }
   return document;
 }
 
@@ -153,7 +272,7 @@ std::string bench_csv(const compare::BenchReport& report) {
   std::string out =
       "name,device,median_ns,low_ns,high_ns,min_ns,noise,host_ns,first_call_ns,items_per_second,"
       "bytes_per_second,"
-      "flops_per_second,samples,stopped_by,error,skipped\n";
+      "flops_per_second,samples,stopped_by,error,skipped,mean_ns\n";
   for (const BenchResult& result : report.results) {
     const Figures figures(result);
     out += base::csv_field(result.name) + ',' + base::csv_field(result.device);
@@ -163,8 +282,9 @@ std::string bench_csv(const compare::BenchReport& report) {
           figures.per_second(result.flops)}) {
       out += figure ? fmt::format(",{}", *figure) : ",";
     }
-    out += fmt::format(",{},{},{},{}\n", result.samples_ns.size(), result.stopped_by,
-                       base::csv_field(result.error), base::csv_field(result.skipped));
+    out += fmt::format(",{},{},{},{},{}\n", result.samples_ns.size(), result.stopped_by,
+                       base::csv_field(result.error), base::csv_field(result.skipped),
+                       figures.mean ? fmt::to_string(*figures.mean) : "");
   }
   return out;
 }
@@ -177,6 +297,9 @@ std::string bench_json(const compare::BenchReport& report) {
   }
   for (const BenchResult& result : report.results) {
     json["benchmarks"].push_back(result_json(result));
+  }
+  for (const compare::TuningOutcome& outcome : report.outcomes) {
+    json["tuning"].push_back(outcome_json(outcome));
   }
   return to_text(json);
 }

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import cuda_steps as cuda
 import framework_steps as frameworks
+import tuning_steps as tuning
 from step import Failed, Setup, Skipped, Step
 
 PREPARATION = [cuda.compile_programs, cuda.libraries_load, cuda.probe]
@@ -41,6 +42,8 @@ ON_THE_DEVICE = [
     cuda.late_recorder,
     cuda.kernel_instrument,
     cuda.harness,
+    tuning.tuning,
+    tuning.tuning_faults,
     cuda.opencl,
     cuda.latency_stamps,
 ]

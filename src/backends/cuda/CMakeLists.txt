@@ -1,5 +1,5 @@
 kernlap_add_backend(
-  DESCRIPTOR check.cpp descriptor.cpp
+  DESCRIPTOR bench/nvrtc.cpp bench/signature.cpp bench/source_target.cpp check.cpp descriptor.cpp
   VENDOR_API driver.cpp
   LIBRARY c_api.cpp marker.cpp
   LIBRARIES $<TARGET_NAME_IF_EXISTS:kernlap_cupti_search>)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "backends/cuda/bench/source_target.hpp"
 #include "backends/cuda/check.hpp"
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/names.hpp"
@@ -91,6 +92,13 @@ std::unique_ptr<backends::Device> open_device(int index) {
       std::make_unique<CudaDevice>(api, index, api.primary_context(index), flush_bytes));
 }
 
+std::unique_ptr<backends::SourceTarget> open_for_source(int index) {
+  return open_source_target(open_device(index), index);
+}
+
+constexpr backends::SourceLanguage source_language{
+    .extension = ".cu", .open = open_for_source, .open_without_device = open_compiler};
+
 Marker mark_user_stream(const backends::UserQueue& stream) {
   std::optional<CudaBinding> binding;
   if (stream.device) {
@@ -117,6 +125,7 @@ extern constexpr backends::Descriptor descriptor{
     .check = check_installation,
     .harness_devices = backends::HarnessDevices{bench::Backend::cuda, count_devices, open_device},
     .user_queues = backends::UserQueues{mark_user_stream, open_user_stream},
+    .source_language = &source_language,
 };
 
 }  // namespace kernlap::cuda

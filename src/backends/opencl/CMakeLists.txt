@@ -1,9 +1,8 @@
 kernlap_add_backend(
-  DESCRIPTOR check.cpp descriptor.cpp device.cpp
+  DESCRIPTOR bench/source_target.cpp check.cpp descriptor.cpp device.cpp
   VENDOR_API loader.cpp
   LIBRARY c_api.cpp marker.cpp
   HARNESS bench/state.cpp
-  PROGRAM bench/command.cpp bench/kernel_arguments.cpp bench/source_benchmark.cpp
   LIBRARIES outside::opencl_headers)
 
 if(NOT KERNLAP_LINUX)

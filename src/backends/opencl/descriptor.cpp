@@ -5,6 +5,7 @@
 
 #include "backends/injector.hpp"
 #include "backends/loaded_modules.hpp"
+#include "backends/opencl/bench/source_target.hpp"
 #include "backends/opencl/check.hpp"
 #include "backends/opencl/device.hpp"
 #include "backends/opencl/names.hpp"
@@ -66,6 +67,7 @@ extern constexpr backends::Descriptor descriptor{
     .check = check_installation,
     .harness_devices = backends::HarnessDevices{bench::Backend::opencl, count_devices, open_device},
     .user_queues = backends::UserQueues{mark_user_queue, open_user_queue},
+    .source_language = &source_language,
 };
 
 }  // namespace kernlap::opencl

@@ -29,6 +29,16 @@ Marker OpenclDevice::mark() const {
   return opencl::mark(queue());
 }
 
+void OpenclDevice::touch_queue() {
+  const cl_uint word = 0;
+  const auto buffer = opencl_make("allocating a word", api_.clCreateBuffer, api_.clReleaseMemObject,
+                                  context_, cl_mem_flags{CL_MEM_READ_WRITE}, sizeof word, nullptr);
+  check_opencl(api_.clEnqueueFillBuffer(queue(), buffer.get(), &word, sizeof word, 0, sizeof word,
+                                        0, nullptr, nullptr),
+               "clEnqueueFillBuffer");
+  mark().synchronize();
+}
+
 void OpenclDevice::flush_cache() {
   cl_ulong cache_bytes = 0;
   api_.clGetDeviceInfo(id_, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, sizeof cache_bytes, &cache_bytes,

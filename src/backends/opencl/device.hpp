@@ -17,6 +17,7 @@ class OpenclDevice final : public backends::Device {
 
   [[nodiscard]] Marker mark() const override;
   void flush_cache() override;
+  void touch_queue() override;
 
   [[nodiscard]] cl_device_id id() const { return id_; }
   [[nodiscard]] cl_context context() const { return context_; }

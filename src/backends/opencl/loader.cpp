@@ -30,6 +30,7 @@ cl_icd_dispatch find_functions() {
   KERNLAP_FIND(clReleaseKernel) KERNLAP_FIND(clReleaseMemObject) KERNLAP_FIND(clReleaseProgram)
   KERNLAP_FIND(clRetainCommandQueue) KERNLAP_FIND(clSetKernelArg) KERNLAP_FIND(clWaitForEvents)
   KERNLAP_FIND(clEnqueueBarrierWithWaitList) KERNLAP_FIND(clRetainEvent)
+  KERNLAP_FIND(clEnqueueReadBuffer) KERNLAP_FIND(clGetKernelWorkGroupInfo)
 #undef KERNLAP_FIND
       // clang-format on
       return table;
