@@ -44,4 +44,25 @@ static_assert(offsetof(cuEventCreate_params, phEvent) == 0 &&
               offsetof(cuStreamCreate_params, phStream) == 0 &&
               offsetof(cuStreamCreateWithPriority_params, phStream) == 0);
 
+#define SAME_PLACES(call, address, bytes) \
+  static_assert(offsetof(call##_params, address) == 0 && offsetof(call##_params, bytes) == 8)
+SAME_PLACES(cuMemAlloc_v2, dptr, bytesize);
+SAME_PLACES(cuMemAllocManaged, dptr, bytesize);
+SAME_PLACES(cuMemAllocAsync, dptr, bytesize);
+SAME_PLACES(cuMemAllocFromPoolAsync, dptr, bytesize);
+SAME_PLACES(cuMemCreate, handle, size);
+SAME_PLACES(cuMemAllocPitch_v2, dptr, pPitch);
+static_assert(offsetof(cuMemAllocPitch_v2_params, Height) == 24);
+
+#define SAME_ATTRIBUTE(ours, theirs) \
+  static_assert(static_cast<int>(DeviceAttribute::ours) == CU_DEVICE_ATTRIBUTE_##theirs)
+SAME_ATTRIBUTE(threads_per_block, MAX_THREADS_PER_BLOCK);
+SAME_ATTRIBUTE(warp_size, WARP_SIZE);
+SAME_ATTRIBUTE(multiprocessors, MULTIPROCESSOR_COUNT);
+SAME_ATTRIBUTE(threads_per_multiprocessor, MAX_THREADS_PER_MULTIPROCESSOR);
+SAME_ATTRIBUTE(shared_bytes_per_multiprocessor, MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
+SAME_ATTRIBUTE(registers_per_multiprocessor, MAX_REGISTERS_PER_MULTIPROCESSOR);
+SAME_ATTRIBUTE(blocks_per_multiprocessor, MAX_BLOCKS_PER_MULTIPROCESSOR);
+SAME_ATTRIBUTE(reserved_shared_bytes_per_block, RESERVED_SHARED_MEMORY_PER_BLOCK);
+
 }  // namespace kernlap::cupti

@@ -11,6 +11,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
@@ -158,15 +159,25 @@ CUresult cuGetErrorName(CUresult /*code*/, const char** name) { return give(name
 CUresult cuDeviceGetCount(int* count) { return give(count, 2); }
 CUresult cuDeviceGet(CUdevice* device, int index) { return give(device, index); }
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) { return give(uuid, {{static_cast<char>(device)}}); }
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute /*name*/, CUdevice /*device*/) { return give(value, 4); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, current()); }
 CUresult cuCtxGetDevice(CUdevice* device) { return give(device, current()->device); }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return give(context, stream->context); }
 CUresult cuEventQuery(CUevent event) { return event->reached_ns <= wall_ns() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY; }
-CUresult cuMemFree(CUdeviceptr address) { return note_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE, address); }
 CUresult cuProfilerStart() { return api_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart, nullptr, nullptr, nothing); }
 CUresult cuProfilerStop() { return api_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, nullptr, nullptr, nothing); }
 // clang-format on
+
+/// The limits of a multiprocessor are those of compute capability 9.0.
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute name, CUdevice /*device*/) {
+  static const std::map<CUdevice_attribute, int> limits{
+      {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32},
+      {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 228 * 1024},
+      {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, 1024}};
+  return give(value, limits.contains(name) ? limits.at(name) : 4);
+}
 
 CUresult cuDeviceGetName(char* name, int room, CUdevice /*device*/) {
   std::snprintf(name, room, "Scripted CUDA GPU");
@@ -380,8 +391,19 @@ CUresult cuMemsetD8Async(CUdeviceptr /*to*/, unsigned char /*value*/, size_t byt
 
 /// The address is the size.
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
-  *address = bytes;
-  return note_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION, bytes);
+  const cuMemAlloc_v2_params parameters{address, bytes};
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2, &parameters, nullptr, [&](std::uint32_t) {
+    *address = bytes;
+    return bytes != 0 ? note_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION, bytes)
+                      : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  const cuMemFree_v2_params parameters{address};
+  return api_call(CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2, &parameters, nullptr, [&](std::uint32_t) {
+    return note_memory(CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE, address);
+  });
 }
 
 CUresult cuModuleLoadData(CUmodule* /*module*/, const void* /*image*/) {

@@ -260,6 +260,11 @@ CUptiResult cuptiGetTimestamp(uint64_t* timestamp) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t* device) {
+  *device = context->device;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback,
                            void* /*data*/) {
   CUpti_CallbackFunc none = nullptr;
@@ -282,7 +287,8 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, uint32_t id, c
       CALL(cuCtxSynchronize),     CALL(cuEventSynchronize), CALL(cuModuleLoadData),
       CALL(cuProfilerStart),      CALL(cuProfilerStop),     CALL(cuStreamBeginCapture_v2),
       CALL(cuStreamEndCapture),   CALL(cuEventCreate),      CALL(cuEventRecord),
-      CALL(cuStreamCreate),       CALL(cuStreamWaitEvent),  CALL(cuStreamSynchronize)};
+      CALL(cuStreamCreate),       CALL(cuStreamWaitEvent),  CALL(cuStreamSynchronize),
+      CALL(cuMemAlloc_v2),        CALL(cuMemFree_v2)};
   *name = names.contains(id) ? names.at(id) : nullptr;
   return *name != nullptr ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
 }

@@ -106,6 +106,30 @@ def test_the_time_that_a_copy_blocks_is_a_wait(cuda, copy, blocks):
         assert "tiny_transfers" not in trace.findings
 
 
+def test_allocations_are_calls_and_give_each_devices_peak(cuda):
+    report = cuda(
+        """
+        address = c_int64()
+        for size in (1000, 500): cu.cuMemAlloc_v2(byref(address), c_int64(size))
+        cu.cuMemFree_v2(address); launch()
+        use(1); cu.cuMemAlloc_v2(byref(address), c_int64(70)); launch(); sync()"""
+    ).trace.report
+    counts = {row["name"]: row["count"] for row in report["calls"]}
+    assert (counts["cuMemAlloc"], counts["cuMemFree"], counts["cuLaunchKernel"]) == (3, 1, 2)
+    memory = [(row["peak_bytes"], row["final_bytes"]) for row in report["memory"]]
+    assert sorted(memory) == [(70, 70), (1500, 1000)]
+
+
+def test_a_kernel_has_its_occupancy_and_its_call_site(cuda):
+    report = cuda("launch(); sync()").trace.report
+    # Blocks of one warp: a multiprocessor holds 32 of them, and has room for 64 warps.
+    (kernel,) = report["kernels"]
+    assert (kernel["occupancy"], kernel["small_grid_launches"]) == (0.5, 0)
+    (site,) = [row for row in report["call_sites"] if row["kernel"] == "k"]
+    assert (site["count"], site["estimated"]) == (1, False)
+    assert "launch" in [frame["function"] for frame in site["stack"]]
+
+
 def test_copies_memory_and_module_loading(cuda):
     report = cuda(
         """

@@ -46,6 +46,10 @@ def compare_with_its_profiler(step, workload, *packages):
     expect_timed(ours, len(theirs))
     ratio = sum(row["total_ns"] for row in ours["kernels"]) / sum(theirs)
     expect(abs(ratio - 1) <= 0.02, f"kernlap's total is {ratio:.3f} of the framework's")
+    imported = step.run(step.kernlap, "report", "theirs.json.gz", "--format", "json")
+    expect_timed(json.loads(imported), len(theirs))
+    files = {Path(site["file"] or "").name for site in ours["call_sites"]}
+    expect("workloads.py" in files, f"no call site lies in the workload, only in {files}")
     return f"{len(theirs)} kernels, {ratio:.3f} of its total"
 
 

@@ -20,7 +20,7 @@ endif()
 if(KERNLAP_CUDA)
   kernlap_add_agent(
     cuda
-    SOURCES agent/activities.cpp agent/api_calls.cpp agent/clock.cpp agent/dependencies.cpp agent/devices.cpp
-            agent/flushing.cpp agent/injection.cpp agent/watchdog.cpp
+    SOURCES agent/activities.cpp agent/allocations.cpp agent/api_calls.cpp agent/clock.cpp
+            agent/dependencies.cpp agent/devices.cpp agent/flushing.cpp agent/injection.cpp agent/watchdog.cpp
     LIBRARIES kernlap_cupti_search kernlap_record kernlap_runtime)
 endif()

@@ -91,6 +91,7 @@ int major_of(const std::string& path) {
 }
 
 bool find_functions(const Library& library, cupti::Functions& functions) {
+  library.find("cuptiGetDeviceId", functions.device_of_context);
   return library.find("cuptiActivityEnable", functions.enable_records) &&
          library.find("cuptiActivityEnableLatencyTimestamps", functions.enable_latency_stamps) &&
          library.find("cuptiActivityFlushAll", functions.flush) &&

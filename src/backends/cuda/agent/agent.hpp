@@ -89,6 +89,8 @@ std::optional<std::int64_t> measure_clock_offset();
 void describe_devices();
 /// The queue that stands for a stream. It may wait briefly for describe_devices.
 record::Id define_queue(std::uint32_t device, std::uint32_t context, std::uint32_t stream);
+/// The definition of a context's device, or 0. It may wait as define_queue does.
+record::Id device_of(cupti::Context context);
 void add_context(cupti::Context context);
 void remove_context(cupti::Context context);
 std::size_t count_contexts();

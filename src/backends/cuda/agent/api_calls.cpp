@@ -5,6 +5,7 @@
 #include <string>
 
 #include "backends/cuda/agent/agent.hpp"
+#include "backends/cuda/agent/allocations.hpp"
 #include "backends/cuda/agent/dependencies.hpp"
 #include "backends/cuda/agent/watchdog.hpp"
 #include "base/process.hpp"
@@ -24,6 +25,7 @@ enum class Role : std::uint8_t {
   stream_waits_for_event,
   new_handle,
   build,
+  costly,  ///< any other call that takes long enough to keep a device waiting
   begin_capture,
   end_capture,
   resume,
@@ -36,6 +38,7 @@ struct WatchedCall {
   std::uint16_t flags = 0;  ///< record::CallRecord's
   dependencies::StreamNaming stream;
   bool names_context = false;  ///< as its first parameter
+  allocations::Effect memory = allocations::Effect::none;
   record::Id name = 0;
   record::Id operation = 0;
 };
@@ -48,7 +51,7 @@ KERNLAP_FAST_THREAD_LOCAL cupti::Context last_context = nullptr;
 
 /// By name, so that variants which are newer than this code take part too.
 Role role_of(std::string_view name, bool obeys_profiler_api) {
-  constexpr std::array<std::pair<std::string_view, Role>, 17> prefixes{
+  constexpr std::array<std::pair<std::string_view, Role>, 25> prefixes{
       {{"cuLaunchKernel", Role::launch},
        {"cuLaunchCooperativeKernel", Role::launch},
        {"cuGraphLaunch", Role::graph},
@@ -64,6 +67,14 @@ Role role_of(std::string_view name, bool obeys_profiler_api) {
        {"cuModuleLoad", Role::build},
        {"cuLibraryLoad", Role::build},
        {"cuLinkComplete", Role::build},
+       {"cuMemAlloc", Role::costly},
+       {"cuMemFree", Role::costly},
+       {"cuMemCreate", Role::costly},
+       {"cuMemRelease", Role::costly},
+       {"cuMemHostAlloc", Role::costly},
+       {"cuMemHostRegister", Role::costly},
+       {"cuMemHostUnregister", Role::costly},
+       {"cuGraphInstantiate", Role::costly},
        {"cuStreamBeginCapture", Role::begin_capture},
        {"cuStreamEndCapture", Role::end_capture}}};
   if (name == "cuProfilerStart") {
@@ -91,6 +102,8 @@ model::Kind kind_of(Role role) {
       return model::Kind::wait;
     case Role::build:
       return model::Kind::build;
+    case Role::costly:
+      return model::Kind::call;
     case Role::transfer:
       return model::Kind::transfer;
     default:
@@ -135,6 +148,7 @@ WatchedCall describe_function(std::string_view full_name, std::string_view name,
           .flags = blocking_flags_of(name),
           .stream = {cupti::stream_parameter_of(full_name), is_per_thread},
           .names_context = full_name == "cuCtxSynchronize_v2",
+          .memory = allocations::effect_of(full_name),
           .name = name_id,
           .operation = define_operation(kind_of(role), name, name_id)};
 }
@@ -181,6 +195,7 @@ void record_enqueue(const WatchedCall& call, const cupti::CallData& data, record
     }
     dependencies::note_command(call.stream, data, described.id, described.end);
   }
+  described.stack = record::take_stack(described.operation);
   // If the call is dropped, its work still counts, without it.
   record::write_call(described);
 }
@@ -202,7 +217,20 @@ CallId record_dependencies_of_wait(const WatchedCall& call, const cupti::CallDat
   }
 }
 
-// These two are rare. Kept apart, they leave the path of a launch short.
+// These three are rare. Kept apart, they leave the path of a launch short.
+
+[[gnu::noinline]] void on_costly_call(const WatchedCall& watched, const cupti::CallData& data,
+                                      record::ApiCall call) {
+  capture::unnoticed([&] {
+    if (!call.has_failed) {
+      add_context(data.context);
+      allocations::note(watched.memory, data, call);
+    }
+    if (record::is_recording()) {
+      record::write_api_call(call);
+    }
+  });
+}
 
 [[gnu::noinline]] void on_resource(cupti::CallbackId id, const cupti::ResourceData& data) {
   capture::unnoticed([&] {
@@ -262,9 +290,17 @@ void on_return(const WatchedCall& call, const cupti::CallData& data) {
       if (record::is_recording()) {
         record::Call described = describe_call(call, begin, end, failed);
         described.id = failed ? 0 : record_dependencies_of_wait(call, data, end);
+        described.stack = record::take_stack(described.operation);
         record::write_wait_or_build(described);
       }
       return;
+    case Role::costly:
+      return on_costly_call(call, data,
+                            {.backend = backend,
+                             .operation = call.operation,
+                             .begin = begin,
+                             .end = end,
+                             .has_failed = failed});
     case Role::event_record:
       if (!failed) {
         dependencies::note_event_record(call.stream, data);

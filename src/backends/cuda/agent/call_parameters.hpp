@@ -67,6 +67,18 @@ inline constexpr std::size_t awaited_event_offset = 8;
 inline constexpr std::uintptr_t legacy_stream = 1;
 inline constexpr std::uintptr_t per_thread_stream = 2;
 
+/// What the agent asks of cuDeviceGetAttribute.
+enum class DeviceAttribute : std::uint8_t {
+  threads_per_block = 1,
+  warp_size = 10,
+  multiprocessors = 16,
+  threads_per_multiprocessor = 39,
+  shared_bytes_per_multiprocessor = 81,
+  registers_per_multiprocessor = 82,
+  blocks_per_multiprocessor = 106,
+  reserved_shared_bytes_per_block = 111,
+};
+
 inline void* pointer_at(const void* parameters, std::size_t offset) {
   void* pointer = nullptr;
   std::memcpy(&pointer, static_cast<const std::byte*>(parameters) + offset, sizeof pointer);

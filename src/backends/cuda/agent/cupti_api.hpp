@@ -220,6 +220,8 @@ struct Functions {
   Result (*read_clock)(std::uint64_t* ns);
   Result (*subscribe)(Subscriber* subscriber, Callback callback, void* user);
   Result (*unsubscribe)(Subscriber subscriber);
+  /// May be null, as only allocations need it.
+  Result (*device_of_context)(Context context, std::uint32_t* device);
 };
 
 }  // namespace kernlap::cupti

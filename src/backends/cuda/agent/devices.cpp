@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "backends/cuda/agent/agent.hpp"
+#include "backends/cuda/agent/call_parameters.hpp"
 #include "backends/cuda/names.hpp"
 #include "base/library.hpp"
 
@@ -61,15 +62,20 @@ record::Device describe_device(std::uint32_t index) {
     description.driver = record::define_name(std::to_string(version / 1000) + '.' +
                                              std::to_string(version % 1000 / 10));
   }
-  const auto attribute = [device](int number) {
+  const auto attribute = [device](cupti::DeviceAttribute name) {
     int value = 0;
-    ask_driver("cuDeviceGetAttribute", &value, number, device);
-    return static_cast<std::uint64_t>(value);
+    ask_driver("cuDeviceGetAttribute", &value, static_cast<int>(name), device);
+    return static_cast<std::uint32_t>(value);
   };
-  constexpr int max_threads_per_block = 1;
-  constexpr int multiprocessor_count = 16;
-  description.max_group_size = attribute(max_threads_per_block);
-  description.compute_units = attribute(multiprocessor_count);
+  using enum cupti::DeviceAttribute;
+  description.max_group_size = attribute(threads_per_block);
+  description.compute_units = attribute(multiprocessors);
+  description.unit = {.items = attribute(threads_per_multiprocessor),
+                      .groups = attribute(blocks_per_multiprocessor),
+                      .registers = attribute(registers_per_multiprocessor),
+                      .shared_bytes = attribute(shared_bytes_per_multiprocessor),
+                      .reserved_shared_bytes = attribute(reserved_shared_bytes_per_block),
+                      .warp_size = attribute(warp_size)};
   ask_driver("cuDeviceTotalMem_v2", &description.memory_bytes, device);
   return description;
 }
@@ -124,6 +130,18 @@ record::Id define_queue(std::uint32_t device, std::uint32_t context, std::uint32
       known.first_context.compare_exchange_strong(first, context + 1ULL) || first == context + 1ULL;
   return record::define(
       record::Queue{stream + (is_first ? 0 : context * streams_per_context), known.id});
+}
+
+record::Id device_of(cupti::Context context) {
+  std::uint32_t index = 0;
+  if (context == nullptr || api.device_of_context == nullptr ||
+      api.device_of_context(context, &index) != cupti::Result::success || index >= devices.size()) {
+    return 0;
+  }
+  if (devices[index].id == 0) {
+    await_description(devices[index], index);
+  }
+  return devices[index].id;
 }
 
 void add_context(cupti::Context context) {
