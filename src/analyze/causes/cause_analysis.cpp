@@ -92,10 +92,11 @@ RunCauses CauseAnalysis::finish(const model::Catalog& catalog, std::int64_t end_
   }
   host_code.name_idle_time(labels, times.samples, times.ranges, result.causes);
 
-  const WholeRun whole{.active = accounts_.active_time(),
-                       .busy_ns = run.timeline.commands_ns,
-                       .host_late_ns = run.timeline.host_late_ns,
-                       .is_unbroken = !accounts_.was_interrupted()};
+  const WholeRun whole{
+      .active = accounts_.active_time(),
+      .busy_ns = run.timeline.commands_ns,
+      .host_late_ns = std::max(run.timeline.host_late_ns, result.causes.long_late_ns),
+      .is_unbroken = !accounts_.was_interrupted()};
   run_trials(catalog, excerpt_, host_code, whole, result.causes);
   return result;
 }

@@ -95,6 +95,9 @@ struct Causes {
   /// For each phase, the few that hold the most of it, the first of them foremost.
   EnumArray<HostPhase, std::vector<Culprit>, 4> culprits;
   EnumArray<Change, Trial, 9> trials;
+  /// The time in which the host was late by 200 us or more, where a run has a single device.
+  std::int64_t long_late_ns = 0;
+  std::int64_t long_late_in_launch_gaps_ns = 0;
   // Of the late host's time, what the samples show on lines that call the API, and on other lines.
   std::int64_t late_in_calls_ns = 0;
   std::int64_t late_in_own_code_ns = 0;

@@ -16,8 +16,11 @@ bool is_needed_for_replay(const model::Site& site, const model::Span& span) {
   if (site.kind == Kind::range) {
     return span.end_ns - span.begin_ns >= shortest_marked_ns;
   }
-  return site.kind == Kind::wait || site.kind == Kind::build || site.kind == Kind::host_sample ||
-         (site.kind == Kind::call && (site.flags & model::Site::has_value) != 0);
+  if (site.kind == Kind::call) {
+    // A call of no length only notes what a framework's own allocator handed out.
+    return (site.flags & model::Site::has_value) != 0 && span.end_ns > span.begin_ns;
+  }
+  return site.kind == Kind::wait || site.kind == Kind::build || site.kind == Kind::host_sample;
 }
 
 }  // namespace

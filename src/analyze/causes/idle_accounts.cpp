@@ -5,6 +5,8 @@ namespace {
 
 /// A host that enqueues more this soon after a wait has only made a round trip.
 constexpr std::int64_t prompt_host_ns = 50'000;
+/// A host that takes this long has done work of its own, even if no sample shows it.
+constexpr std::int64_t long_late_host_ns = 200'000;
 /// A shorter gap without a wait is what a framework and its driver take to launch a kernel.
 constexpr std::int64_t longest_launch_gap_ns = 500'000;
 /// A launch takes less, even on a loaded host. A command that starts later than this was held back
@@ -48,6 +50,7 @@ void IdleAccounts::on_activity(const TimelineEvent& activity) {
 
 void IdleAccounts::on_late_unrecorded(Stretch stretch) {
   was_interrupted_ = true;
+  long_late_ns_ -= std::min(long_late_ns_, stretch.length_ns());
   for (Device& device : devices_) {
     const std::int64_t moved_ns = std::min(device.idle[IdleCause::host_late], stretch.length_ns());
     device.idle[IdleCause::host_late] -= moved_ns;
@@ -92,8 +95,11 @@ inline IdleAccounts::HostPart IdleAccounts::explain_host_part(model::Id device, 
   HostPart host;
   const auto book_work = [&](Stretch work) {
     host.ends_in_round_trip = host.has_waited && work.length_ns() < prompt_host_ns;
+    const std::int64_t late_before_ns = devices_[device].idle[IdleCause::host_late];
     book_around_builds(device, work,
                        host.ends_in_round_trip ? IdleCause::round_trip : IdleCause::host_late);
+    const std::int64_t late_ns = devices_[device].idle[IdleCause::host_late] - late_before_ns;
+    host.long_late_ns += late_ns >= long_late_host_ns ? late_ns : 0;
     credit(thread, work, host.ends_in_round_trip ? HostPhase::round_trip : HostPhase::late);
   };
   for (const Stretch& wait : thread.waits.ending_from(part.begin_ns)) {
@@ -157,6 +163,7 @@ void IdleAccounts::explain_gap(model::Id device, const NextCommand& command) {
     credit(thread, host_part, HostPhase::start_up);
   } else if (call_ns >= gap.begin_ns) {
     host = explain_host_part(device, thread, host_part);
+    add_to(long_late_ns_, host.long_late_ns);
   }
   const Stretch delay{host_part.end_ns, gap.end_ns};
   const IdleCause cause = cause_of_delay(command, delay, host);
@@ -169,6 +176,7 @@ void IdleAccounts::explain_gap(model::Id device, const NextCommand& command) {
       (command.event.flags & TimelineEvent::is_replayed) == 0 &&
       cause == IdleCause::launch_latency && gap.length_ns() < longest_launch_gap_ns) {
     add_to(launch_gaps_ns_, gap.length_ns());
+    add_to(long_late_in_launch_gaps_ns_, host.long_late_ns);
     ++launch_gaps_;
   }
 }
@@ -201,6 +209,11 @@ LabelTimes IdleAccounts::finish(std::int64_t end_ns, RunCauses& run) {
     credit(threads_[latest_thread_], {latest_end_ns_, end_ns}, HostPhase::exit);
     run.causes.launch_gaps_ns = launch_gaps_ns_ / used_devices;
     run.causes.launch_gaps = launch_gaps_ / used_devices;
+  }
+  // With several devices, a host that is late for one may be feeding another.
+  if (used_devices == 1) {
+    run.causes.long_late_ns = long_late_ns_;
+    run.causes.long_late_in_launch_gaps_ns = long_late_in_launch_gaps_ns_;
   }
   return std::move(label_times_);
 }

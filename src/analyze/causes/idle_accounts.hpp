@@ -108,6 +108,7 @@ class IdleAccounts {
   struct HostPart {
     bool has_waited = false;
     bool ends_in_round_trip = false;
+    std::int64_t long_late_ns = 0;
   };
 
   /// No later gap that this thread ends is expected to reach back before this time.
@@ -138,6 +139,8 @@ class IdleAccounts {
   model::Id latest_thread_ = 0;
 
   std::int64_t first_start_ns_ = model::time_limit_ns;
+  std::int64_t long_late_ns_ = 0;
+  std::int64_t long_late_in_launch_gaps_ns_ = 0;
   std::int64_t launch_gaps_ns_ = 0;
   std::uint64_t launch_gaps_ = 0;
   bool was_interrupted_ = false;

@@ -9,7 +9,8 @@ namespace kernlap::analyze {
 namespace {
 
 constexpr std::array summed_cause_times{&Causes::late_in_calls_ns, &Causes::late_in_own_code_ns,
-                                        &Causes::launch_gaps_ns};
+                                        &Causes::launch_gaps_ns, &Causes::long_late_ns,
+                                        &Causes::long_late_in_launch_gaps_ns};
 
 /// Makes the rows sum to `idle_ns`. What is missing goes to `flexible`. What is too much comes off
 /// that cause first, and then off the largest.

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "model/kinds.hpp"
+
 namespace kernlap::analyze {
 namespace {
 
@@ -42,6 +44,24 @@ class HostCuts {
   std::int64_t counted_until_ns_ = model::missing;
   std::int64_t total_ns_ = 0;
 };
+
+/// Processes that each have devices of their own, as the ranks of a job do, are alike and apart.
+/// The first then stands for them all. It returns none where all commands belong together.
+std::optional<model::Id> process_that_stands_for_all(const model::Catalog& catalog,
+                                                     const model::Batch& events) {
+  std::map<model::Id, model::Id> users_of_devices;
+  std::optional<model::Id> first;
+  for (const model::Site& site : events.sites) {
+    if (model::is_device_command(site.kind)) {
+      const model::Id process = process_of_site(catalog, site);
+      if (users_of_devices.try_emplace(site.device, process).first->second != process) {
+        return std::nullopt;
+      }
+      first = first.value_or(process);
+    }
+  }
+  return first;
+}
 
 }  // namespace
 
@@ -322,8 +342,10 @@ std::optional<std::uint32_t> Replay::node_of(const model::Site& site, model::Cal
 void Replay::take_events(const Excerpt& excerpt) {
   std::set<model::Id> launching_threads;
   std::size_t without_call = 0;
+  const std::optional<model::Id> process = process_that_stands_for_all(catalog_, excerpt.events());
   for (model::Command command : excerpt.events().commands) {
-    if (command.end_ns > excerpt.whole_until_ns()) {
+    if (command.end_ns > excerpt.whole_until_ns() ||
+        (process && process != process_of_site(catalog_, sites_[command.site]))) {
       continue;
     }
     if (command.call_begin_ns == model::missing || command.call_begin_ns > command.start_ns) {

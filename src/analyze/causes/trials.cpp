@@ -123,7 +123,8 @@ Removal without_repeated_allocations(const Replay& replay) {
 
 Removal without_waits(const Replay& replay) {
   Removal removal{.edit = {.drops_waits = true}};
-  for (const Replay::Wait& wait : replay.waits()) {
+  for (std::size_t index = 0; index + 1 < replay.waits().size(); ++index) {
+    const Replay::Wait& wait = replay.waits()[index];
     const model::Site& site = replay.site(wait.site);
     const std::int64_t ns = wait.stretch.length_ns();
     removal.note(site, site.call != 0 ? site.call : site.name, ns, ns);
@@ -291,9 +292,10 @@ void run_trials(const model::Catalog& catalog, const Excerpt& excerpt, const Hos
   const std::vector<Culprit>& culprits = causes.culprits[HostPhase::late];
   const std::int64_t late_ns =
       std::max(whole.host_late_ns - causes.late_in_calls_ns, causes.late_in_own_code_ns);
-  const Culprit* main_culprit = !culprits.empty() && culprits.front().idle_ns >= late_ns / 5 * 2
-                                    ? &culprits.front()
-                                    : nullptr;
+  // The main culprit holds 40% of the late time, or an eighth of all the time with commands.
+  const std::int64_t least_ns = std::min(late_ns / 5 * 2, whole.active.length_ns() / 8);
+  const Culprit* main_culprit =
+      !culprits.empty() && culprits.front().idle_ns >= least_ns ? &culprits.front() : nullptr;
   const Removal host_work = without_host_work(replay, host_code, main_culprit);
   Removal waits = without_waits(replay);
 

@@ -76,7 +76,9 @@ void check_mostly_idle(Review& review) {
   const bool is_a_window = summary.runs.front().run.command.empty();
   const bool is_worth_saying =
       idle_ns >= long_ns || is_a_window || (!is_at_an_end && cause != IdleCause::build);
-  if (!has_slow_end && !(review.findings().empty() && is_worth_saying)) {
+  const bool is_explained = std::ranges::any_of(
+      review.findings(), [&](const Finding& other) { return review.matters(real(other.gain_ns)); });
+  if (!has_slow_end && (is_explained || !is_worth_saying)) {
     return;
   }
   Finding finding{
@@ -92,7 +94,7 @@ void check_mostly_idle(Review& review) {
                                     circumstances_of(*culprit));
     finding.place = culprit->place;
     // Nothing overlaps the start-up or the exit, so the run is shorter by just what is taken out.
-    if (is_at_an_end && real(culprit->idle_ns) >= cause_ns / 2) {
+    if (is_at_an_end && !culprit->is_range && real(culprit->idle_ns) >= cause_ns / 2) {
       finding.expected_gain_ns = std::min(culprit->idle_ns, ledger[cause]);
     }
   }

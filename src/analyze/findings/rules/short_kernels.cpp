@@ -9,9 +9,6 @@
 namespace kernlap::analyze {
 namespace {
 
-constexpr std::string_view fewer_launches_advice =
-    "Give each launch more work, fuse kernels, or replay them from a graph.";
-
 /// The time of the host's calls, or the time that the device stood idle for them if that is more.
 std::int64_t launch_cost_ns(const EventTotals& totals) {
   return std::max(totals.enqueue_stage().total_ns, totals.lead_ns);
@@ -23,6 +20,21 @@ bool is_cheaper_than_its_launch(const EventTotals& totals) {
   return totals.duration.count > 1 && totals.duration.mean() < short_kernel_ns &&
          2 * totals.replayed <= totals.duration.count &&
          launch_cost_ns(totals) > totals.duration.total_ns;
+}
+
+void add_launch_finding(Review& review, double cost_ns, std::string evidence) {
+  // Where samples show the host's own code in the gaps, the launches are not what fills them.
+  if (!review.matters(cost_ns) ||
+      real(review.summary().causes.late_in_own_code_ns) >= cost_ns / 2) {
+    return;
+  }
+  const Trial& trial = review.trial(Change::no_launch_cost);
+  if (trial.place) {
+    evidence += fmt::format(" The most launches come from {}.", describe(*trial.place));
+  }
+  review.add("short_kernels", std::max(cost_ns, real(trial.gain_ns.value_or(0))),
+             std::move(evidence),
+             "Give each launch more work, fuse kernels, or replay them from a graph.", trial);
 }
 
 /// Judges by the totals of each kernel, which even a trace without events has.
@@ -47,14 +59,12 @@ void check_cost_of_each_kernel(Review& review) {
   if (most_frequent == nullptr || launches < 100) {
     return;
   }
-  const Trial& trial = review.trial(Change::no_launch_cost);
-  review.add("short_kernels", std::min(review.per_run(cost_ns), review.time_without_kernels_ns()),
-             fmt::format("{} launches, most often of {}{}, run for {} each but take {} to launch.",
-                         base::format_count(launches), quoted_name(most_frequent->name),
-                         trial.name == most_frequent->name ? in_place(trial.place) : "",
-                         base::format_time(running_ns / real(launches)),
-                         base::format_time(cost_ns / real(launches))),
-             fewer_launches_advice, trial);
+  add_launch_finding(
+      review, std::min(review.per_run(cost_ns), review.time_without_kernels_ns()),
+      fmt::format("{} launches, most often of {}, run for {} each but take {} to launch.",
+                  base::format_count(launches), quoted_name(most_frequent->name),
+                  base::format_time(running_ns / real(launches)),
+                  base::format_time(cost_ns / real(launches))));
 }
 
 /// Judges by the gaps, which also shows a framework whose many different kernels are each rare.
@@ -62,19 +72,16 @@ void check_launch_gaps(Review& review) {
   constexpr std::uint64_t least_gaps = 10;
   const Causes& causes = review.summary().causes;
   const double gaps_ns = real(causes.launch_gaps_ns);
-  if (causes.launch_gaps < least_gaps || gaps_ns < review.working_ns() / 4 ||
-      real(causes.late_in_own_code_ns) >= gaps_ns / 2) {
+  if (causes.launch_gaps < least_gaps || gaps_ns < review.working_ns() / 4) {
     return;
   }
-  const Trial& trial = review.trial(Change::no_launch_cost);
-  review.add(
-      "short_kernels", gaps_ns,
+  add_launch_finding(
+      review, gaps_ns,
       fmt::format("The run is bound by launches: the device ran dry before {} kernels, and "
-                  "waited {} for each, which makes {}. The most frequent is {}{}.",
+                  "waited {} for each, which makes {}.",
                   base::format_count(causes.launch_gaps),
                   base::format_time(gaps_ns / real(causes.launch_gaps)),
-                  review.share_of_run(gaps_ns), quoted_name(trial.name), in_place(trial.place)),
-      fewer_launches_advice, trial);
+                  review.share_of_run(gaps_ns)));
 }
 
 }  // namespace
@@ -82,8 +89,8 @@ void check_launch_gaps(Review& review) {
 void check_short_kernels(Review& review) {
   // Where the host waits after each launch, those waits are what makes a launch dear.
   if (review.sees_all_commands() && !review.has("wait_per_launch")) {
-    check_cost_of_each_kernel(review);
     check_launch_gaps(review);
+    check_cost_of_each_kernel(review);
   }
 }
 

@@ -15,25 +15,26 @@ void check_wait_per_step(Review& review) {
       review.has("tiny_transfers") || review.has("transfers_dominate")) {
     return;
   }
-  // Without marked steps, many waits that cost much in round trips tell of a loop just as well.
-  constexpr std::uint64_t many_waits = 20;
-  const double steps = summary.steps ? review.per_run(real(summary.steps->totals.count())) : 0;
-  const bool waits_in_each_step = steps >= 2 && real(trial.count) >= steps;
-  if (!waits_in_each_step &&
-      (trial.count < many_waits || !review.matters(review.idle_ns(IdleCause::round_trip)))) {
-    return;
-  }
   // Without the waits, the device would also hide the host work that has a finding of its own.
   if (review.has("host_busy")) {
     const std::int64_t both_ns = review.trial(Change::no_waits_nor_host_work).gain_ns.value_or(0);
     trial.gain_ns = both_ns - review.trial(Change::no_host_work).gain_ns.value_or(0);
   }
+  // Without marked steps, many waits that cost much tell of a loop just as well.
+  constexpr std::uint64_t many_waits = 10;
+  const double steps = summary.steps ? review.per_run(real(summary.steps->totals.count())) : 0;
+  // The last wait of all is not counted.
+  const bool waits_in_each_step = steps >= 3 && real(trial.count + 1) >= steps;
+  if (!waits_in_each_step && (trial.count < many_waits || !review.matters(real(*trial.gain_ns)))) {
+    return;
+  }
   const std::string how_often =
       waits_in_each_step ? fmt::format("in each step: {} times in {} steps",
                                        base::format_count(trial.count), format_real_count(steps))
                          : fmt::format("{} times", base::format_count(trial.count));
-  const double idle_ns =
-      review.working_ns() - real(summary.split.kernels_ns) - real(summary.split.transfers_ns);
+  const double idle_ns = review.idle_ns(IdleCause::round_trip) +
+                         review.idle_ns(IdleCause::host_late) +
+                         review.idle_ns(IdleCause::launch_latency);
   review.add("wait_per_step", std::max(idle_ns, real(*trial.gain_ns)),
              fmt::format("The host waits for the device {}, longest in {}{}. Each wait lets the "
                          "device run dry until the host has enqueued more.",

@@ -65,7 +65,9 @@ class GapPass : public Pass {
       }
     }
     if (command.is_first_of_key) {
-      command.totals.first_lead_ns = command.start_ns - call_ns;
+      // Without its call, nothing says that the gap had to do with this command.
+      const bool has_call = command.call_ns != model::missing;
+      command.totals.first_lead_ns = has_call ? command.start_ns - call_ns : 0;
       return;
     }
     command.totals.lead_ns += lead_ns;
