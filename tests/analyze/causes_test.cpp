@@ -180,6 +180,24 @@ TEST(HostDuringIdle, NamesOnlyWhatTheLaunchingThreadDidInTheGaps) {
   EXPECT_EQ(rows[1].idle_ns, 19 * 2 * ms);
 }
 
+TEST(HostDuringIdle, GivesNoShortGapToTheWaitsAroundIt) {
+  Stage stage;
+  // Each step of 1 ms waits for 0.6 ms and loads for 0.4 ms. The thread is seen every 2.1 ms.
+  for (std::int64_t at_ns = 0; at_ns <= 210 * ms; at_ns += ms) {
+    stage.kernel(at_ns, {at_ns, at_ns + (600 * us)});
+    stage.wait({at_ns, at_ns + (600 * us)});
+  }
+  for (std::int64_t seen_ns = 750 * us; seen_ns < 213 * ms; seen_ns += 2100 * us) {
+    const bool is_loading = seen_ns % ms > 600 * us;
+    stage.sample(is_loading ? "load" : "step", 11,
+                 {std::max<std::int64_t>(0, seen_ns - (2100 * us)), seen_ns});
+  }
+  const std::vector<HostIdleRow> rows = stage.summary(213 * ms).causes.host_during_idle;
+  ASSERT_EQ(rows.size(), 1);
+  EXPECT_EQ(rows[0].place.function, "load");
+  EXPECT_EQ(rows[0].idle_ns, 210 * 400 * us);
+}
+
 TEST(HostDuringIdle, StaysExactOverAGapOfManySamples) {
   Stage stage;
   stage.kernel(0, {0, ms});
@@ -352,6 +370,59 @@ TEST(MostlyIdle, NamesASlowStartUpButNotThatOfAShortProgram) {
   EXPECT_EQ(finding.code, "mostly_idle");
   EXPECT_THAT(finding.evidence, HasSubstr("parse (app.cpp:7) holds 900ms"));
   EXPECT_THAT(codes_of(findings_with(90 * ms)), testing::IsEmpty());
+}
+
+TEST(WaitPerStep, GainsTheHostWorkThatTheDeviceCouldHide) {
+  const auto findings_with = [](bool waits) {
+    Stage stage;
+    // The host needs 1.2 ms before each kernel of 8.8 ms.
+    for (std::int64_t step = 0; step < 20; ++step) {
+      const std::int64_t start_ns = step * (waits ? 10 * ms : 8800 * us);
+      const std::int64_t call_ns = waits ? start_ns : step * 1200 * us;
+      stage.kernel(call_ns, {start_ns, start_ns + (8800 * us)});
+      if (waits) {
+        stage.wait({call_ns, start_ns + (8800 * us)});
+      }
+    }
+    return stage.summary(0).findings;
+  };
+  const Finding finding = findings_with(true).at(0);
+  EXPECT_EQ(finding.code, "wait_per_step");
+  EXPECT_EQ(finding.expected_gain_ns, 19 * 1200 * us);
+  EXPECT_THAT(codes_of(findings_with(false)), testing::IsEmpty());
+}
+
+/// Ten steps of 10 ms, in which the rank computes for a while and then runs a collective.
+MadeRun rank_that_computes(std::int64_t rank, std::int64_t compute_ns,
+                           std::int64_t overlap_ns = 0) {
+  MadeRun run(100 * ms, rank);
+  for (std::int64_t at_ns = 0; at_ns < 100 * ms; at_ns += 10 * ms) {
+    run.kernel("k", at_ns, at_ns + compute_ns + overlap_ns);
+    run.kernel("reduce", at_ns + compute_ns, at_ns + (10 * ms), model::Site::collective);
+  }
+  return run;
+}
+
+TEST(Communication, IsAFindingOnlyWhereItIsExposedAndBlamesOnlyARealStraggler) {
+  using testing::ElementsAre;
+  const MadeRun even = rank_that_computes(0, 6 * ms);
+  const std::vector<Finding> exposed = summary_of({even, rank_that_computes(1, 6 * ms)}).findings;
+  ASSERT_THAT(codes_of(exposed), ElementsAre("exposed_communication"));
+  EXPECT_EQ(exposed[0].gain_ns, 40 * ms);
+  EXPECT_THAT(codes_of(summary_of({rank_that_computes(0, 6 * ms, 4 * ms)}).findings),
+              ElementsAre());
+  const Finding late = summary_of({even, rank_that_computes(1, 9 * ms)}).findings.at(0);
+  EXPECT_THAT(late.evidence, HasSubstr("The others wait for rank 1"));
+  EXPECT_EQ(late.gain_ns, 30 * ms);
+}
+
+TEST(SlowingKernel, IsNotClaimedAfterACheapWarmUp) {
+  Stage stage;
+  stage.kernel(0, {0, us});
+  for (std::int64_t at_ns = us; at_ns < 20 * ms; at_ns += ms) {
+    stage.kernel(0, {at_ns, at_ns + ms});
+  }
+  EXPECT_THAT(codes_of(stage.summary(0).findings), testing::IsEmpty());
 }
 
 TEST(Replay, GivesTheRecordedTimesWhenNothingIsTakenOut) {

@@ -203,8 +203,11 @@ void HostCode::name_idle_time(const std::vector<SampleLabel>& labels,
 
 bool HostCode::belongs_to(const model::Site& site, const Culprit& culprit) const {
   if (culprit.is_range) {
+    // Inside another range that launches nothing, its time was counted for that one.
+    const model::Id parent = catalog_.zones[site.zone].parent;
     return site.kind == model::Kind::range && site.zone < zone_launches_.size() &&
            !zone_launches_[site.zone] &&
+           (parent == 0 || (parent < site.zone && zone_launches_[parent])) &&
            catalog_.names[catalog_.zones[site.zone].name] == culprit.place.function;
   }
   if (site.kind != model::Kind::host_sample || site.stack == 0) {

@@ -65,19 +65,29 @@ void ActivityLog::flatten_until(std::int64_t time_ns) {
   flat_until_ns_ = std::max(flat_until_ns_, time_ns);
 }
 
-void ActivityLog::credit(Stretch stretch, HostPhase phase, std::vector<PhaseTimes>& times) {
+void ActivityLog::credit(Stretch stretch, HostPhase phase, bool are_glimpses,
+                         std::vector<PhaseTimes>& times) {
+  // A longer activity is several samples that were all alike.
+  constexpr std::int64_t longest_glimpse_ns = 5'000'000;
   stretch.begin_ns = std::max(stretch.begin_ns, credited_until_ns_);
   if (stretch.end_ns <= stretch.begin_ns) {
     return;
   }
   credited_until_ns_ = stretch.end_ns;
-  flatten_until(stretch.end_ns);
+  // Samples do not nest, so the open one is known whole, and must not be cut at the stretch's end.
+  flatten_until(are_glimpses && !open_.empty() ? open_.back().stretch.end_ns : stretch.end_ns);
   for (; first_ < pieces_.size(); ++first_) {
     const Piece& piece = pieces_[first_];
     const std::int64_t overlap_ns = std::min(piece.stretch.end_ns, stretch.end_ns) -
                                     std::max(piece.stretch.begin_ns, stretch.begin_ns);
-    add_to(times[piece.label][phase], std::max<std::int64_t>(overlap_ns, 0));
-    if (piece.stretch.end_ns > stretch.end_ns) {
+    const bool ends_later = piece.stretch.end_ns > stretch.end_ns;
+    if (overlap_ns > 0) {
+      if (!ends_later || !are_glimpses || piece.stretch.length_ns() > longest_glimpse_ns) {
+        last_seen_[phase] = piece.label;
+      }
+      add_to(times[last_seen_[phase].value_or(piece.label)][phase], overlap_ns);
+    }
+    if (ends_later) {
       return;
     }
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -53,7 +54,11 @@ class ActivityLog {
   /// Activities come in the order of their beginnings. Where they nest, the inner one counts.
   void add(Stretch activity, std::uint32_t label, std::int64_t needed_from_ns);
   /// Adds each label's part of the stretch to `times[label][phase]`. No moment is credited twice.
-  void credit(Stretch stretch, HostPhase phase, std::vector<PhaseTimes>& times);
+  ///
+  /// A sampler sees a thread only at the end of each activity. With `are_glimpses`, one that ends
+  /// after the stretch therefore gives its part to the label that was last seen in this phase. Gaps
+  /// that are shorter than the time between samples would otherwise go to the waits around them.
+  void credit(Stretch stretch, HostPhase phase, bool are_glimpses, std::vector<PhaseTimes>& times);
   [[nodiscard]] bool empty() const { return first_ == pieces_.size() && open_.empty(); }
 
  private:
@@ -70,6 +75,7 @@ class ActivityLog {
   std::vector<Piece> pieces_;  ///< in order, and without overlap
   std::size_t first_ = 0;      ///< the pieces before it are used up
   std::size_t tidy_at_ = 0;
+  EnumArray<HostPhase, std::optional<std::uint32_t>, 4> last_seen_;
   std::int64_t flat_until_ns_ = model::missing;
   std::int64_t credited_until_ns_ = model::missing;
 };

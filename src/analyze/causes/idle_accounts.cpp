@@ -21,6 +21,8 @@ std::vector<Stretch>::const_iterator first_ending_after(const std::vector<Stretc
 }  // namespace
 
 void IdleAccounts::make_room_for(const model::Catalog& catalog) {
+  // A trace without a command is another profiler's, whose samples are exact calls of functions.
+  samples_are_glimpses_ = !catalog.runs[1].command.empty();
   devices_.resize(std::max<std::size_t>(devices_.size(), catalog.devices.end_id()),
                   {.dry_ns = origin_ns_});
   threads_.resize(std::max<std::size_t>(threads_.size(), catalog.threads.end_id()));
@@ -83,10 +85,10 @@ inline void IdleAccounts::book_around_builds(model::Id device, Stretch stretch, 
 [[gnu::always_inline]] inline void IdleAccounts::credit(Thread& thread, Stretch stretch,
                                                         HostPhase phase) {
   if (!thread.samples.empty()) {
-    thread.samples.credit(stretch, phase, label_times_.samples);
+    thread.samples.credit(stretch, phase, samples_are_glimpses_, label_times_.samples);
   }
   if (!thread.ranges.empty()) {
-    thread.ranges.credit(stretch, phase, label_times_.ranges);
+    thread.ranges.credit(stretch, phase, false, label_times_.ranges);
   }
 }
 

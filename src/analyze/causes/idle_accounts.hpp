@@ -144,6 +144,7 @@ class IdleAccounts {
   std::int64_t launch_gaps_ns_ = 0;
   std::uint64_t launch_gaps_ = 0;
   bool was_interrupted_ = false;
+  bool samples_are_glimpses_ = false;
 };
 
 }  // namespace kernlap::analyze

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "analyze/findings/rules.hpp"
 #include "base/text/units.hpp"
@@ -40,6 +40,10 @@ constexpr EnumArray<IdleCause, CauseWords, idle_cause_names.size()> cause_words{
      "the device."},
 }}};
 
+IdleCause largest_cause(const IdleLedger& ledger) {
+  return static_cast<IdleCause>(std::ranges::max_element(ledger.values) - ledger.values.begin());
+}
+
 /// Names the host code that holds much of a cause's time.
 const Culprit* culprit_of_cause(const Review& review, IdleCause cause, double cause_ns) {
   const std::optional<HostPhase> phase = cause_words[cause].phase;
@@ -48,6 +52,17 @@ const Culprit* culprit_of_cause(const Review& review, IdleCause cause, double ca
   }
   const Culprit& culprit = review.summary().causes.culprits[*phase].front();
   return real(culprit.idle_ns) >= cause_ns / 5 ? &culprit : nullptr;
+}
+
+/// A sentence on the next largest cause, after a space, if it is at least half as large.
+std::string describe_second_cause(IdleLedger ledger, IdleCause first) {
+  const std::int64_t first_ns = std::exchange(ledger[first], 0);
+  const IdleCause second = largest_cause(ledger);
+  if (ledger[second] <= first_ns / 2) {
+    return {};
+  }
+  return fmt::format(" Another {} passed {}.", base::format_time(ledger[second]),
+                     cause_words[second].when);
 }
 
 }  // namespace
@@ -62,8 +77,7 @@ void check_mostly_idle(Review& review) {
     return;
   }
   const IdleLedger& ledger = *busiest->idle;
-  const auto cause =
-      static_cast<IdleCause>(std::ranges::max_element(ledger.values) - ledger.values.begin());
+  const IdleCause cause = largest_cause(ledger);
   const double cause_ns = real(ledger[cause]);
   if (cause == IdleCause::unknown && summary.split.unrecorded_ns != 0) {
     return;  // The device may have been busy with what was enqueued in the unrecorded time.
@@ -73,9 +87,12 @@ void check_mostly_idle(Review& review) {
   constexpr double long_ns = 5e8;
   const bool is_at_an_end = cause == IdleCause::start_up || cause == IdleCause::exit;
   const bool has_slow_end = is_at_an_end && cause_ns >= std::max(review.wall_ns() / 2, long_ns);
-  const bool is_a_window = summary.runs.front().run.command.empty();
-  const bool is_worth_saying =
-      idle_ns >= long_ns || is_a_window || (!is_at_an_end && cause != IdleCause::build);
+  constexpr double noticeable_ns = 1e8;
+  const bool is_hardly_used = idle_ns >= std::max(review.wall_ns() * 2 / 3, noticeable_ns);
+  // Another profiler's trace has no command, and is a stretch that its owner chose to look at.
+  const bool is_chosen_stretch = summary.runs.front().run.command.empty();
+  const bool is_worth_saying = idle_ns >= long_ns || is_hardly_used || is_chosen_stretch ||
+                               (!is_at_an_end && cause != IdleCause::build);
   const bool is_explained = std::ranges::any_of(
       review.findings(), [&](const Finding& other) { return review.matters(real(other.gain_ns)); });
   if (!has_slow_end && (is_explained || !is_worth_saying)) {
@@ -98,6 +115,7 @@ void check_mostly_idle(Review& review) {
       finding.expected_gain_ns = std::min(culprit->idle_ns, ledger[cause]);
     }
   }
+  finding.evidence += describe_second_cause(ledger, cause);
   review.insist(std::move(finding));
 }
 

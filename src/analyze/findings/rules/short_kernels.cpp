@@ -32,8 +32,9 @@ void add_launch_finding(Review& review, double cost_ns, std::string evidence) {
   if (trial.place) {
     evidence += fmt::format(" The most launches come from {}.", describe(*trial.place));
   }
-  review.add("short_kernels", std::max(cost_ns, real(trial.gain_ns.value_or(0))),
-             std::move(evidence),
+  // Cheap launches would also let the device hide the host work that has a finding of its own.
+  const double replayed_ns = review.has("host_busy") ? 0 : real(trial.gain_ns.value_or(0));
+  review.add("short_kernels", std::max(cost_ns, replayed_ns), std::move(evidence),
              "Give each launch more work, fuse kernels, or replay them from a graph.", trial);
 }
 

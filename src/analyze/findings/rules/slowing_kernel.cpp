@@ -27,7 +27,9 @@ std::optional<Slowdown> find_slowdown(const EventTotals& totals) {
   const double early_ns = least_time_in(trend.first(quarter));
   const double late_ns = least_time_in(trend.last(quarter));
   const double second_half_ns = least_time_in(trend.subspan(2 * quarter));
-  if (late_ns < 2.5 * early_ns || second_half_ns < 1.25 * early_ns) {
+  // Many programs warm up with one launch that has next to nothing to do.
+  const double after_warm_up_ns = least_time_in(trend.subspan(1, quarter - 1));
+  if (late_ns < 2.5 * after_warm_up_ns || second_half_ns < 1.25 * after_warm_up_ns) {
     return std::nullopt;
   }
   return Slowdown{early_ns, late_ns,
