@@ -57,6 +57,11 @@ target_compile_definitions(
   INTERFACE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS
             CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 
+# Likewise for Vulkan, whose layer exists only on Linux.
+if(KERNLAP_LINUX)
+  kernlap_find_headers(vulkan_headers vulkan/vk_layer.h)
+endif()
+
 # GCC's demangler, without the limit on a name's length that it has inside libstdc++.
 if(KERNLAP_LINUX)
   find_path(demangler_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty REQUIRED)

@@ -23,5 +23,6 @@ struct _cl_command_queue;
 struct _cl_event;
 struct CUstream_st;
 struct ihipStream_t;
+struct VkCommandBuffer_T;
 
 #endif

@@ -61,6 +61,10 @@ KERNLAP_API kernlap_status kernlap_mark_opencl_end_of(struct _cl_event* command,
                                                       kernlap_marker** marker);
 KERNLAP_API kernlap_status kernlap_mark_cuda(struct CUstream_st* stream, kernlap_marker** marker);
 KERNLAP_API kernlap_status kernlap_mark_hip(struct ihipStream_t* stream, kernlap_marker** marker);
+/* The command buffer must be in the recording state. <kernlap/vulkan.hpp> tells what else it needs.
+ */
+KERNLAP_API kernlap_status kernlap_mark_vulkan(struct VkCommandBuffer_T* commands,
+                                               kernlap_marker** marker);
 /* Blocks until the work before it is done. */
 KERNLAP_API kernlap_status kernlap_marker_synchronize(const kernlap_marker* marker);
 KERNLAP_API kernlap_status kernlap_marker_ready(const kernlap_marker* marker, int* ready);
@@ -79,6 +83,8 @@ KERNLAP_API kernlap_status kernlap_timer_create_cuda(int device, struct CUstream
                                                      kernlap_timer** timer);
 KERNLAP_API kernlap_status kernlap_timer_create_hip(int device, struct ihipStream_t* stream,
                                                     kernlap_timer** timer);
+KERNLAP_API kernlap_status kernlap_timer_create_vulkan(struct VkCommandBuffer_T* commands,
+                                                       kernlap_timer** timer);
 KERNLAP_API kernlap_status kernlap_timer_start(kernlap_timer* timer);
 /* Does not block. */
 KERNLAP_API kernlap_status kernlap_timer_stop(kernlap_timer* timer);

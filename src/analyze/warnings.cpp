@@ -61,7 +61,7 @@ std::string why_no_kernels(const TraceSummary& summary) {
            "ended early.";
   }
   return "No kernel was launched. Likely causes: the program found no device or driver and fell "
-         "back to the CPU; it uses an API that kernlap does not capture (HIP, Vulkan, Level Zero); "
+         "back to the CPU; it uses an API that kernlap does not capture (HIP, Level Zero); "
          "it is "
          "statically linked or setuid; or the work ran in a container or with a cleared "
          "environment (see --env-file). `kernlap doctor` shows what works here.";

@@ -12,6 +12,7 @@ kernlap_list_backend(opencl)
 kernlap_list_backend(cuda)
 kernlap_list_backend(nvtx)
 kernlap_list_backend(hip)
+kernlap_list_backend(vulkan)
 kernlap_list_backend(${PROJECT_SOURCE_DIR}/tests/backends/toy FOR_TESTS)
 
 kernlap_end_backend_list()

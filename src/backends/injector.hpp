@@ -38,6 +38,8 @@ class Injector {
   void set(const char* variable, const std::string& value);
   /// The value that the program would get as things stand; empty if it would get none.
   [[nodiscard]] std::string value_of(const char* variable) const;
+  /// A path to the agent that may stand in a list. Throws Error if the installation lacks it.
+  [[nodiscard]] std::string listable_path_of(const std::string& agent) const;
 
   [[nodiscard]] const AgentFiles& agents() const { return agents_; }
   /// All that is to be set.
@@ -49,7 +51,6 @@ class Injector {
   Injector(AgentFiles agents, std::optional<std::string> session_folder, bool may_preload);
 
   [[nodiscard]] bool replaces_other_agents() const { return session_folder_.has_value(); }
-  [[nodiscard]] std::string listable_path_of(const std::string& agent) const;
 
   AgentFiles agents_;
   std::optional<std::string> session_folder_;  ///< none when the target is this process

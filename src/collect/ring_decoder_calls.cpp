@@ -56,6 +56,9 @@ static_assert(offsetof(CallRecord, device) == offsetof(CallRecord, stack) + size
     if ((flags & CallRecord::blocking) != 0) {
       site.flags |= model::Site::blocking;
     }
+    if ((flags & CallRecord::shares_call) != 0) {
+      site.flags |= model::Site::shares_call;
+    }
   } else {
     site = definitions.site_of(header.id);
     // The flags also tell a copy whose definition was lost.

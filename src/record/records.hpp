@@ -144,6 +144,9 @@ struct CallRecord {
   static constexpr std::uint16_t blocking = 1 << 9;
   /// The call blocked if its work turns out to be a copy from the device to pageable memory.
   static constexpr std::uint16_t blocks_if_pageable = 1 << 10;
+  /// One call of the program gave several pieces of described work, each with a record of its own.
+  /// All but the first have this flag, so that the call's time counts once.
+  static constexpr std::uint16_t shares_call = 1 << 11;
 
   Header header;
   Id backend;
