@@ -18,6 +18,7 @@ import scaling
 import stress
 import tools
 import verdicts
+import vulkan_costs
 
 import capture
 
@@ -27,6 +28,8 @@ USUAL = [
     capture.memory,
     capture.library,
     capture.cuda,
+    vulkan_costs.vulkan_dispatch,
+    vulkan_costs.vulkan_memory,
     reading.outputs,
     reading.page,
     reading.window,
@@ -43,6 +46,7 @@ USUAL = [
 ]
 STRESS = [stress.kills, stress.scale, stress.ranks]
 BY_NAME = {part.__name__: [part] for part in USUAL + STRESS} | {"stress": STRESS}
+BY_NAME["vulkan_llama"] = [vulkan_costs.vulkan_llama]
 
 if unknown := set(sys.argv[1:]) - BY_NAME.keys():
     sys.exit(f"there is no {', '.join(unknown)}; choose from {', '.join(BY_NAME)}")

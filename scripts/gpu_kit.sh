@@ -25,6 +25,9 @@ mkdir -p "$kit"/{bin,lib,cupti,examples,tests}
 cp -a "$built"/bin/{kernlap,example_heat} "$kit/bin"
 cp -a "$built"/lib/lib{kernlap*,bare_cupti_client,cupti_logger}.so* "$kit/lib"
 
+cp -a "$built"/bin/vulkan_program "$kit/bin"
+cp -a "$built"/lib/kernlap-layers "$kit/lib"
+
 # Where this machine has no nvcc, the other one compiles these from the sources.
 for program in "$built"/bin/{cuda_checks,example_bench_cuda}; do
   [[ ! -e $program ]] || cp -a "$program" "$kit/bin"

@@ -134,6 +134,18 @@ stage_pip() {
   done
 }
 
+# Real Vulkan programs on lavapipe. The download is large, and llama.cpp compiles for a long time.
+stage_vulkan_programs() {
+  if ! install_tool vulkan-programs python=3.11 'llama.cpp=9222=cpu_mkl*' wgpu-py gguf; then
+    skip "real Vulkan programs" "install micromamba"
+    return
+  fi
+  configure dev
+  build dev kernlap_cli
+  KERNLAP_TEST_VULKAN_PROGRAMS="$tools/vulkan-programs" \
+    run_pytest dev tests/end_to_end/vulkan_program_checks.py
+}
+
 stage_subproject() { run_pytest dev tests/slow/subproject_checks.py; }
 stage_readme() { run_pytest dev tests/slow/readme_checks.py; }
 

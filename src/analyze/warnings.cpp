@@ -24,9 +24,9 @@ std::uint64_t sum_over_commands(const TraceSummary& summary, std::uint64_t Event
 
 /// The codes of warnings which say why kernels could not be recorded.
 constexpr auto causes_of_missing_kernels = std::to_array<std::string_view>(
-    {"cuda_started_early", "cupti_busy", "cupti_error", "cupti_failed", "cupti_stopped",
-     "cupti_taken", "cupti_version", "hip_not_captured", "mapping_failed", "no_cuda_agent",
-     "no_cuda_driver", "no_cupti", "opencl_started_early", "session_out_of_reach"});
+    {"cupti_busy", "cupti_error", "cupti_failed", "cupti_stopped", "cupti_taken", "cupti_version",
+     "hip_not_captured", "mapping_failed", "no_cuda_agent", "no_cuda_driver", "no_cupti",
+     "session_out_of_reach"});
 /// The codes of warnings which say that recorded events are lost.
 constexpr auto signs_of_lost_events =
     std::to_array<std::string_view>({"cuda_records_dropped", "damaged"});
@@ -41,12 +41,21 @@ const model::Notice* find_warning(const TraceSummary& summary,
   return found != summary.warnings.end() ? &*found : nullptr;
 }
 
+const model::Notice* find_cause_of_missing_kernels(const TraceSummary& summary) {
+  // Any back end may have started before the library could load its agent.
+  const auto early_start = std::ranges::find_if(summary.warnings, [](const model::Notice& warning) {
+    return warning.code.ends_with("_started_early");
+  });
+  return early_start != summary.warnings.end() ? &*early_start
+                                               : find_warning(summary, causes_of_missing_kernels);
+}
+
 std::string why_no_kernels(const TraceSummary& summary) {
   if (summary.hidden_launches != 0) {
     return fmt::format("No kernel is shown: a filter hides {}.",
                        base::counted(summary.hidden_launches, "launch", "launches"));
   }
-  if (const model::Notice* cause = find_warning(summary, causes_of_missing_kernels)) {
+  if (const model::Notice* cause = find_cause_of_missing_kernels(summary)) {
     return fmt::format("No kernel launch was recorded. The warning {} says why.", cause->code);
   }
   if (summary.partial || summary.split.unrecorded_ns != 0) {
@@ -70,7 +79,7 @@ std::string why_no_kernels(const TraceSummary& summary) {
 }  // namespace
 
 bool may_have_missed_launches(const TraceSummary& summary) {
-  return find_warning(summary, causes_of_missing_kernels) != nullptr ||
+  return find_cause_of_missing_kernels(summary) != nullptr ||
          find_warning(summary, signs_of_lost_events) != nullptr ||
          find_warning(summary, signs_of_unseen_launches) != nullptr;
 }

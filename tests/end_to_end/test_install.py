@@ -130,7 +130,7 @@ def test_nothing_of_the_recorded_interface_is_gone_and_nothing_is_unrecorded(pro
     assert "libkernlap.so.0" in output_of("objdump", "-p", BUILD / "lib/libkernlap.so")
 
 
-@pytest.mark.parametrize("agent", ["opencl", "preload", "cuda", "nvtx"])
+@pytest.mark.parametrize("agent", ["opencl", "preload", "cuda", "nvtx", "vulkan"])
 def test_an_agent_brings_no_library_or_name_into_the_program(agent):
     library = f"libkernlap_{agent}.so"
     needed = re.findall(r"NEEDED +(\S+)", output_of("objdump", "-p", BUILD / "lib" / library))

@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
 
 configure asan
-build asan fuzz_trace fuzz_ring
+build asan fuzz_spirv fuzz_trace fuzz_ring
 cd "$root/build/asan"
 rm -rf corpus
 python3 "$root/tests/fuzz/seeds.py" corpus
@@ -14,3 +14,8 @@ for name in trace ring; do
   "bin/fuzz_$name" -seed=1 -runs="${1:-8000}" -rss_limit_mb=2048 -timeout=30 -max_len=4096 \
     -verbosity=0 "corpus/$name"
 done
+
+# The SPIR-V reader starts from a real shader.
+mkdir corpus/spirv
+glslangValidator --quiet -V -g -o corpus/spirv/spin.spv "$root/tests/backends/vulkan/spin.comp"
+bin/fuzz_spirv -seed=1 -runs="${1:-8000}" -rss_limit_mb=2048 -timeout=30 -verbosity=0 corpus/spirv

@@ -15,6 +15,7 @@ from pathlib import Path
 import cuda_steps as cuda
 import framework_steps as frameworks
 import tuning_steps as tuning
+import vulkan_steps as vulkan
 from step import Failed, Setup, Skipped, Step
 
 PREPARATION = [cuda.compile_programs, cuda.libraries_load, cuda.probe]
@@ -45,6 +46,11 @@ ON_THE_DEVICE = [
     tuning.tuning,
     tuning.tuning_faults,
     cuda.opencl,
+    vulkan.vulkan_counts,
+    vulkan.vulkan_queues,
+    vulkan.vulkan_times,
+    vulkan.vulkan_overlap,
+    vulkan.vulkan_cost,
     cuda.latency_stamps,
 ]
 

@@ -33,3 +33,13 @@ add_dependencies(end_to_end vulkan_program scripted_vulkan)
 if(TARGET gpu_kit)
   add_dependencies(gpu_kit vulkan_program)
 endif()
+
+# Without libFuzzer the harness is only compiled, so that it keeps up with the code.
+set(fuzz_sources fuzz_spirv.cpp ${PROJECT_SOURCE_DIR}/src/backends/vulkan/agent/spirv.cpp)
+if(KERNLAP_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz_spirv ${fuzz_sources})
+  target_link_options(fuzz_spirv PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz_spirv OBJECT ${fuzz_sources})
+endif()
+target_link_libraries(fuzz_spirv PRIVATE outside::xxhash)
