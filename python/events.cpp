@@ -129,7 +129,7 @@ void add_events(nb::module_& module) {
         analyze::SummaryBuilder builder;
         imports::read_traces(paths, {}, builder);
         const analyze::TraceSummary summary = builder.finish();
-        return std::vector{report::to_text(report::summary_document(summary, 20, 80)),
+        return std::vector{report::to_text(report::summary_document(summary)),
                            report::summary_json(summary)};
       },
       nb::call_guard<nb::gil_scoped_release>());

@@ -27,7 +27,10 @@ class Events(Mapping[str, Any]):
         self.count = len(self._site)
 
     def __iter__(self) -> Iterator[str]:
-        return iter([*self._by_site, *self._times, "value", "status"])
+        # As in the CSV, the columns that the first release lacked come last.
+        names = list(self._by_site)
+        later = names.index("function")
+        return iter([*names[:later], *self._times, "value", "status", *names[later:]])
 
     def __len__(self) -> int:
         return len(self._by_site) + len(self._times) + 2

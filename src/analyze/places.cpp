@@ -81,4 +81,12 @@ std::string describe(const Place& place) {
   return function;
 }
 
+std::string describe(const std::vector<Place>& stack) {
+  std::string text;
+  for (const Place& place : stack) {
+    text.append(text.empty() ? "" : "\n").append(describe(place));
+  }
+  return text;
+}
+
 }  // namespace kernlap::analyze

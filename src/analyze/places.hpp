@@ -36,4 +36,7 @@ std::string function_label(const Place& place);
 /// Returns "load_batch (train.py:41)", or as much of that as is known.
 std::string describe(const Place& place);
 
+/// A line of that sort for each frame of a stack.
+std::string describe(const std::vector<Place>& stack);
+
 }  // namespace kernlap::analyze

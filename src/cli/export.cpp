@@ -27,6 +27,10 @@ class Inspector final : public model::RunVisitor {
  public:
   explicit Inspector(exports::Exporter* exporter) : exporter_(exporter) {}
 
+  [[nodiscard]] bool accounts_for_all_time() const override {
+    return exporter_ != nullptr && exporter_->accounts_for_all_time();
+  }
+
   void begin_run(const model::Catalog& catalog, const model::RunFacts& facts) override {
     if (exporter_ != nullptr) {
       exporter_->begin_run(catalog, facts);

@@ -80,7 +80,8 @@ void InputOptions::protect_from(const std::string& output) const {
 void TableOptions::add_to(base::Subcommand& command) {
   command.options.push_back({"--sort", &sort, "KEY", "The order of kernels", report::sort_keys()});
   command.options.push_back(
-      {"--top", &top, "N", "The most rows of a table: 20 unless given, 0 for all"});
+      {"--top", &top, "N", "The most rows of a table, 0 for all; by default what fits"});
+  command.options.push_back({"--full-names", &full_names, "", "Do not shorten names in tables"});
   command.options.push_back({"--by", &by, "KEY", "Split each kernel's row", grouping_names()});
 }
 
@@ -100,7 +101,8 @@ std::optional<std::size_t> TableOptions::row_limit() const {
 report::Document TableOptions::document(analyze::TraceSummary& summary, std::size_t width) const {
   report::sort_rows(summary.kernels, sort);
   report::sort_rows(summary.transfers, sort);
-  return report::summary_document(summary, row_limit().value_or(20), width);
+  return report::summary_document(
+      summary, {.top = row_limit(), .width = width, .full_names = full_names, .sort = sort});
 }
 
 }  // namespace kernlap::cli

@@ -39,6 +39,7 @@ struct TableOptions {
   std::string sort = "total";
   std::optional<std::string> top;
   std::string by;
+  bool full_names = false;
 
   void add_to(base::Subcommand& command);
   [[nodiscard]] analyze::Grouping grouping() const;

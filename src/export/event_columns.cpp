@@ -1,7 +1,11 @@
 #include "export/event_columns.hpp"
 
+#include <algorithm>
+
+#include "analyze/places.hpp"
 #include "base/text/escaping.hpp"
 #include "base/text/units.hpp"
+#include "model/attribute_keys.hpp"
 #include "model/selection.hpp"
 #include "model/work_size.hpp"
 
@@ -16,6 +20,11 @@ Cell number_if(bool is_known, auto number) {
   return is_known ? Cell(static_cast<std::int64_t>(number)) : Cell();
 }
 
+Cell attribute_cell(const model::AttributeSet& set, std::string_view key) {
+  const auto found = std::ranges::find(set.attributes, key, &model::Attribute::key);
+  return found != set.attributes.end() ? text_cell(found->value) : Cell();
+}
+
 }  // namespace
 
 SiteCells SiteDescriber::describe(const model::Catalog& catalog, const model::Site& recorded) {
@@ -25,6 +34,8 @@ SiteCells SiteDescriber::describe(const model::Catalog& catalog, const model::Si
   const model::Run& run = catalog.runs[1];
   const model::Id enclosing =
       site.kind == model::Kind::range ? catalog.zones[site.zone].parent : site.zone;
+  const analyze::Place place =
+      analyze::place_of(catalog, analyze::call_site_frame(catalog, site.stack));
   return {
       text_cell(model::to_string(site.kind)),
       text_cell(catalog.names[site.name]),
@@ -42,7 +53,12 @@ SiteCells SiteDescriber::describe(const model::Catalog& catalog, const model::Si
       text_cell(model::format_global_size(site)),
       text_cell(model::format_local_size(site)),
       number_if(site.registers != 0, site.registers),
-      number_if(site.registers != 0, site.shared_bytes)};
+      number_if(site.registers != 0, site.shared_bytes),
+      text_cell(place.function),
+      text_cell(place.file),
+      number_if(place.line != 0, place.line),
+      text_cell(place.module),
+      attribute_cell(catalog.attribute_sets[site.attributes], model::attribute_keys::shapes)};
 }
 
 void SiteDescriber::end_run(const model::Catalog& catalog) {

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "model/device_numbers.hpp"
+#include "model/kinds.hpp"
 
 namespace kernlap::exports {
 
@@ -40,7 +41,14 @@ inline constexpr auto site_columns = std::to_array<Column>({
     {"local_size", true, OnSlices::all},
     {"registers", false, OnSlices::all},
     {"shared_bytes", false, OnSlices::all},
+    {"function", true, OnSlices::all},
+    {"file", true, OnSlices::all},
+    {"line", false, OnSlices::all},
+    {"module", true},
+    {"shapes", true, OnSlices::all},
 });
+/// This many stand before the times, and the others last, so that no released column has moved.
+inline constexpr std::size_t leading_site_columns = 17;
 using SiteCells = std::array<Cell, site_columns.size()>;
 
 inline constexpr std::array time_columns{"call_begin_ns", "call_end_ns", "queued_ns",  "submit_ns",
@@ -71,9 +79,10 @@ inline TimeCells time_cells(const model::Span& span) {
           is_timed ? span.end_ns - span.begin_ns : model::missing};
 }
 
-/// Samples of the host are not events of the program, so no export lists them.
+/// Whether a site's events are rows. Samples of the host are not events of the program, and an
+/// export that also sums the run up is given the work that a filter hides.
 inline bool is_exported(const model::Site& site) {
-  return site.kind != model::Kind::host_sample;
+  return site.kind != model::Kind::host_sample && !model::marks_an_omission(site);
 }
 
 /// The site without the queue of a wait. In an export, a queue holds only the work that ran on it.
@@ -84,7 +93,8 @@ inline model::Site as_exported(model::Site site) {
   return site;
 }
 
-/// Whether the `value` of this site's events counts: a counter's, or the payload of a mark.
+/// Whether the `value` of this site's events counts: a counter's, the payload of a mark, or the
+/// bytes of an allocation.
 inline bool has_value(const model::Site& site) {
   return site.kind == model::Kind::counter || (site.flags & model::Site::has_value) != 0;
 }
@@ -108,7 +118,9 @@ class SiteDescriber {
 /// Calls `visit(site, status, times, value)` for each event that is exported.
 void for_each_event(const model::Batch& batch, auto visit) {
   for (const model::Command& command : batch.commands) {
-    visit(command.site, command.status, time_cells(command), 0.0);
+    if (is_exported(batch.sites[command.site])) {
+      visit(command.site, command.status, time_cells(command), 0.0);
+    }
   }
   for (const model::Span& span : batch.spans) {
     if (is_exported(batch.sites[span.site])) {

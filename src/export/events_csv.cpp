@@ -1,5 +1,6 @@
 // Writes a line of CSV for each event.
 #include <cmath>
+#include <span>
 
 #include "base/text/escaping.hpp"
 #include "export/buffer.hpp"
@@ -10,32 +11,50 @@
 namespace kernlap::exports {
 namespace {
 
+/// The parts of a line that all events of a site share.
+struct SharedCells {
+  std::string start;
+  std::string end;
+};
+
+std::string csv_cell(const Cell& cell) {
+  if (const auto* text = std::get_if<std::string>(&cell)) {
+    return base::csv_field(*text);
+  }
+  const auto* number = std::get_if<std::int64_t>(&cell);
+  return number != nullptr ? std::to_string(*number) : "";
+}
+
 class CsvExporter final : public Exporter {
  public:
   explicit CsvExporter(base::Output& output) : out_(output) {
-    for (const Column& column : site_columns) {
+    for (const Column& column : std::span(site_columns).first(leading_site_columns)) {
       out_ << column.name << ",";
     }
     for (const char* column : time_columns) {
       out_ << column << ",";
     }
-    out_ << "value,status\n";
+    out_ << "value,status";
+    for (const Column& column : std::span(site_columns).subspan(leading_site_columns)) {
+      out_ << "," << column.name;
+    }
+    out_ << "\n";
   }
 
   void begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& /*facts*/) override {}
 
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
-    if (starts_.is_full()) {
-      starts_.clear();
+    if (shared_.is_full()) {
+      shared_.clear();
     }
-    std::vector<std::string_view> starts;
-    starts.reserve(batch.sites.size());
+    std::vector<const SharedCells*> shared;
+    shared.reserve(batch.sites.size());
     for (const model::Site& site : batch.sites) {
-      starts.emplace_back(starts_.get(site, [&] { return start_of_line(catalog, site); }));
+      shared.push_back(&shared_.get(site, [&] { return shared_cells_of(catalog, site); }));
     }
     for_each_event(
         batch, [&](std::uint32_t site, model::Status status, const TimeCells& times, double value) {
-          out_ << starts[site];
+          out_ << shared[site]->start;
           for (const std::int64_t time : times) {
             if (time != model::missing) {
               out_ << time;
@@ -45,35 +64,34 @@ class CsvExporter final : public Exporter {
           if (has_value(batch.sites[site]) && std::isfinite(value)) {
             out_ << value;
           }
-          out_ << "," << model::to_string(status) << "\n";
+          out_ << "," << model::to_string(status) << shared[site]->end;
         });
   }
 
   void end_run(const model::Catalog& catalog, model::RunFacts& /*facts*/) override {
     describer_.end_run(catalog);
-    starts_.clear();
+    shared_.clear();
   }
   void finish() override { out_.flush(); }
 
  private:
-  /// The cells that all events of a site share.
-  std::string start_of_line(const model::Catalog& catalog, const model::Site& site) {
-    std::string start;
-    for (const Cell& cell : describer_.describe(catalog, site)) {
-      if (const auto* text = std::get_if<std::string>(&cell)) {
-        start += base::csv_field(*text);
-      } else if (const auto* number = std::get_if<std::int64_t>(&cell)) {
-        start += std::to_string(*number);
-      }
-      start += ',';
+  SharedCells shared_cells_of(const model::Catalog& catalog, const model::Site& site) {
+    const SiteCells cells = describer_.describe(catalog, site);
+    SharedCells shared;
+    for (const Cell& cell : std::span(cells).first(leading_site_columns)) {
+      shared.start.append(csv_cell(cell)).append(",");
     }
-    starts_.add_bytes(start.capacity());
-    return start;
+    for (const Cell& cell : std::span(cells).subspan(leading_site_columns)) {
+      shared.end.append(",").append(csv_cell(cell));
+    }
+    shared.end += '\n';
+    shared_.add_bytes(shared.start.capacity() + shared.end.capacity());
+    return shared;
   }
 
   Buffer out_;
   SiteDescriber describer_;
-  SiteCache<std::string> starts_;
+  SiteCache<SharedCells> shared_;
 };
 
 }  // namespace

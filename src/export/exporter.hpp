@@ -21,7 +21,7 @@ std::unique_ptr<Exporter> perfetto_exporter(base::Output& output);
 std::unique_ptr<Exporter> chrome_exporter(base::Output& output);
 std::unique_ptr<Exporter> csv_exporter(base::Output& output);
 std::unique_ptr<Exporter> sqlite_exporter(base::Output& output);
-/// Stacks of zones with their own host time, and of zones and commands with their device time.
+/// Stacks of zones, call sites and host samples, each with its time.
 std::unique_ptr<Exporter> folded_exporter(base::Output& output);
 
 }  // namespace kernlap::exports

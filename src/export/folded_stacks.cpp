@@ -1,9 +1,12 @@
 // Writes the folded stacks that flame graph tools read.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
-#include "analyze/totals/distribution.hpp"
+#include "analyze/summary_builder.hpp"
 #include "base/text/escaping.hpp"
 #include "export/buffer.hpp"
 #include "export/exporter.hpp"
@@ -25,13 +28,27 @@ std::string stack_of(const model::Catalog& catalog, model::Id zone) {
                          frame(catalog.names[catalog.zones[zone].name]);
 }
 
+/// Folded stacks start with the outermost frame.
+std::string frames_of(const std::vector<analyze::Place>& stack) {
+  std::string text;
+  for (auto place = stack.rbegin(); place != stack.rend(); ++place) {
+    text.append(";").append(frame(analyze::describe(*place)));
+  }
+  return text;
+}
+
 class FoldedExporter final : public Exporter {
  public:
   explicit FoldedExporter(base::Output& output) : out_(output) {}
 
-  void begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& /*facts*/) override {}
+  [[nodiscard]] bool accounts_for_all_time() const override { return true; }
 
-  void on_batch(const model::Catalog& /*catalog*/, const model::Batch& batch) override {
+  void begin_run(const model::Catalog& catalog, const model::RunFacts& facts) override {
+    summary_.begin_run(catalog, facts);
+  }
+
+  void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
+    summary_.on_batch(catalog, batch);
     std::vector<std::int64_t> sums(batch.sites.size());
     for (const model::Command& command : batch.commands) {
       analyze::add_to(sums[command.site], command.status == model::Status::timed
@@ -44,7 +61,13 @@ class FoldedExporter final : public Exporter {
     }
     for (std::size_t index = 0; index < sums.size(); ++index) {
       const model::Site& site = batch.sites[index];
-      if (model::is_device_command(site.kind)) {
+      if (model::marks_an_omission(site)) {
+        continue;
+      }
+      if (site.kind == model::Kind::host_sample) {
+        const bool is_blocked = (site.flags & model::Site::blocked) != 0;
+        analyze::add_to(sampled_ns_[{site.stack, is_blocked, site.name}], sums[index]);
+      } else if (model::is_device_command(site.kind)) {
         analyze::add_to(device_ns_[{site.zone, site.name}], sums[index]);
       } else if (site.kind == model::Kind::range && (site.flags & model::Site::unnested) == 0) {
         analyze::add_to(host_ns_[site.zone], sums[index]);
@@ -52,7 +75,9 @@ class FoldedExporter final : public Exporter {
     }
   }
 
-  void end_run(const model::Catalog& catalog, model::RunFacts& /*facts*/) override {
+  void end_run(const model::Catalog& catalog, model::RunFacts& facts) override {
+    summary_.end_run(catalog, facts);
+    add_samples(catalog);
     for (const auto& [key, ns] : std::exchange(device_ns_, {})) {
       analyze::add_to(
           stacks_["device" + stack_of(catalog, key.first) + ';' + frame(catalog.names[key.second])],
@@ -69,6 +94,7 @@ class FoldedExporter final : public Exporter {
   }
 
   void finish() override {
+    add_figures(summary_.finish());
     for (const auto& [stack, ns] : stacks_) {
       if (ns > 0) {
         out_ << stack << " " << ns << "\n";
@@ -78,7 +104,41 @@ class FoldedExporter final : public Exporter {
   }
 
  private:
+  void add_samples(const model::Catalog& catalog) {
+    for (const auto& [key, ns] : std::exchange(sampled_ns_, {})) {
+      const auto& [stack, is_blocked, blocked_in] = key;
+      std::string text = "samples";
+      text += stack != 0 ? frames_of(analyze::places_of(catalog, stack)) : ";(unknown)";
+      if (is_blocked) {
+        text += blocked_in != 0 ? fmt::format(";[blocked in {}]", frame(catalog.names[blocked_in]))
+                                : ";[blocked]";
+      }
+      analyze::add_to(stacks_[text], ns);
+      has_samples_ = true;
+    }
+  }
+
+  void add_figures(const analyze::TraceSummary& summary) {
+    for (const analyze::CallSite& site : summary.call_sites) {
+      // The time of a command is the device's, and that of all else the host's.
+      const char* root = model::is_device_command(site.kind) ? "launches" : "calls";
+      analyze::add_to(
+          stacks_[fmt::format("{}{};{}", root, frames_of(site.stack), frame(site.name))],
+          site.total_ns.value_or(0));
+    }
+    // Without samples these rows are only ranges, whose time the stacks under "host" already show.
+    if (has_samples_) {
+      for (const analyze::HostIdleRow& row : summary.causes.host_during_idle) {
+        analyze::add_to(stacks_[fmt::format("idle{}", frames_of({row.place}))], row.idle_ns);
+      }
+    }
+  }
+
   Buffer out_;
+  analyze::SummaryBuilder summary_;
+  bool has_samples_ = false;
+  /// By stack, whether it was blocked, and in what.
+  std::map<std::tuple<model::Id, bool, model::Id>, std::int64_t> sampled_ns_;
   std::map<std::pair<model::Id, model::Id>, std::int64_t> device_ns_;  ///< by zone and name
   std::map<model::Id, std::int64_t> host_ns_;
   std::map<std::string, std::int64_t> stacks_;

@@ -73,6 +73,7 @@ class Fields {
 class PerfettoTimeline final : public Timeline {
  public:
   explicit PerfettoTimeline(base::Output& output) : out_(output) {
+    show_causes();
     write_packet(state_cleared, [](pbf_writer& /*packet*/) {});
     for (const model::Status status :
          {model::Status::unfinished, model::Status::failed, model::Status::suspect}) {
@@ -81,7 +82,10 @@ class PerfettoTimeline final : public Timeline {
     }
   }
 
-  void finish() override { out_.flush(); }
+  void finish() override {
+    write_findings();
+    out_.flush();
+  }
 
  private:
   void write_packet(std::uint32_t flags, auto fill) {

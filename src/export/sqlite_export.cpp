@@ -1,190 +1,219 @@
 // Writes the events into an SQLite database. docs/exports.md documents the schema.
 #include <fmt/core.h>
-#include <sqlite3.h>
 
 #include <cmath>
+#include <span>
 #include <unordered_map>
 
-#include "base/text/escaping.hpp"
+#include "analyze/summary_builder.hpp"
+#include "export/database.hpp"
 #include "export/event_columns.hpp"
 #include "export/exporter.hpp"
-#include "kernlap/error.hpp"
+#include "export/sqlite_summary.hpp"
 
 namespace kernlap::exports {
 namespace {
 
-std::string schema() {
-  std::string sites;
+std::string columns_of_sites() {
+  std::string columns = "site_id INTEGER PRIMARY KEY, run_id INTEGER REFERENCES runs";
   for (const Column& column : site_columns) {
-    sites += fmt::format(", \"{}\" {}", column.name, column.is_text ? "TEXT" : "INTEGER");
+    columns += fmt::format(", \"{}\" {}", column.name, column.is_text ? "TEXT" : "INTEGER");
   }
-  std::string times;
-  for (const char* column : time_columns) {
-    times += fmt::format(", {} INTEGER", column);
-  }
-  // The file is a draft until it is whole, so it needs no journal.
-  return fmt::format(
-      "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA user_version = 1; BEGIN;"
-      "CREATE TABLE runs (run_id INTEGER PRIMARY KEY, file TEXT, command TEXT, host TEXT, rank "
-      "INTEGER,"
-      " start_ns INTEGER, end_ns INTEGER, exit_status INTEGER, complete INTEGER, dropped_launches "
-      "INTEGER);"
-      "CREATE TABLE devices (device_id INTEGER PRIMARY KEY, name TEXT, backend TEXT, platform "
-      "TEXT, driver TEXT);"
-      "CREATE TABLE warnings (run_id INTEGER REFERENCES runs, code TEXT, message TEXT);"
-      "CREATE TABLE sites (site_id INTEGER PRIMARY KEY, run_id INTEGER REFERENCES runs{});"
-      "CREATE TABLE times (site_id INTEGER REFERENCES sites{}, value REAL, status TEXT);"
-      "CREATE VIEW events AS SELECT * FROM sites JOIN times USING (site_id);",
-      sites, times);
+  return columns + ", stack_id INTEGER REFERENCES stacks";
 }
 
-Cell cell_of(const std::optional<std::int64_t>& number) {
-  return number ? Cell(*number) : Cell();
+std::string columns_of_times() {
+  std::string columns = "site_id INTEGER REFERENCES sites";
+  for (const char* column : time_columns) {
+    columns += fmt::format(", {} INTEGER", column);
+  }
+  return columns + ", value REAL, status TEXT";
 }
+
+std::string events_view() {
+  std::string columns = "site_id, run_id";
+  for (const Column& column : std::span(site_columns).first(leading_site_columns)) {
+    columns += fmt::format(", \"{}\"", column.name);
+  }
+  for (const char* column : time_columns) {
+    columns += fmt::format(", {}", column);
+  }
+  columns += ", value, status";
+  for (const Column& column : std::span(site_columns).subspan(leading_site_columns)) {
+    columns += fmt::format(", \"{}\"", column.name);
+  }
+  return fmt::format(
+      "CREATE VIEW events AS SELECT {}, stack_id FROM sites JOIN times USING (site_id)", columns);
+}
+
+/// The statements that add a row to each table of events.
+struct EventTables {
+  explicit EventTables(const Database& database)
+      : runs(database.create_table(
+            "runs",
+            "run_id INTEGER PRIMARY KEY, file TEXT, command TEXT, host TEXT, rank INTEGER, "
+            "start_ns INTEGER, end_ns INTEGER, exit_status INTEGER, complete INTEGER, "
+            "dropped_launches INTEGER")),
+        warnings(database.create_table("warnings",
+                                       "run_id INTEGER REFERENCES runs, code TEXT, message TEXT")),
+        sites(database.create_table("sites", columns_of_sites())),
+        times(database.create_table("times", columns_of_times())),
+        stacks(database.create_table(
+            "stacks",
+            fmt::format("stack_id INTEGER PRIMARY KEY, caller_id INTEGER, {}, library INTEGER",
+                        place_columns))),
+        host_samples(database.create_table(
+            "host_samples",
+            fmt::format(
+                "run_id INTEGER REFERENCES runs, pid INTEGER, tid INTEGER, start_ns INTEGER, "
+                "end_ns INTEGER, blocked INTEGER, blocked_in TEXT, "
+                "stack_id INTEGER REFERENCES stacks, {}",
+                place_columns))) {
+    database.execute(events_view());
+  }
+
+  Database::Statement runs;
+  Database::Statement warnings;
+  Database::Statement sites;
+  Database::Statement times;
+  Database::Statement stacks;
+  Database::Statement host_samples;
+};
 
 class SqliteExporter final : public Exporter {
  public:
-  explicit SqliteExporter(base::Output& output) : output_(output) {
-    if (output.draft_path().empty()) {
-      throw Error(fmt::format("{}: a database needs a regular file", output.path()));
-    }
-    // "./" keeps a name that starts with "file:" from being read as a URI.
-    const std::string& draft = output.draft_path();
-    sqlite3* opened = nullptr;
-    const int code = sqlite3_open_v2((draft.starts_with("file:") ? "./" + draft : draft).c_str(),
-                                     &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
-    database_.reset(opened);
-    check(code);
-    check(sqlite3_exec(opened, schema().c_str(), nullptr, nullptr, nullptr));
-    add_site_ = prepare("sites", site_columns.size() + 2);
-    add_times_ = prepare("times", time_columns.size() + 3);
-  }
+  explicit SqliteExporter(base::Output& output)
+      : database_(output), tables_(std::in_place, database_) {}
 
-  void begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& /*facts*/) override {
+  [[nodiscard]] bool accounts_for_all_time() const override { return true; }
+
+  void begin_run(const model::Catalog& catalog, const model::RunFacts& facts) override {
     ++run_id_;
     site_ids_.clear();
+    summary_.begin_run(catalog, facts);
   }
 
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override {
+    summary_.on_batch(catalog, batch);
     if (constexpr std::size_t remembered_sites = 100'000; site_ids_.size() > remembered_sites) {
       site_ids_.clear();
     }
     std::vector<std::int64_t> ids;
+    ids.reserve(batch.sites.size());
     for (const model::Site& site : batch.sites) {
-      if (!is_exported(site)) {
-        ids.push_back(0);  // no event will ask for it
-        continue;
-      }
-      const auto [place, is_new] = site_ids_.try_emplace(as_exported(site), next_site_id_);
-      ids.push_back(place->second);
-      if (is_new) {
-        std::vector<Cell> cells{next_site_id_++, run_id_};
-        std::ranges::move(describer_.describe(catalog, site), std::back_inserter(cells));
-        insert(add_site_, cells);
-      }
+      ids.push_back(is_exported(site) ? site_id_of(catalog, site) : 0);
     }
-    sqlite3_stmt* statement = add_times_.get();
     for_each_event(
         batch, [&](std::uint32_t site, model::Status status, const TimeCells& times, double value) {
-          int column = 0;
-          sqlite3_bind_int64(statement, ++column, ids[site]);
-          for (const std::int64_t time : times) {
-            if (time != model::missing) {
-              sqlite3_bind_int64(statement, ++column, time);
-            } else {
-              sqlite3_bind_null(statement, ++column);
-            }
-          }
-          if (has_value(batch.sites[site]) && std::isfinite(value)) {
-            sqlite3_bind_double(statement, ++column, value);
-          } else {
-            sqlite3_bind_null(statement, ++column);
-          }
-          const std::string_view word = model::to_string(status);
-          sqlite3_bind_text(statement, ++column, word.data(), static_cast<int>(word.size()),
-                            SQLITE_STATIC);
-          step(statement);
+          add_times(ids[site], times, has_value(batch.sites[site]) ? value : NAN, status);
         });
+    for (const model::Span& span : batch.spans) {
+      if (const model::Site& site = batch.sites[span.site];
+          site.kind == model::Kind::host_sample && span.status == model::Status::timed) {
+        add_host_sample(catalog, site, span);
+      }
+    }
   }
 
   void end_run(const model::Catalog& catalog, model::RunFacts& facts) override {
+    summary_.end_run(catalog, facts);
     const model::Run& run = catalog.runs[1];
     std::string command;
     for (const std::string& word : run.command) {
       command.append(command.empty() ? "" : " ").append(word);
     }
-    insert(prepare("runs", 10),
-           {run_id_, facts.path, command, run.host, cell_of(run.rank), facts.start_ns,
-            cell_of(facts.end_ns), cell_of(facts.progress.exit_status),
-            std::int64_t{facts.complete ? 1 : 0},
-            static_cast<std::int64_t>(facts.progress.dropped_kernels)});
-    for (model::Id id = 1; id < catalog.devices.end_id(); ++id) {
-      const model::Device& device = catalog.devices[id];
-      insert(prepare("devices", 5),
-             {std::int64_t{*describer_.device_id(catalog, id)}, device.name,
-              catalog.backends[device.backend].name, device.platform, device.driver});
-    }
+    database_.insert(tables_->runs,
+                     {run_id_, facts.path, command, run.host, sql_integer(run.rank), facts.start_ns,
+                      sql_integer(facts.end_ns), sql_integer(facts.progress.exit_status),
+                      sql_integer(facts.complete), sql_integer(facts.progress.dropped_kernels)});
     for (const model::Notice& notice : facts.progress.notices) {
-      insert(prepare("warnings", 3), {run_id_, notice.code, notice.message});
+      database_.insert(tables_->warnings, {run_id_, notice.code, notice.message});
     }
+    add_stacks(catalog);
     describer_.end_run(catalog);
   }
 
   void finish() override {
-    check(sqlite3_exec(database_.get(), "COMMIT", nullptr, nullptr, nullptr));
-    add_site_.reset();
-    add_times_.reset();
-    database_.reset();
+    write_summary_tables(database_, summary_.finish());
+    tables_.reset();
+    database_.finish();
   }
 
  private:
-  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+  [[nodiscard]] SqlValue stack_id_of(model::Id stack) const {
+    return stack != 0 ? SqlValue(earlier_stacks_ + stack) : SqlValue();
+  }
 
-  void check(int code) const {
-    if (code != SQLITE_OK && code != SQLITE_DONE) {
-      throw Error(
-          fmt::format("{}: cannot write: {}", output_.path(), sqlite3_errmsg(database_.get())));
+  std::int64_t site_id_of(const model::Catalog& catalog, const model::Site& site) {
+    const auto [entry, is_new] = site_ids_.try_emplace(as_exported(site), next_site_id_);
+    if (is_new) {
+      std::vector<SqlValue> values{next_site_id_++, run_id_};
+      for (const Cell& cell : describer_.describe(catalog, site)) {
+        values.push_back(std::visit([](const auto& value) { return SqlValue(value); }, cell));
+      }
+      values.push_back(stack_id_of(site.stack));
+      database_.insert(tables_->sites, values);
     }
+    return entry->second;
   }
 
-  Statement prepare(const char* table, std::size_t columns) const {
-    std::string text = fmt::format("INSERT OR IGNORE INTO {} VALUES (?", table);
-    for (std::size_t column = 1; column < columns; ++column) {
-      text += ",?";
-    }
-    sqlite3_stmt* statement = nullptr;
-    check(sqlite3_prepare_v2(database_.get(), (text + ')').c_str(), -1, &statement, nullptr));
-    return {statement, sqlite3_finalize};
-  }
-
-  void step(sqlite3_stmt* statement) const {
-    check(sqlite3_step(statement));
-    sqlite3_reset(statement);
-  }
-
-  void insert(const Statement& statement, const std::vector<Cell>& cells) const {
+  /// This runs for each event, so it binds its values directly.
+  void add_times(std::int64_t site_id, const TimeCells& times, double value, model::Status status) {
+    sqlite3_stmt* statement = tables_->times.get();
     int column = 0;
-    for (const Cell& cell : cells) {
-      if (const auto* raw = std::get_if<std::string>(&cell)) {
-        const std::string text = base::valid_utf8(*raw);
-        check(sqlite3_bind_text64(statement.get(), ++column, text.data(), text.size(),
-                                  SQLITE_TRANSIENT, SQLITE_UTF8));
-      } else if (const auto* number = std::get_if<std::int64_t>(&cell)) {
-        sqlite3_bind_int64(statement.get(), ++column, *number);
+    sqlite3_bind_int64(statement, ++column, site_id);
+    for (const std::int64_t time : times) {
+      if (time != model::missing) {
+        sqlite3_bind_int64(statement, ++column, time);
       } else {
-        sqlite3_bind_null(statement.get(), ++column);
+        sqlite3_bind_null(statement, ++column);
       }
     }
-    step(statement.get());
+    if (std::isfinite(value)) {
+      sqlite3_bind_double(statement, ++column, value);
+    } else {
+      sqlite3_bind_null(statement, ++column);
+    }
+    const std::string_view word = model::to_string(status);
+    sqlite3_bind_text(statement, ++column, word.data(), static_cast<int>(word.size()),
+                      SQLITE_STATIC);
+    database_.step(tables_->times);
   }
 
-  base::Output& output_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close};
-  Statement add_site_{nullptr, sqlite3_finalize};
-  Statement add_times_{nullptr, sqlite3_finalize};
+  void add_host_sample(const model::Catalog& catalog, const model::Site& site,
+                       const model::Span& sample) {
+    const model::Thread& thread = catalog.threads[site.thread];
+    const bool is_blocked = (site.flags & model::Site::blocked) != 0;
+    std::vector<SqlValue> values{run_id_,
+                                 catalog.processes[thread.process].pid,
+                                 thread.tid,
+                                 sample.begin_ns,
+                                 sample.end_ns,
+                                 sql_integer(is_blocked),
+                                 is_blocked ? sql_text(catalog.names[site.name]) : SqlValue(),
+                                 stack_id_of(site.stack)};
+    append_place(values, analyze::place_of(catalog, analyze::call_site_frame(catalog, site.stack)));
+    database_.insert(tables_->host_samples, values);
+  }
+
+  void add_stacks(const model::Catalog& catalog) {
+    for (model::Id id = 1; id < catalog.stacks.end_id(); ++id) {
+      const analyze::Place place = analyze::place_of(catalog, catalog.stacks[id].frame);
+      std::vector<SqlValue> values{stack_id_of(id), stack_id_of(catalog.stacks[id].caller)};
+      append_place(values, place);
+      values.push_back(sql_integer(place.is_library));
+      database_.insert(tables_->stacks, values);
+    }
+    earlier_stacks_ += catalog.stacks.end_id() - 1;
+  }
+
+  Database database_;
+  std::optional<EventTables> tables_;  ///< until the last row has been added
+  analyze::SummaryBuilder summary_;
   SiteDescriber describer_;
   std::unordered_map<model::Site, std::int64_t, model::SiteHash> site_ids_;
   std::int64_t next_site_id_ = 0;
+  std::int64_t earlier_stacks_ = 0;
   std::int64_t run_id_ = -1;
 };
 

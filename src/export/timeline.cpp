@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyze/totals/memory_use.hpp"
 #include "base/text/escaping.hpp"
 #include "model/kinds.hpp"
 
@@ -12,7 +13,10 @@ namespace kernlap::exports {
 
 using model::Kind;
 
-void Timeline::begin_run(const model::Catalog& /*catalog*/, const model::RunFacts& facts) {
+void Timeline::begin_run(const model::Catalog& catalog, const model::RunFacts& facts) {
+  if (summary_) {
+    summary_->begin_run(catalog, facts);
+  }
   origin_ns_ = facts.axis_start_ns;
 }
 
@@ -112,6 +116,11 @@ std::uint32_t Timeline::lane_for(Lanes& lanes, const Slice& slice) {
   return track;
 }
 
+std::uint32_t Timeline::add_label(const SliceLabel& label) {
+  labels_.push_back(encode_label(label));
+  return static_cast<std::uint32_t>(labels_.size() - 1);
+}
+
 /// Adds two labels: that of the event itself, and that of the host's call for it.
 void Timeline::add_labels(const model::Catalog& catalog, const model::Site& site) {
   const SiteCells cells = describer_.describe(catalog, site);
@@ -127,14 +136,22 @@ void Timeline::add_labels(const model::Catalog& catalog, const model::Site& site
   if (site.kind == Kind::build && site.program != 0) {
     own.arguments.emplace_back("options", base::valid_utf8(catalog.programs[site.program].options));
   }
+  if ((site.flags & model::Site::replay) != 0 && site.call != 0) {
+    own.arguments.emplace_back("replayed_by", base::valid_utf8(catalog.names[site.call]));
+  }
   const SliceLabel call{base::valid_utf8(catalog.names[site.call]),
                         "enqueue",
                         {{"command", base::fit_to_width(base::printable(own.name), 80)}}};
-  places_.add_bytes(labels_.emplace_back(encode_label(own)).capacity());
-  places_.add_bytes(labels_.emplace_back(encode_label(call)).capacity());
+  places_.add_bytes(labels_[add_label(own)].capacity());
+  places_.add_bytes(labels_[add_label(call)].capacity());
 }
 
 Timeline::Places Timeline::places_for(const model::Catalog& catalog, const model::Site& site) {
+  if (site.kind == Kind::host_sample) {
+    const Places places = places_of_samples(catalog, site);
+    places_.add_bytes(labels_[places.label].capacity());
+    return places;
+  }
   if (!is_exported(site)) {
     return {};
   }
@@ -165,6 +182,9 @@ void Timeline::add_span(const model::Catalog& catalog, const model::Site& site,
   const Slice slice{
       begin_ns,   is_open ? begin_ns : span.end_ns - origin_ns_, places.thread, places.label, 0,
       span.status};
+  if (analyze::changes_memory(site) && !is_open) {
+    add_memory_change(catalog, site, span);
+  }
   if (site.kind == Kind::counter) {
     const std::pair key(catalog.threads[site.thread].process, site.name);
     if (!counters_.contains(key)) {
@@ -210,6 +230,10 @@ void Timeline::write_nested() {
 }
 
 void Timeline::on_batch(const model::Catalog& catalog, const model::Batch& batch) {
+  if (summary_) {
+    summary_->on_batch(catalog, batch);
+    write_gaps(catalog);
+  }
   if (places_.is_full()) {
     forget_sites();
   }
@@ -220,6 +244,9 @@ void Timeline::on_batch(const model::Catalog& catalog, const model::Batch& batch
   }
   for (const model::Command& command : batch.commands) {
     const model::Site& site = batch.sites[command.site];
+    if (!is_exported(site)) {
+      continue;
+    }
     const bool has_call = command.call_begin_ns != model::missing && site.thread != 0 &&
                           (site.flags & model::Site::shares_call) == 0;
     const bool is_timed = command.status == model::Status::timed;
@@ -238,8 +265,11 @@ void Timeline::on_batch(const model::Catalog& catalog, const model::Batch& batch
   for (const model::Span& span : batch.spans) {
     if (is_exported(batch.sites[span.site])) {
       add_span(catalog, batch.sites[span.site], span, places[span.site]);
+    } else if (batch.sites[span.site].kind == Kind::host_sample) {
+      add_sample(span, places[span.site]);
     }
   }
+  latest_samples_.clear();
   write_nested();
   const auto begin_of = [](const auto& entry) { return entry.first.begin_ns; };
   if (!std::ranges::is_sorted(loose_, {}, begin_of)) {
@@ -253,7 +283,14 @@ void Timeline::on_batch(const model::Catalog& catalog, const model::Batch& batch
   loose_.clear();
 }
 
-void Timeline::end_run(const model::Catalog& catalog, model::RunFacts& /*facts*/) {
+void Timeline::end_run(const model::Catalog& catalog, model::RunFacts& facts) {
+  if (summary_) {
+    summary_->end_run(catalog, facts);
+    write_gaps(catalog);
+  }
+  for (auto& [key, counter] : memory_) {
+    write_memory(counter);
+  }
   for (const auto& [thread, index] : threads_) {
     Track& track = tracks_[index];
     if (const std::string name = base::valid_utf8(catalog.threads[thread].name);
@@ -268,6 +305,7 @@ void Timeline::end_run(const model::Catalog& catalog, model::RunFacts& /*facts*/
   processes_.clear();
   threads_.clear();
   counters_.clear();
+  memory_.clear();
   lanes_.clear();
 }
 

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "analyze/summary_builder.hpp"
 #include "export/event_columns.hpp"
 #include "export/exporter.hpp"
 #include "export/site_cache.hpp"
@@ -44,11 +45,17 @@ struct Slice {
 
 class Timeline : public Exporter {
  public:
+  [[nodiscard]] bool accounts_for_all_time() const final { return summary_.has_value(); }
   void begin_run(const model::Catalog& catalog, const model::RunFacts& facts) final;
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) final;
   void end_run(const model::Catalog& catalog, model::RunFacts& facts) final;
 
  protected:
+  /// Has the run analysed, and adds a track for each device with the causes of its idle time.
+  void show_causes();
+  /// After the last run, it adds the findings to the first of those tracks.
+  void write_findings();
+
   /// Tracks are numbered from 0 in the order given. One that is given again has a new name.
   virtual void write_track(std::size_t index, const Track& track) = 0;
   /// The bytes that the format writes for each slice with this label.
@@ -71,12 +78,22 @@ class Timeline : public Exporter {
     std::vector<Lane> first;
     std::priority_queue<Lane, std::vector<Lane>, std::greater<>> others;
   };
-  enum class LaneUse : std::uint8_t { queue, builds, ranges };
+  enum class LaneUse : std::uint8_t { queue, builds, ranges, samples, idle };
   /// Where the events of a site go.
   struct Places {
     std::uint32_t thread = 0;
     Lanes* lanes = nullptr;
     std::uint32_t label = 0;  ///< that of the host's call is the next
+  };
+  struct MemoryCounter {
+    std::uint32_t track = 0;
+    double held_bytes = 0;
+    std::vector<std::pair<std::int64_t, std::int64_t>> changes;  ///< unwritten times and bytes
+  };
+  struct Gap {
+    model::Id device;
+    analyze::Stretch time;
+    analyze::IdleCause cause;
   };
 
   std::uint32_t add_track(Track track);
@@ -85,6 +102,7 @@ class Timeline : public Exporter {
   Lanes& queue_lanes(const model::Catalog& catalog, const model::Site& site);
   Lanes& host_lanes(const model::Catalog& catalog, const model::Site& site);
   std::uint32_t lane_for(Lanes& lanes, const Slice& slice);
+  std::uint32_t add_label(const SliceLabel& label);
   void add_labels(const model::Catalog& catalog, const model::Site& site);
   Places places_for(const model::Catalog& catalog, const model::Site& site);
   void forget_sites();
@@ -94,6 +112,16 @@ class Timeline : public Exporter {
   /// `wanted` if it is free, and otherwise a number that no real process or thread has.
   std::int64_t unique(std::int64_t wanted, std::set<std::int64_t>& taken);
 
+  // These are in timeline_insights.cpp.
+  Places places_of_samples(const model::Catalog& catalog, const model::Site& site);
+  void add_sample(const model::Span& sample, const Places& places);
+  void add_memory_change(const model::Catalog& catalog, const model::Site& site,
+                         const model::Span& call);
+  void write_memory(MemoryCounter& counter);
+  void write_gaps(const model::Catalog& catalog);
+
+  std::optional<analyze::SummaryBuilder> summary_;
+  std::optional<std::uint32_t> findings_track_;
   SiteDescriber describer_;
   std::int64_t origin_ns_ = 0;
   std::int64_t flows_ = 0;
@@ -107,13 +135,16 @@ class Timeline : public Exporter {
   std::map<model::Id, std::uint32_t> processes_;
   std::map<model::Id, std::uint32_t> threads_;
   std::map<std::pair<model::Id, model::Id>, std::uint32_t> counters_;  ///< by process and name
-  std::map<std::pair<LaneUse, model::Id>, Lanes> lanes_;  ///< with the id of a queue or a process
+  std::map<std::pair<LaneUse, model::Id>, Lanes> lanes_;  ///< with the id of what they are for
+  std::map<std::pair<model::Id, model::Id>, MemoryCounter> memory_;  ///< by process and device
   SiteCache<Places> places_;
   std::vector<std::string> labels_;
 
   // Of the present batch.
-  std::vector<Slice> nested_;                    ///< slices on the track of their thread
-  std::vector<std::pair<Slice, Lanes*>> loose_;  ///< slices that still need a lane
+  std::vector<Slice> nested_;                           ///< slices on the track of their thread
+  std::vector<std::pair<Slice, Lanes*>> loose_;         ///< slices that still need a lane
+  std::map<const Lanes*, std::size_t> latest_samples_;  ///< for each thread, an index of `loose_`
+  std::vector<Gap> gaps_;
 };
 
 }  // namespace kernlap::exports

@@ -88,6 +88,8 @@ struct Fields<model::StoredRow> {
     field(28, row.most_value);
     field(29, row.last_value);
     field(30, row.last_value_ns);
+    field(31, row.replayed);
+    field(32, row.overlapping);
   }
 };
 
@@ -101,12 +103,40 @@ struct Fields<model::StoredZoneLoad> {
 };
 
 template <>
+struct Fields<model::StoredDeviceTimes> {
+  static constexpr std::string_view name = "DeviceTimes";
+  static void list(auto& times, auto field) {
+    field(1, times.active_ns);
+    field(2, times.compute_ns);
+    field(3, times.communication_ns);
+    field(4, times.exposed_communication_ns);
+  }
+};
+
+template <>
+struct Fields<model::StoredMemory> {
+  static constexpr std::string_view name = "Memory";
+  static void list(auto& memory, auto field) {
+    field(1, memory.device);
+    field(2, memory.allocations);
+    field(3, memory.releases);
+    field(4, memory.allocated_bytes);
+    field(5, memory.held_bytes);
+    field(6, memory.peak_bytes);
+    field(7, memory.peak_ns);
+    field(8, memory.step_ns);
+    field(9, memory.most_bytes);
+  }
+};
+
+template <>
 struct Fields<model::StoredUsage> {
   static constexpr std::string_view name = "Usage";
   static void list(auto& usage, auto field) {
     field(1, usage.origin_ns);
     field(2, usage.step_ns);
     field(3, usage.busy_ns);
+    field(4, usage.times);
   }
 };
 
@@ -135,6 +165,7 @@ struct Fields<model::StoredTimeline> {
     field(10, timeline.unrecorded_ns);
     field(11, timeline.first_unrecorded);
     field(12, timeline.last_unrecorded);
+    field(13, timeline.memory);
   }
 };
 
@@ -165,9 +196,20 @@ bool is_sound_row(const model::StoredRow& row) {
                    row.host_late_ns}) >= 0;
 }
 
+bool are_sound_times(const std::optional<model::StoredDeviceTimes>& times) {
+  return !times ||
+         (std::min({times->active_ns, times->compute_ns, times->exposed_communication_ns}) >= 0 &&
+          times->exposed_communication_ns <= times->communication_ns);
+}
+
+bool is_sound_memory(const model::StoredMemory& memory) {
+  return std::min({memory.allocated_bytes, memory.held_bytes, memory.peak_bytes, memory.peak_ns,
+                   memory.step_ns}) >= 0;
+}
+
 bool is_sound_timeline(const model::StoredTimeline& timeline) {
   const auto is_usage = [](const model::StoredUsage& usage) {
-    return is_time(usage.origin_ns) && usage.step_ns >= 0 &&
+    return is_time(usage.origin_ns) && usage.step_ns >= 0 && are_sound_times(usage.times) &&
            std::ranges::all_of(usage.busy_ns, [](std::int64_t ns) { return ns >= 0; });
   };
   const auto is_stretch = [](const std::optional<model::StoredStretch>& stretch) {
@@ -179,7 +221,8 @@ bool is_sound_timeline(const model::StoredTimeline& timeline) {
          std::min({timeline.kernels_ns, timeline.round_trip_ns, timeline.host_late_ns}) >= 0 &&
          timeline.kernels_ns <= timeline.commands_ns &&
          timeline.commands_ns <= timeline.commands_and_builds_ns &&
-         std::ranges::all_of(timeline.devices, is_usage);
+         std::ranges::all_of(timeline.devices, is_usage) &&
+         std::ranges::all_of(timeline.memory, is_sound_memory);
 }
 
 }  // namespace

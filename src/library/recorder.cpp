@@ -34,7 +34,7 @@ SummaryRow public_row(std::string name, const analyze::EventTotals& totals) {
 
 Summary public_summary(const analyze::TraceSummary& summary) {
   Summary result{.dropped = summary.launches.dropped + summary.dropped_others,
-                 .table = report::to_text(report::summary_document(summary, 20, 80)),
+                 .table = report::to_text(report::summary_document(summary)),
                  .json = report::summary_json(summary)};
   for (const auto& [rows, list] :
        {std::pair(&summary.kernels, &result.kernels), {&summary.transfers, &result.transfers}}) {

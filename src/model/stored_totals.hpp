@@ -73,6 +73,8 @@ struct StoredRow {
   double most_value = -std::numeric_limits<double>::infinity();
   double last_value = 0;
   std::int64_t last_value_ns = missing;
+  std::uint64_t replayed = 0;
+  std::uint64_t overlapping = 0;
 };
 
 struct StoredZoneLoad {
@@ -80,10 +82,30 @@ struct StoredZoneLoad {
   std::int64_t device_ns = 0;
 };
 
+struct StoredDeviceTimes {
+  std::int64_t active_ns = 0;
+  std::int64_t compute_ns = 0;
+  std::int64_t communication_ns = 0;
+  std::int64_t exposed_communication_ns = 0;
+};
+
+struct StoredMemory {
+  Id device = 0;
+  std::uint64_t allocations = 0;
+  std::uint64_t releases = 0;
+  std::int64_t allocated_bytes = 0;
+  std::int64_t held_bytes = 0;
+  std::int64_t peak_bytes = 0;
+  std::int64_t peak_ns = 0;
+  std::int64_t step_ns = 0;
+  std::vector<std::int64_t> most_bytes;
+};
+
 struct StoredUsage {
   std::int64_t origin_ns = 0;
   std::int64_t step_ns = 0;
   std::vector<std::int64_t> busy_ns;
+  std::optional<StoredDeviceTimes> times;
 };
 
 struct StoredStretch {
@@ -105,6 +127,7 @@ struct StoredTimeline {
   std::int64_t unrecorded_ns = 0;
   std::optional<StoredStretch> first_unrecorded;
   std::optional<StoredStretch> last_unrecorded;
+  std::vector<StoredMemory> memory;
 };
 
 struct StoredTotals {

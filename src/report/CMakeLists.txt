@@ -1,9 +1,22 @@
 # What the library needs too.
 kernlap_add_folder(
   report_text
-  SOURCES cause_json.cpp cause_tables.cpp
-          document.cpp figures_json.cpp row_labels.cpp row_order.cpp short_names.cpp shown_part.cpp stage_tables.cpp
-          summary_document.cpp summary_json.cpp
+  SOURCES cause_json.cpp
+          cause_tables.cpp
+          device_tables.cpp
+          document.cpp
+          figures_json.cpp
+          host_tables.cpp
+          rank_tables.cpp
+          row_labels.cpp
+          row_order.cpp
+          short_names.cpp
+          shown_part.cpp
+          stage_tables.cpp
+          summary_document.cpp
+          summary_json.cpp
+          table_limits.cpp
+          zone_tables.cpp
   USES analyze
   LIBRARIES fmt::fmt outside::nlohmann_json)
 

@@ -73,7 +73,7 @@ std::string text_of(const Table& table, const TextStyle& style) {
                        style.width - std::min(style.width, others + (gap * (widths.size() - 1))));
   std::string out;
   for (const std::vector<std::string>& row : cells) {
-    std::string line = base::fit_to_width(row[0], style.width);
+    std::string line = table.keeps_names_whole ? row[0] : base::fit_to_width(row[0], style.width);
     const std::size_t used = base::display_width(line);
     line +=
         used > widths[0] ? '\n' + std::string(widths[0], ' ') : std::string(widths[0] - used, ' ');
@@ -86,6 +86,9 @@ std::string text_of(const Table& table, const TextStyle& style) {
     }
     line.erase(line.find_last_not_of(" \n") + 1);
     out += (out.empty() ? painted(line, "2", style) : line) + '\n';
+  }
+  if (!table.note.empty()) {
+    out += painted('(' + table.note + ')', "2", style) + '\n';
   }
   return out;
 }
@@ -116,6 +119,9 @@ std::string markdown_of(const Table& table) {
       out.append(column < table.text_columns ? "|:--" : "|--:")
           .append(column + 1 == row.size() ? "|\n" : "");
     }
+  }
+  if (!table.note.empty()) {
+    out.append("\n(").append(base::markdown_text(table.note)).append(")\n");
   }
   return out;
 }

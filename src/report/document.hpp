@@ -23,7 +23,9 @@ struct Paragraph {
 struct Table {
   std::vector<std::string> header;
   std::vector<std::vector<std::string>> rows;
-  std::size_t text_columns = 1;  ///< the first ones, which are aligned to the left
+  std::size_t text_columns = 1;    ///< the first ones, which are aligned to the left
+  bool keeps_names_whole = false;  ///< a first cell that is wider than the terminal is not cut
+  std::string note;                ///< a faint line below the rows
 };
 
 using Document = std::vector<std::variant<Heading, Paragraph, Table>>;

@@ -9,14 +9,11 @@ Json text_or_null(const std::string& text) {
 
 /// A frame that has no function's name is told by its offset in its module.
 Json frame_json(const analyze::Place& place) {
-  Json json{{"function", text_or_null(place.function)},
-            {"file", text_or_null(place.file)},
-            {"line", place.line != 0 ? Json(place.line) : Json()},
-            {"module", text_or_null(place.module)}};
-  if (place.function.empty()) {
-    json["module_offset"] = place.module_offset;
-  }
-  return json;
+  return {{"function", text_or_null(place.function)},
+          {"file", text_or_null(place.file)},
+          {"line", place.line != 0 ? Json(place.line) : Json()},
+          {"module", text_or_null(place.module)},
+          {"module_offset", place.function.empty() ? Json(place.module_offset) : Json()}};
 }
 
 Json call_site_json(const analyze::CallSite& site) {
@@ -65,35 +62,6 @@ Json straggler_json(const analyze::TraceSummary& summary) {
           {"own_wait_ns", straggler.own_wait_ns}};
 }
 
-}  // namespace
-
-void add_kernel_figures(Json& json, const analyze::EventTotals& totals) {
-  const analyze::OccupancyTotals& occupancy = totals.occupancy;
-  const std::optional<analyze::Limiter> limiter = occupancy.limiter();
-  json["occupancy"] = or_null(occupancy.mean());
-  json["occupancy_limiter"] = limiter ? Json(analyze::to_string(*limiter)) : Json();
-  json["small_grid_launches"] = occupancy.known_grids != 0 ? Json(occupancy.small_grids) : Json();
-  json["collective"] = (totals.site.flags & model::Site::collective) != 0;
-  json["replayed"] = totals.replayed;
-  json["overlapping"] = totals.overlapping;
-}
-
-void add_device_times(Json& json, const std::optional<analyze::DeviceTimes>& times) {
-  using analyze::DeviceTimes;
-  for (const auto& [key, part] :
-       {std::pair("active_ns", &DeviceTimes::active_ns),
-        {"compute_ns", &DeviceTimes::compute_ns},
-        {"communication_ns", &DeviceTimes::communication_ns},
-        {"exposed_communication_ns", &DeviceTimes::exposed_communication_ns}}) {
-    json[key] = times ? Json((*times).*part) : Json();
-  }
-}
-
-void add_throughput(Json& json, const analyze::Throughput& throughput) {
-  json["flops_per_second"] = or_null(throughput.flops_per_second());
-  json["bytes_per_second"] = or_null(throughput.bytes_per_second());
-}
-
 Json operator_json(const analyze::OperatorRow& row) {
   Json json{{"name", text_json(row.name)}};
   add_times(json, row.totals);
@@ -132,6 +100,35 @@ Json graph_json(const analyze::GraphRow& row) {
   json["device_ns"] = row.totals.device_ns;
   json["call_ns"] = row.call.empty() ? Json() : Json(row.totals.call_ns);
   return json;
+}
+
+}  // namespace
+
+void add_kernel_figures(Json& json, const analyze::EventTotals& totals) {
+  const analyze::OccupancyTotals& occupancy = totals.occupancy;
+  const std::optional<analyze::Limiter> limiter = occupancy.limiter();
+  json["occupancy"] = or_null(occupancy.mean());
+  json["occupancy_limiter"] = limiter ? Json(analyze::to_string(*limiter)) : Json();
+  json["small_grid_launches"] = occupancy.known_grids != 0 ? Json(occupancy.small_grids) : Json();
+  json["collective"] = (totals.site.flags & model::Site::collective) != 0;
+  json["replayed"] = totals.replayed;
+  json["overlapping"] = totals.overlapping;
+}
+
+void add_device_times(Json& json, const std::optional<analyze::DeviceTimes>& times) {
+  using analyze::DeviceTimes;
+  for (const auto& [key, part] :
+       {std::pair("active_ns", &DeviceTimes::active_ns),
+        {"compute_ns", &DeviceTimes::compute_ns},
+        {"communication_ns", &DeviceTimes::communication_ns},
+        {"exposed_communication_ns", &DeviceTimes::exposed_communication_ns}}) {
+    json[key] = times ? Json((*times).*part) : Json();
+  }
+}
+
+void add_throughput(Json& json, const analyze::Throughput& throughput) {
+  json["flops_per_second"] = or_null(throughput.flops_per_second());
+  json["bytes_per_second"] = or_null(throughput.bytes_per_second());
 }
 
 Json memory_json(const analyze::MemoryRow& row) {

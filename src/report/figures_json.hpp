@@ -15,10 +15,7 @@ void add_kernel_figures(Json& json, const analyze::EventTotals& totals);
 void add_device_times(Json& json, const std::optional<analyze::DeviceTimes>& times);
 void add_throughput(Json& json, const analyze::Throughput& throughput);
 
-// The page shows these too.
-Json operator_json(const analyze::OperatorRow& row);
-Json steps_json(const std::optional<analyze::Steps>& steps);
-Json graph_json(const analyze::GraphRow& row);
+/// The page shows this too.
 Json memory_json(const analyze::MemoryRow& row);
 
 }  // namespace kernlap::report

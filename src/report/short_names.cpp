@@ -28,41 +28,70 @@ std::map<std::string, std::vector<std::string>> clashes_in(const Names& names) {
   return groups;
 }
 
-std::vector<std::string> words_of(const std::string& name) {
-  std::vector<std::string> words(1);
-  for (const char character : name) {
-    if (std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_') {
-      words.back() += character;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
+/// A long name as the start that is always shown, and the words that may tell it from others.
+struct NameParts {
+  std::string stem;
+  std::vector<std::string> words;  ///< each once, in their order
+  bool is_cpp = false;
+  std::string hint;  ///< the words that have been chosen so far
+};
+
+/// Of a C++ name, the words are those of its template arguments and parameters, without namespaces.
+/// Other names, such as those of generated matrix kernels, are split at their underscores too.
+NameParts parts_of(const std::string& name) {
+  NameParts parts{.stem = base::printable(base::bare_name(name))};
+  parts.is_cpp = base::bare_name(name) != name;
+  std::set<std::string> seen{parts.stem};
+  std::string word;
+  for (std::size_t at = 0; at <= name.size(); ++at) {
+    const char character = at < name.size() ? name[at] : ' ';
+    if (std::isalnum(static_cast<unsigned char>(character)) != 0 ||
+        (character == '_' && parts.is_cpp)) {
+      word += character;
+      continue;
     }
+    const bool is_namespace = parts.is_cpp && character == ':';
+    if (!word.empty() && !is_namespace && seen.insert(word).second) {
+      parts.words.push_back(word);
+    }
+    word.clear();
   }
-  return words;
+  return parts;
 }
 
-/// For each name, its first words that not all of the others have.
-std::vector<std::string> telling_words(const std::vector<std::string>& group) {
-  std::map<std::string, std::size_t> owners;
-  for (const std::string& name : group) {
-    const std::vector<std::string> words = words_of(name);
-    for (const std::string& word : std::set(words.begin(), words.end())) {
-      ++owners[word];
+/// The word that the fewest names of a group have, or null if all have the same words. With
+/// `wants_meaning`, a word that may name a functor goes before a type or a number.
+const std::string* rarest_word(const NameParts& name,
+                               const std::map<std::string, std::size_t>& owners,
+                               std::size_t group_size, bool wants_meaning) {
+  constexpr std::size_t meaningful_length = 9;
+  const std::string* rarest = nullptr;
+  std::pair<bool, std::size_t> best;
+  for (const std::string& word : name.words) {
+    // A generated name starts with what matters most, such as the size of a tile.
+    const std::pair rank(wants_meaning && word.size() < meaningful_length,
+                         name.is_cpp ? owners.at(word) : 0);
+    if (owners.at(word) < group_size && (rarest == nullptr || rank < best)) {
+      rarest = &word;
+      best = rank;
     }
   }
-  std::vector<std::string> hints;
-  for (const std::string& name : group) {
-    std::vector<std::string> picked;
-    std::string hint;
-    for (const std::string& word : words_of(name)) {
-      if (picked.size() < 3 && !word.empty() && owners[word] < group.size() &&
-          std::ranges::count(picked, word) == 0) {
-        hint.append(picked.empty() ? "" : "…").append(word);
-        picked.push_back(word);
-      }
-    }
-    hints.push_back(hint);
+  return rarest;
+}
+
+/// The hint is what tells the name from the others, so the stem gives way to it first.
+std::string with_hint(const NameParts& name, std::size_t width) {
+  const std::size_t frame_width = name.is_cpp ? 4 : 2;
+  const std::size_t room = width - std::min(width, frame_width);
+  const std::string hint =
+      base::fit_to_width(name.hint, room - std::min(2 * room / 5, name.stem.size()));
+  const std::size_t stem_width = room - std::min(room, base::display_width(hint));
+  if (name.is_cpp) {
+    return base::fit_to_width(name.stem, stem_width) + "<…" + hint + "…>";
   }
-  return hints;
+  // Half as much again is asked for, because only the head of the result is kept.
+  const std::string stem = base::fit_to_width(name.stem, stem_width * 3 / 2);
+  return base::fit_to_width(stem.substr(0, stem.find("…")) + "…" + hint + "…", width);
 }
 
 void add_template_arguments(Names& brief, std::size_t width) {
@@ -82,14 +111,26 @@ void add_template_arguments(Names& brief, std::size_t width) {
   }
 }
 
+/// Each round gives the names that still look alike one more word.
 void add_telling_words(Names& brief, std::size_t width) {
-  for (const auto& [clash, group] : clashes_in(brief)) {
-    const std::vector<std::string> hints = telling_words(group);
-    for (std::size_t at = 0; at < group.size(); ++at) {
-      const std::string bare = base::printable(base::bare_name(group[at]));
-      if (!hints[at].empty() && bare != base::printable(group[at])) {
-        brief[group[at]] = base::fit_to_width(
-            base::fit_to_width(bare, width / 2) + "<…" + hints[at] + "…>", width);
+  constexpr int rounds = 3;
+  std::map<std::string, NameParts> known_parts;
+  for (int round = 0; round < rounds; ++round) {
+    for (const auto& [clash, group] : clashes_in(brief)) {
+      std::map<std::string, std::size_t> owners;
+      for (const std::string& name : group) {
+        if (!known_parts.contains(name)) {
+          known_parts.emplace(name, parts_of(name));
+        }
+        std::ranges::for_each(known_parts[name].words, [&](const auto& word) { ++owners[word]; });
+      }
+      for (const std::string& name : group) {
+        NameParts& parts = known_parts[name];
+        const bool wants_meaning = parts.is_cpp && parts.hint.empty();
+        if (const std::string* word = rarest_word(parts, owners, group.size(), wants_meaning)) {
+          parts.hint.append(parts.hint.empty() ? "" : "…").append(*word);
+          brief[name] = with_hint(parts, width);
+        }
       }
     }
   }

@@ -11,9 +11,15 @@
 
 namespace kernlap::report {
 
-/// `top` is the most rows of a table, and 0 for all. Names are cut to `name_width` columns.
-Document summary_document(const analyze::TraceSummary& summary, std::size_t top,
-                          std::size_t name_width);
+struct LayoutOptions {
+  /// The most rows of a table, and 0 for all. Without it, the tables are cut to fit a tall screen.
+  std::optional<std::size_t> top;
+  std::size_t width = 80;
+  bool full_names = false;
+  std::string sort;  ///< the figure that the kernels are sorted by
+};
+
+Document summary_document(const analyze::TraceSummary& summary, const LayoutOptions& options = {});
 
 std::string device_title(const analyze::TraceSummary& summary, std::optional<std::uint32_t> id);
 void add_warnings(Document& document, const std::vector<model::Notice>& warnings);

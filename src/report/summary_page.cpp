@@ -1,11 +1,17 @@
 // Makes the data of a trace's page, which web/summary.js shows.
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "report/cause_tables.hpp"
+#include "report/figures_json.hpp"
+#include "report/host_tables.hpp"
 #include "report/json.hpp"
 #include "report/page.hpp"
+#include "report/rank_tables.hpp"
 #include "report/row_labels.hpp"
 #include "report/shown_part.hpp"
+#include "report/zone_tables.hpp"
 
 namespace kernlap::report {
 namespace {
@@ -14,8 +20,8 @@ using analyze::Row;
 using analyze::TraceSummary;
 
 // The shares of the page's 2 MiB, in bytes.
-constexpr std::size_t kernel_rows_share = 1'350'000;
-constexpr std::size_t kernel_rows_and_details_share = 1'550'000;
+constexpr std::size_t kernel_rows_share = 1'300'000;
+constexpr std::size_t kernel_rows_and_details_share = 1'480'000;
 constexpr std::size_t zones_share = 120'000;
 constexpr std::size_t runs_share = 80'000;
 constexpr std::size_t small_table_share = 30'000;
@@ -179,6 +185,39 @@ std::size_t add_page_rows(Json& list, const TraceSummary& summary, const std::ve
   return rows.size() - list.size();
 }
 
+/// A table or a paragraph of the text report, for the page to show as it is.
+Json block_json(const Document::value_type& block) {
+  if (const auto* paragraph = std::get_if<Paragraph>(&block)) {
+    return {{"label", paragraph->label}, {"text", shown_text(paragraph->text, 400)}};
+  }
+  const auto& table = std::get<Table>(block);
+  const auto cells_json = [](const std::vector<std::string>& cells) {
+    return list_of(cells, [](const std::string& cell) { return shown_text(cell, 120); });
+  };
+  return {
+      {"header", table.header}, {"rows", list_of(table.rows, cells_json)}, {"note", table.note}};
+}
+
+Json text_sections_json(const TraceSummary& summary) {
+  constexpr std::size_t rows = 20;
+  const LayoutOptions options{.width = 160};
+  Json sections = Json::array();
+  const auto add_section = [&](const char* title, auto lay_out) {
+    Document document;
+    lay_out(document);
+    if (!document.empty()) {
+      sections.push_back({{"title", title}, {"blocks", list_of(document, block_json)}});
+    }
+  };
+  add_section("Idle time", [&](Document& it) { add_idle_time(it, summary, rows); });
+  add_section("Steps", [&](Document& it) { add_steps(it, summary, rows); });
+  add_section("Operators", [&](Document& it) { add_operators(it, summary, options, rows); });
+  add_section("Communication", [&](Document& it) { add_communication(it, summary, rows); });
+  add_section("Call sites", [&](Document& it) { add_call_sites(it, summary, options, rows); });
+  add_section("Host samples", [&](Document& it) { add_host_functions(it, summary, rows); });
+  return sections;
+}
+
 }  // namespace
 
 std::string summary_page(const TraceSummary& summary) {
@@ -199,6 +238,7 @@ std::string summary_page(const TraceSummary& summary) {
   rows_left_out += add_page_rows(json["transfers"], summary, summary.transfers);
   rows_left_out += add_page_rows(json["builds"], summary, summary.builds);
   rows_left_out += add_page_rows(json["waits"], summary, summary.waits);
+  rows_left_out += add_page_rows(json["calls"], summary, summary.calls);
   rows_left_out += add_page_zones(json, summary);
   json["rows_left_out"] = rows_left_out;
 
@@ -207,6 +247,9 @@ std::string summary_page(const TraceSummary& summary) {
     const analyze::Usage& usage = summary.devices[id].usage;
     json["devices"][id]["usage"] = {{"step_ns", usage.step_ns}, {"busy_ns", usage.busy_ns}};
   }
+  const std::size_t memory_charts = std::min<std::size_t>(summary.memory.size(), 8);
+  json["memory"] = list_of(std::span(summary.memory).first(memory_charts), memory_json);
+  json["text_sections"] = text_sections_json(summary);
   add_page_kernels(json, summary);
   return page("summary", json.dump());
 }

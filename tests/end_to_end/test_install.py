@@ -106,7 +106,9 @@ def test_nothing_of_the_recorded_interface_is_gone_and_nothing_is_unrecorded(pro
         flags = re.findall(r"(?m)^  (-[\w,-]+)", kernlap(command, "--help").stdout)
         found |= {f"flag {command} {flag}" for names in flags for flag in names.split(",")}
     trace = profile("sh", "-c", f"{example('zones')}; {LAUNCHER} wait=read", env=scripted()).trace
-    found |= fields_of(trace.report | {"findings": [], "warnings": []}, "field report")
+    # Whether these lists have entries depends on the timing of the run.
+    varying = {"findings": [], "warnings": [], "host_functions": []}
+    found |= fields_of(trace.report | varying, "field report")
     found |= {f"column {name}" for name in trace.events[0]}
     found |= fields_of(
         json.loads(kernlap("compare", trace.path, trace.path, "--format", "json").stdout),

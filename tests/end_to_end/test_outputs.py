@@ -84,6 +84,8 @@ def test_any_name_stays_text_in_tables_and_stacks(hostile):
     rows = markdown.split("\n\n")[1].splitlines()
     assert [len(re.findall(r"(?<!\\)\|", row)) for row in rows] == [11] * (len(EXPECTED) + 2)
     stacks = export(hostile, "folded").read_text().splitlines()
+    assert all(re.fullmatch(r"[a-z]+(;[^;]+)+ \d+", stack) for stack in stacks)
+    stacks = [stack for stack in stacks if stack.startswith("device;")]
     assert len(stacks) == len(EXPECTED) - 1
     assert all(re.fullmatch(r"device;[^;]+ 3000", stack) for stack in stacks)
 

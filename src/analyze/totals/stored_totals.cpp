@@ -67,7 +67,33 @@ To converted_row(const auto& from) {
   to.most_value = from.most_value;
   to.last_value = from.last_value;
   to.last_value_ns = from.last_value_ns;
+  to.replayed = from.replayed;
+  to.overlapping = from.overlapping;
   return to;
+}
+
+template <class To>
+std::optional<To> converted_times(const auto& from) {
+  if (!from) {
+    return std::nullopt;
+  }
+  return To{.active_ns = from->active_ns,
+            .compute_ns = from->compute_ns,
+            .communication_ns = from->communication_ns,
+            .exposed_communication_ns = from->exposed_communication_ns};
+}
+
+template <class To>
+To converted_memory(const auto& from) {
+  return {.device = from.device,
+          .allocations = from.allocations,
+          .releases = from.releases,
+          .allocated_bytes = from.allocated_bytes,
+          .held_bytes = from.held_bytes,
+          .peak_bytes = from.peak_bytes,
+          .peak_ns = from.peak_ns,
+          .step_ns = from.step_ns,
+          .most_bytes = from.most_bytes};
 }
 
 template <class To>
@@ -113,6 +139,13 @@ model::StoredTotals store_totals(
     TotalsBudget budget) {
   model::StoredTotals stored;
   stored.timeline = converted_timeline<model::StoredTimeline>(totals.timeline);
+  const std::vector<std::optional<DeviceTimes>>& times = totals.timeline.device_times;
+  for (std::size_t id = 0; id < std::min(times.size(), stored.timeline.devices.size()); ++id) {
+    stored.timeline.devices[id].times = converted_times<model::StoredDeviceTimes>(times[id]);
+  }
+  for (const MemoryTotals& memory : totals.memory) {
+    stored.timeline.memory.push_back(converted_memory<model::StoredMemory>(memory));
+  }
   for (const ZoneLoad& zone : totals.zones) {
     stored.zones.push_back({.launches = zone.launches, .device_ns = zone.device_ns});
   }
@@ -151,6 +184,12 @@ model::StoredTotals store_totals(
 RunTotals restore_totals(const model::StoredTotals& stored, const std::string& path) {
   RunTotals totals;
   totals.timeline = converted_timeline<TimelineTotals>(stored.timeline);
+  for (const model::StoredUsage& usage : stored.timeline.devices) {
+    totals.timeline.device_times.push_back(converted_times<DeviceTimes>(usage.times));
+  }
+  for (const model::StoredMemory& memory : stored.timeline.memory) {
+    totals.memory.push_back(converted_memory<MemoryTotals>(memory));
+  }
   for (const model::StoredZoneLoad& zone : stored.zones) {
     totals.zones.push_back({.launches = zone.launches, .device_ns = zone.device_ns});
   }

@@ -76,7 +76,13 @@ function findings(data) {
     element(
       "li",
       {},
-      element("span", { class: "gain" }, it.expected_gain_ns === null ? `up to ${time(it.gain_ns)}` : `about ${time(it.expected_gain_ns)}`),
+      element(
+        "span",
+        { class: "gain" },
+        it.expected_gain_ns === null
+          ? `up to ${time(it.gain_ns)}`
+          : `about ${time(it.expected_gain_ns)}`,
+      ),
       element("p", {}, it.evidence),
       element("p", { class: "advice" }, it.advice),
     );
@@ -98,6 +104,9 @@ function kernelDetails(kernel) {
     `${count(kernel.count)} launches, ${count(kernel.timed)} timed`,
     `first ${time(kernel.first_ns)}`,
     kernel.registers && `${kernel.registers} registers, ${bytes(kernel.shared_bytes)} shared`,
+    kernel.occupancy && `occupancy ${percent(kernel.occupancy)}`,
+    kernel.occupancy && kernel.occupancy < 1 && `limit: ${kernel.occupancy_limiter}`,
+    kernel.small_grid_launches && `${count(kernel.small_grid_launches)} grids too small`,
     kernel.options,
   ];
   const head = [
@@ -251,6 +260,33 @@ function usage(device, wall) {
   });
 }
 
+/** @param {Data} memory */
+function memoryUse(memory) {
+  const device = memory.device_id == null ? "" : `Device ${memory.device_id}: `;
+  return chart({
+    title: `${device}peak ${bytes(memory.peak_bytes)} at ${time(memory.peak_at_ns)}`,
+    bars: true,
+    x: [...memory.most_bytes.keys()].map((index) => (index + 0.5) * memory.step_ns),
+    showX: time,
+    showY: bytes,
+    series: [{ label: "held", y: memory.most_bytes }],
+  });
+}
+
+/** A paragraph or a table of the text report. @param {Data} block */
+function textBlock(block) {
+  if (!block.header) return element("p", {}, element("strong", {}, block.label), ` ${block.text}`);
+  const columns = block.header.map((/** @type {string} */ title, /** @type {number} */ index) =>
+    column(title[0].toUpperCase() + title.slice(1), String(index), (cell) => cell ?? ""),
+  );
+  return element(
+    "div",
+    {},
+    table(columns, block.rows, { sorts: false }),
+    block.note && element("p", { class: "faint" }, block.note),
+  );
+}
+
 /** @param {Data} data @returns {Child[]} */
 function summaryView(data) {
   document.title = `kernlap:${data.command}`;
@@ -278,6 +314,10 @@ function summaryView(data) {
     data.kernel_count > 0 && kernels(data),
     used.length > 0 &&
       section("Device use", ...used.map((/** @type {Data} */ it) => usage(it, data.time.wall_ns))),
+    ...data.text_sections.map((/** @type {Data} */ it) =>
+      section(it.title, ...it.blocks.map(textBlock)),
+    ),
+    data.memory.length > 0 && section("Device memory", ...data.memory.map(memoryUse)),
     data.transfers.length > 0 &&
       section(
         "Transfers",
@@ -311,6 +351,8 @@ function summaryView(data) {
       ),
     data.waits.length > 0 &&
       section("Host waits", table([column("Call", "name"), ...timed], data.waits)),
+    data.calls.length > 0 &&
+      section("API calls", table([column("Call", "name"), ...timed], data.calls)),
     zones.length > 0 &&
       section(
         "Zones",
