@@ -12,6 +12,7 @@ import sys
 import tempfile
 
 import comparing
+import importing
 import predictions
 import reading
 import scaling
@@ -33,6 +34,7 @@ USUAL = [
     reading.outputs,
     reading.page,
     reading.window,
+    importing.pytorch,
     scaling.tenfold,
     verdicts.harness,
     verdicts.findings,

@@ -146,6 +146,17 @@ stage_vulkan_programs() {
     run_pytest dev tests/end_to_end/vulkan_program_checks.py
 }
 
+# Real traces of other profilers are too large to keep here, so a variable names their folder.
+stage_traces() {
+  if [[ -z ${KERNLAP_TEST_TRACES:-} ]]; then
+    skip "real traces of other profilers" "name their folder in KERNLAP_TEST_TRACES"
+    return
+  fi
+  configure dev
+  build dev end_to_end
+  run_pytest dev tests/import/real_trace_checks.py
+}
+
 stage_subproject() { run_pytest dev tests/slow/subproject_checks.py; }
 stage_readme() { run_pytest dev tests/slow/readme_checks.py; }
 

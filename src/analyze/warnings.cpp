@@ -93,12 +93,15 @@ void add_warnings(TraceSummary& summary) {
   const auto warn = [&](const char* code, std::string message) {
     summary.warnings.push_back({code, std::move(message)});
   };
-  const bool could_see_kernels =
-      std::ranges::count(summary.warnings, "kernels_need_linux", &model::Notice::code) == 0;
-  if (summary.launches.seen() == 0 && summary.complete && could_see_kernels) {
+  // The reader of another profiler's trace has its own words for what the file lacks.
+  const auto was_warned = [&](const char* code) {
+    return std::ranges::count(summary.warnings, code, &model::Notice::code) != 0;
+  };
+  const bool is_explained = was_warned("kernels_need_linux") || was_warned("no_kernels");
+  if (summary.launches.seen() == 0 && summary.complete && !is_explained) {
     warn("no_kernels", why_no_kernels(summary));
   }
-  if (summary.launches.dropped + summary.dropped_others != 0) {
+  if (summary.launches.dropped + summary.dropped_others != 0 && !was_warned("unreadable_events")) {
     warn("dropped",
          fmt::format("{} and {} were dropped, and are in no row. The size cap was reached, "
                      "the collector could not keep up, the process could not get memory for a "

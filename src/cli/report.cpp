@@ -6,6 +6,7 @@
 #include "base/file.hpp"
 #include "base/options/format_choice.hpp"
 #include "base/options/progress_line.hpp"
+#include "base/text/escaping.hpp"
 #include "base/text/output.hpp"
 #include "base/text/units.hpp"
 #include "cli/commands.hpp"
@@ -59,6 +60,11 @@ report::Content content_of(const ReportOptions& options, analyze::TraceSummary& 
   };
   content.csv = [&] {
     // CSV has no place for a warning.
+    for (const model::Notice& warning : summary.warnings) {
+      if (warning.code == "unreadable_events" || warning.code == "incomplete") {
+        fmt::print(stderr, "kernlap: warning: {}\n", base::printable(warning.message));
+      }
+    }
     if (const auto warning = keep_top_kernels(options.table, summary)) {
       fmt::print(stderr, "kernlap: warning: {}\n", *warning);
     }

@@ -18,7 +18,7 @@ function(add_stand_in target file)
 endfunction()
 
 if(KERNLAP_HAS_CUDA_13_HEADERS)
-  add_stand_in(scripted_cuda libcuda.so.1 cuda_parameter_check.cpp scripted_cuda.cpp scripted_cupti.cpp)
+  add_stand_in(scripted_cuda libcuda.so.1 cuda_parameter_check.cpp scripted_cuda.cpp scripted_cupti.cpp scripted_replay.cpp)
   target_include_directories(scripted_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(scripted_cuda PRIVATE cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -12,6 +12,7 @@ COMMANDS = [
     "run",
     "report",
     "export",
+    "import",
     "open",
     "top",
     "pause",

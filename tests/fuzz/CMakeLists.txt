@@ -1,5 +1,5 @@
 # Without libFuzzer the harnesses are only compiled, so that they keep up with the code.
-foreach(name trace ring)
+foreach(name trace ring import)
   if(KERNLAP_SANITIZE MATCHES fuzzer)
     add_executable(fuzz_${name} fuzz_${name}.cpp)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
@@ -8,3 +8,4 @@ foreach(name trace ring)
   endif()
   target_link_libraries(fuzz_${name} PRIVATE kernlap_analyze kernlap_collect kernlap_klap)
 endforeach()
+target_link_libraries(fuzz_import PRIVATE kernlap_import)

@@ -95,7 +95,9 @@ TEST_F(ForeignFormat, IsNamedInTheRefusalOfAnyOtherFile) {
     events_of(path);
     FAIL() << "the file was read";
   } catch (const Error& error) {
-    EXPECT_EQ(error.what(), path + ": not a kernlap trace, nor a toy trace");
+    EXPECT_EQ(error.what(), path +
+                                ": not a kernlap trace, nor a toy trace, nor a trace of PyTorch, "
+                                "Nsight Systems, rocprofv3 or XLA");
   }
 }
 

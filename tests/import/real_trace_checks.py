@@ -7,15 +7,12 @@ file, with its path in the column `file`, and a dash where a figure is unknown.
 import csv
 import json
 import os
-import sys
 from functools import cache
 from pathlib import Path
 
 import pytest
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "end_to_end"))
-
 from harness import kernlap
+from replay import assert_replay_equals_import
 
 FOLDER = Path(os.environ["KERNLAP_TEST_TRACES"])
 with (FOLDER / "TRUTH.tsv").open(newline="") as table:
@@ -81,3 +78,22 @@ def test_a_converted_trace_gives_the_same_report(file, tmp_path):
     kernlap("import", FOLDER / file, "-o", tmp_path / "converted.klap")
     converted, direct = report_of(tmp_path / "converted.klap"), report_of(FOLDER / file)
     assert {**converted, "runs": None} == {**direct, "runs": None}
+
+
+def largest_that_can_be_replayed(ending):
+    """A replay takes as long as the trace, and the stand-in has two devices."""
+    files = [
+        file
+        for file, row in TRUTH.items()
+        if file.endswith(ending)
+        and row["linked"] != "-"
+        and int(row["span_ns"]) < 10**9
+        and int(row["devices"]) <= 2
+        and not file.startswith("xla")
+    ]
+    return max(files, key=lambda file: int(TRUTH[file]["names"]) * int(TRUTH[file]["kernels"]))
+
+
+@pytest.mark.parametrize("ending", [".json.gz", ".sqlite"], ids=["pytorch", "nsight"])
+def test_a_replay_under_kernlap_run_equals_the_import(ending, tmp_path):
+    assert_replay_equals_import(FOLDER / largest_that_can_be_replayed(ending), tmp_path)

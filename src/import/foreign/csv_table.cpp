@@ -38,7 +38,7 @@ CsvTable::CsvTable(InputFile& file, const OnBytesRead& on_bytes_read, std::strin
     }
   }
   for (std::size_t index = 0; index < header_.size(); ++index) {
-    columns_.try_emplace(in_lower_case(header_[index]), index);
+    columns_.try_emplace(in_lower_case(trimmed(header_[index])), index);
   }
 }
 

@@ -69,18 +69,31 @@ class CsvReader {
     if (!table.has("start_timestamp") || !table.has("end_timestamp")) {
       throw Error(file.path() + ": the header lacks Start_Timestamp or End_Timestamp");
     }
+    std::uint64_t read_rows = 0;
+    std::uint64_t first_broken_line = 0;
     while (table.next_row()) {
-      const std::optional<std::int64_t> begin_ns = parse_integer(table["start_timestamp"]);
-      const std::optional<std::int64_t> end_ns = parse_integer(table["end_timestamp"]);
-      const bool is_readable = table.is_row_whole() && begin_ns && end_ns;
+      const std::optional<std::int64_t> begin_ns = parse_integer(trimmed(table["start_timestamp"]));
+      const std::optional<std::int64_t> end_ns = parse_integer(trimmed(table["end_timestamp"]));
+      // A row without an agent is no dispatch, but a line of sums or the like.
+      const bool lacks_agent = table.has("agent_id") && !first_integer_in(table["agent_id"]);
+      const bool is_readable = table.is_row_whole() && begin_ns && end_ns && !lacks_agent;
       if (table.row_lacks_line_end() && (!is_readable || *end_ns < *begin_ns)) {
         trace_.losses.is_cut = true;
       } else if (is_readable) {
         add_row(table, *begin_ns, *end_ns);
+        ++read_rows;
       } else {
         refuse_rounded_time(table, file.path());
         ++(holds_kernels ? trace_.losses.kernels : trace_.losses.other_events);
+        first_broken_line = first_broken_line != 0 ? first_broken_line : table.line_number();
       }
+    }
+    if (read_rows == 0 && first_broken_line != 0) {
+      throw Error(
+          fmt::format("{}: no row can be read, from line {} on. Each needs the cells that the "
+                      "header names, and "
+                      "its times as whole numbers of nanoseconds",
+                      file.path(), first_broken_line));
     }
   }
 
@@ -120,7 +133,7 @@ class CsvReader {
           {number("workgroup_size_x"), number("workgroup_size_y"), number("workgroup_size_z")},
           number("vgpr_count"), number("accum_vgpr_count"),
           number(table.has("lds_block_size") ? "lds_block_size" : "group_segment_size"));
-      trace_.add_work({.name = trace_.texts.add(table["kernel_name"]),
+      trace_.add_work({.name = trace_.texts.add(trimmed(table["kernel_name"])),
                        .stream = trace_.stream(scope, node_in(table["agent_id"]), stream),
                        .launch = launch},
                       begin_ns, end_ns, number("correlation_id"));
