@@ -142,7 +142,7 @@ def test_zones_counters_and_threads_in_a_timeline(profile, form):
     zones, counters, threads = query_timeline(
         export(trace, form),
         ("name, depth", "slice WHERE category IN ('range', 'instant')"),
-        ("value", "counter"),
+        ("name, value", "counter JOIN track ON track.id = track_id"),
         ("name", "thread"),
     )
     assert sorted(zones) == [
@@ -153,7 +153,9 @@ def test_zones_counters_and_threads_in_a_timeline(profile, form):
         ["im2col", 1],
         ["request", 0],
     ]
-    assert counters == [[1], [2]]
+    memory = [value for name, value in counters if "memory on device 0 (bytes)" in name]
+    assert memory == [4096]
+    assert [value for name, value in counters if "layers done" in name] == [1, 2]
     assert ["main"] in threads
 
 
