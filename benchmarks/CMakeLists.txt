@@ -10,3 +10,6 @@ endif()
 add_executable(one_kernel one_kernel.cpp)
 find_package(benchmark REQUIRED)
 target_link_libraries(one_kernel PRIVATE example_opencl kernlap::bench benchmark::benchmark)
+
+add_executable(stack_costs stack_costs.cpp)
+target_link_libraries(stack_costs PRIVATE example_opencl)

@@ -16,6 +16,7 @@ import importing
 import predictions
 import reading
 import scaling
+import stacks
 import stress
 import tools
 import verdicts
@@ -31,6 +32,9 @@ USUAL = [
     capture.cuda,
     vulkan_costs.vulkan_dispatch,
     vulkan_costs.vulkan_memory,
+    stacks.stacks,
+    stacks.host_samples,
+    stacks.naming,
     reading.outputs,
     reading.page,
     reading.window,

@@ -229,7 +229,7 @@ model::Id DefinitionTable::with_frame(model::Id caller, const record::StackFrame
   StackTable& stacks = assembler_.stacks;
   if (const auto module = get<record::Module>(frame.code); module.path != 0) {
     return stacks.with_native_frame(caller, {text(module.path), module.bytes, module.modified_ns},
-                                    frame.position);
+                                    frame.position, frame.position);
   }
   if (const auto function = get<record::PythonFunction>(frame.code); function.name != 0) {
     return stacks.with_python_frame(caller,

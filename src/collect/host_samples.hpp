@@ -17,6 +17,9 @@ namespace kernlap::collect {
 struct SampledFrame {
   const base::ModuleFile* module = nullptr;
   std::uint64_t address = 0;  ///< as the module's file counts it
+  /// What the frame shows if it has no line. For the innermost frame it is the start of the
+  /// function, so that the samples of a nameless function add up.
+  std::uint64_t shown_address = 0;
   const SourcePlace* python = nullptr;
 
   bool operator==(const SampledFrame&) const = default;

@@ -5,7 +5,7 @@
 namespace kernlap::collect {
 
 std::vector<model::Id> StackTable::name_frames(const base::ModuleFile& module,
-                                               std::uint64_t address) {
+                                               std::uint64_t address, std::uint64_t shown_address) {
   const std::vector<SourcePlace> places =
       symbolizer != nullptr ? symbolizer->places_at(module, address) : std::vector<SourcePlace>(1);
   std::vector<model::Id> frames;
@@ -18,17 +18,17 @@ std::vector<model::Id> StackTable::name_frames(const base::ModuleFile& module,
                                      .file = name_if_any(place.file),
                                      .line = place.line,
                                      .module = name_if_any(module.path),
-                                     .module_offset = is_named_well ? 0 : address,
+                                     .module_offset = is_named_well ? 0 : shown_address,
                                      .is_library = is_library}));
   }
   return frames;
 }
 
 model::Id StackTable::with_native_frame(model::Id caller, const base::ModuleFile& module,
-                                        std::uint64_t address) {
+                                        std::uint64_t address, std::uint64_t shown_address) {
   const auto [entry, is_new] = native_frames_[module].try_emplace(address);
   if (is_new) {
-    entry->second = name_frames(module, address);
+    entry->second = name_frames(module, address, shown_address);
   }
   for (const model::Id frame : entry->second) {
     caller = catalog_.stack(caller, frame);
@@ -57,7 +57,7 @@ model::Id StackTable::of_sample(const SampledStack& frames) {
   model::Id stack = 0;
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
     if (frame->module != nullptr) {
-      stack = with_native_frame(stack, *frame->module, frame->address);
+      stack = with_native_frame(stack, *frame->module, frame->address, frame->shown_address);
     } else {
       stack = frame->python != nullptr ? with_python_frame(stack, *frame->python)
                                        : with_unknown_frame(stack);

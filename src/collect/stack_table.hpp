@@ -18,9 +18,10 @@ class StackTable {
  public:
   explicit StackTable(CatalogBuilder& catalog) : catalog_(catalog) {}
 
-  /// It also adds the functions that were inlined at the address.
+  /// It also adds the functions that were inlined at the address. A frame without a line gets
+  /// `shown_address` as its offset.
   model::Id with_native_frame(model::Id caller, const base::ModuleFile& module,
-                              std::uint64_t address);
+                              std::uint64_t address, std::uint64_t shown_address);
   model::Id with_python_frame(model::Id caller, const SourcePlace& place);
   /// For code that was made at run time.
   model::Id with_unknown_frame(model::Id caller);
@@ -31,7 +32,8 @@ class StackTable {
   Symbolizer* symbolizer = nullptr;
 
  private:
-  std::vector<model::Id> name_frames(const base::ModuleFile& module, std::uint64_t address);
+  std::vector<model::Id> name_frames(const base::ModuleFile& module, std::uint64_t address,
+                                     std::uint64_t shown_address);
   model::Id name_if_any(const std::string& text) { return text.empty() ? 0 : catalog_.name(text); }
 
   CatalogBuilder& catalog_;

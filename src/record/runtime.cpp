@@ -460,6 +460,12 @@ const Runtime* start() {
   join_session();
   const Control* parent = state->controls[parent_reader];
   state->stacks = parent != nullptr ? parent->stacks : StackMode::off;
+#if defined(__linux__)
+  // It takes the loader's lock, which is safer now, as an agent is loaded, than inside a launch.
+  if (state->stacks != StackMode::off) {
+    look_for_python(nullptr);
+  }
+#endif
   state->interface = {
       .readers = &state->readers,
       .tick_source = parent != nullptr ? parent->tick_source : base::best_tick_source(),

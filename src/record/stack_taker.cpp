@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <atomic>
 #include <limits>
 
 #include "base/process.hpp"
@@ -50,11 +49,6 @@ StackTaker::StackTaker() : schedule(static_cast<std::uint64_t>(now()), base::mon
     pthread_attr_destroy(&attributes);
     stack_begin_ = reinterpret_cast<std::uint64_t>(begin);
     stack_end_ = stack_begin_ + bytes;
-  }
-  static constinit std::atomic<bool> has_looked = false;
-  if (!has_looked) {
-    look_for_python(nullptr);
-    has_looked = true;
   }
 }
 

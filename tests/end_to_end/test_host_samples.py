@@ -42,9 +42,23 @@ def test_a_loop_a_read_a_sleep_and_a_lock_are_named_with_their_lines(flags):
     sleep = run.all("host_sample", "sleep")[0]
     assert place(own_frames(sleep)[1]) == ("main", *marked("host_work.c", "main"))
 
+    # The stack of `compute` is deeper than the kernel's copy of it.
+    stacks = [own_frames(sample) for sample in run.all("host_sample") if own_frames(sample)]
+    outermost = Counter(stack[-1].function for stack in stacks if stack[0].function == "compute")
+    assert outermost.most_common(1)[0][0] == "main"
+
     by_thread = sorted(run.all("host_sample"), key=lambda sample: sample.tid)
     for earlier, later in itertools.pairwise(by_thread):
         assert earlier.tid != later.tid or earlier.end_ns <= later.begin_ns
+
+
+def test_the_samples_of_a_nameless_function_share_its_offset():
+    run = Recording(build("host_work.c", "-O2 -s"))
+    skip_unless_allowed(run)
+    leaves = [sample.stack[0] for sample in run.all("host_sample") if len(sample.stack) > 40]
+    offsets = Counter(frame.offset for frame in leaves if not frame.is_library)
+    assert len(offsets) == 1
+    assert offsets.total() > 20
 
 
 def test_a_process_that_a_script_starts_is_sampled_too():
@@ -62,4 +76,5 @@ def test_where_the_kernel_forbids_perf_events_one_line_says_so_and_the_rest_work
 
 def test_the_host_can_be_left_unsampled():
     run = Recording(build("host_work.c"), options=["--no-host-samples"])
-    assert run.all("kernel") and not run.all("host_sample")
+    assert run.all("kernel")
+    assert not run.all("host_sample")

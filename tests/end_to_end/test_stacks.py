@@ -66,7 +66,8 @@ def test_sampling_does_not_fall_into_step_with_a_loop_and_misses_no_rare_call():
     sites = [event.stack[0].function for event in run.all("kernel")[2000:] if event.stack]
     assert 2000 < len(sites) < 47_000
     assert sites.count("plain_launch") / len(sites) == pytest.approx(1 / 32, rel=0.6)
-    assert run.one("transfer").stack and run.one("call", "clCreateBuffer").stack
+    assert run.one("transfer").stack
+    assert run.one("call", "clCreateBuffer").stack
 
 
 def test_all_gives_every_launch_its_stack_and_off_gives_none():
@@ -75,7 +76,8 @@ def test_all_gives_every_launch_its_stack_and_off_gives_none():
     sites = [event.stack[0].function for event in run.all("kernel")]
     assert (sites.count("loop"), sites.count("plain_launch")) == (93_000, 3000)
     run = Recording(program, options=["--stacks", "off", "--no-host-samples"])
-    assert run.all("kernel") and not any(event.stack for event in run.events)
+    assert run.all("kernel")
+    assert not any(event.stack for event in run.events)
 
 
 @pytest.mark.parametrize("python", PYTHONS)

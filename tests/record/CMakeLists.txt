@@ -1,1 +1,1 @@
-kernlap_add_tests(record SOURCES ring_test.cpp control_test.cpp LIBRARIES kernlap_record kernlap_runtime)
+kernlap_add_tests(record SOURCES ring_test.cpp stack_schedule_test.cpp control_test.cpp LIBRARIES kernlap_record kernlap_runtime)

@@ -393,7 +393,7 @@ UnwindEntry find_unwind_entry(const ModuleImage& image, std::uint64_t address) {
   const std::uint64_t function = record.pointer(common->address_encoding);
   const std::uint64_t function_bytes = record.pointer(common->address_encoding & 0x0f);
   record.take(common->has_augmentation ? record.number() : 0);
-  if (!record.is_sound() || address - function >= function_bytes) {
+  if (!record.is_sound() || address < function || address - function >= function_bytes) {
     return {};
   }
   return {RuleMachine(*common, function, address).run(record), function};

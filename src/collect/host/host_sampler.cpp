@@ -10,7 +10,6 @@
 #include <system_error>
 
 #include "base/clock.hpp"
-#include "base/file.hpp"
 #include "base/thread.hpp"
 #include "collect/host/sampled_thread.hpp"
 
@@ -36,13 +35,17 @@ std::string describe_timer_error(int error) {
 
 struct HostSampler::Targets {
   struct Thread {
+    Thread(const Request& request, std::shared_ptr<SampledProcess> process)
+        : id(request.thread),
+          sampled(request.pid, request.tid, std::move(process), base::monotonic_ns()) {}
+
     model::Id id;  ///< 0 for the main thread, until the collector has asked for it
     SampledThread sampled;
   };
 
   SampledCode code;
   std::map<std::int64_t, std::weak_ptr<SampledProcess>> processes;
-  std::map<std::int64_t, std::unique_ptr<Thread>> threads;
+  std::map<std::int64_t, Thread> threads;
 };
 
 HostSampler::HostSampler(std::int64_t program_pid, const std::string& session)
@@ -118,7 +121,7 @@ void HostSampler::hand_over(std::vector<HostSample> samples, model::Id thread) {
 
 void HostSampler::begin_to_follow(const Request& request) {
   if (const auto known = targets_->threads.find(request.tid); known != targets_->threads.end()) {
-    known->second->id = request.thread;
+    known->second.id = request.thread;
     return;
   }
   if (targets_->threads.size() >= most_sampled_threads) {
@@ -136,13 +139,12 @@ void HostSampler::begin_to_follow(const Request& request) {
     }
     targets_->processes[request.pid] = process;
   }
-  targets_->threads[request.tid].reset(new Targets::Thread{
-      request.thread, {request.pid, request.tid, std::move(process), base::monotonic_ns()}});
+  targets_->threads.try_emplace(request.tid, request, std::move(process));
 }
 
 void HostSampler::look_at_all() {
-  std::erase_if(targets_->threads, [this](const auto& entry) {
-    auto& [id, thread] = *entry.second;
+  for (auto entry = targets_->threads.begin(); entry != targets_->threads.end();) {
+    auto& [id, thread] = entry->second;
     std::vector<HostSample> samples;
     bool is_alive = true;
     if (is_paused_ || is_stopping_ != 0) {
@@ -151,16 +153,16 @@ void HostSampler::look_at_all() {
     } else {
       is_alive = thread.look(samples);
     }
-    if (thread.is_forbidden()) {
+    if (!is_alive && id != 0 && thread.is_forbidden()) {
       warn(
           "The kernel does not let kernlap read the program's threads, so the host is not sampled. "
           "Allow it with `sysctl kernel.yama.ptrace_scope=1`.");
-    } else if (const int error = thread.timer_error(); error != 0 && error != ESRCH) {
+    } else if (const int error = thread.timer_error(); id != 0 && error != 0 && error != ESRCH) {
       warn(describe_timer_error(error));
     }
     hand_over(std::move(samples), id);
-    return !is_alive;
-  });
+    entry = is_alive ? std::next(entry) : targets_->threads.erase(entry);
+  }
 }
 
 void HostSampler::run() {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdlib>
 
 #include "base/clock.hpp"
@@ -13,7 +12,7 @@
 namespace kernlap::collect {
 namespace {
 
-/// Empty if it cannot be read, and errno then says why.
+/// Empty if it cannot be read.
 std::string read_again(const Descriptor& file) {
   std::array<char, 256> buffer{};
   const ssize_t bytes = pread(file.number(), buffer.data(), buffer.size(), 0);
@@ -110,11 +109,22 @@ SampledStack joined(NativeStack native, const SampledStack& python) {
 SampledThread::SampledThread(std::int64_t pid, std::int64_t tid,
                              std::shared_ptr<SampledProcess> process, std::int64_t now_ns)
     : tid_(tid),
+      folder_(fmt::format("/proc/{}/task/{}/", pid, tid)),
       process_(std::move(process)),
-      state_file_(fmt::format("/proc/{}/task/{}/syscall", pid, tid)),
-      is_forbidden_(!state_file_ && errno == EACCES),
-      sampled_until_ns_(now_ns) {
-  schedule_file_ = Descriptor(fmt::format("/proc/{}/task/{}/schedstat", pid, tid));
+      state_file_(folder_ + "syscall"),
+      schedule_file_(folder_ + "schedstat"),
+      sampled_until_ns_(now_ns) {}
+
+bool SampledThread::is_forbidden() const {
+  // The kernel also refuses for a thread that is ending, but that has no memory any more.
+  const std::string sizes = read_again(Descriptor(folder_ + "statm"));
+  return !sizes.empty() && !sizes.starts_with('0');
+}
+
+/// The text changes whenever the thread runs. It is empty where the kernel keeps no such figures.
+std::string SampledThread::read_schedule() const {
+  const std::string text = read_again(schedule_file_);
+  return text.starts_with("0 0 0") ? "" : text;
 }
 
 HostSample SampledThread::next_sample(std::int64_t at_ns, SampledStack stack) {
@@ -141,7 +151,7 @@ void SampledThread::pause(std::int64_t now_ns) {
 
 bool SampledThread::look(std::vector<HostSample>& samples) {
   const std::int64_t now_ns = base::monotonic_ns();
-  const std::string schedule = read_again(schedule_file_);
+  const std::string schedule = read_schedule();
   if (blocked_ && !schedule.empty() && schedule == schedule_when_blocked_) {
     // It has not run since the last look. A long wait still reaches the trace in pieces.
     constexpr std::int64_t longest_piece_ns = 100'000'000;
@@ -156,7 +166,6 @@ bool SampledThread::look(std::vector<HostSample>& samples) {
 
   const std::string state = read_again(state_file_);
   if (state.empty()) {
-    is_forbidden_ = is_forbidden_ || errno == EPERM || errno == EACCES;
     return false;
   }
   process_->look_again(now_ns);
@@ -183,7 +192,13 @@ void SampledThread::look_at_blocked(const std::string& state, const std::string&
   if (blocked.program_counter == 0) {
     return;
   }
-  NativeStack native = walk_blocked(*process_, blocked.program_counter, blocked.stack_pointer);
+  // A thread that waits for a processor, or that has no timer, gives no snapshot. That time is no
+  // part of the wait that follows it.
+  if (seen_running_ns_ - sampled_until_ns_ > sample_period_ns) {
+    samples.push_back(next_sample(seen_running_ns_, running_stack_));
+  }
+  const NativeStack native =
+      walk_blocked(*process_, blocked.program_counter, blocked.stack_pointer);
   const SampledStack python = process_->python_stack(tid_);
   was_in_python_ = !python.empty();
   stack_pointer_ = blocked.stack_pointer;
@@ -191,7 +206,7 @@ void SampledThread::look_at_blocked(const std::string& state, const std::string&
   running_stack_.clear();
   // If it has run while its stack was read, the stack may be a mixture of two.
   const bool is_torn =
-      schedule.empty() ? read_again(state_file_) != state : read_again(schedule_file_) != schedule;
+      schedule.empty() ? read_again(state_file_) != state : read_schedule() != schedule;
   HostSample sample = next_sample(now_ns, is_torn ? SampledStack() : joined(native, python));
   sample.is_blocked = true;
   sample.blocked_in = blocked.reason;
@@ -206,6 +221,7 @@ void SampledThread::look_at_blocked(const std::string& state, const std::string&
 void SampledThread::look_at_running(const std::vector<CpuTimer::Snapshot>& snapshots,
                                     std::vector<HostSample>& samples) {
   const std::int64_t now_ns = base::monotonic_ns();
+  seen_running_ns_ = now_ns;
   SampledStack python = process_->python_stack(tid_);
   was_in_python_ = !python.empty();
   if (!was_in_python_) {

@@ -26,7 +26,7 @@ class SampledThread {
   SampledThread(std::int64_t pid, std::int64_t tid, std::shared_ptr<SampledProcess> process,
                 std::int64_t now_ns);
 
-  /// Adds the samples that are complete, without their thread. False once the thread has ended.
+  /// Adds the samples that are complete, without their thread. False if it cannot be seen any more.
   bool look(std::vector<HostSample>& samples);
   /// Adds the sample that is still growing.
   void flush(std::vector<HostSample>& samples);
@@ -35,10 +35,11 @@ class SampledThread {
 
   /// The errno with which running code cannot be sampled, or 0.
   [[nodiscard]] int timer_error() const { return timer_ ? timer_->error() : 0; }
-  /// Whether the kernel keeps this process from looking into the thread.
-  [[nodiscard]] bool is_forbidden() const { return is_forbidden_; }
+  /// After look() has failed: whether the thread lives on, so that the kernel must have refused.
+  [[nodiscard]] bool is_forbidden() const;
 
  private:
+  [[nodiscard]] std::string read_schedule() const;
   void look_at_blocked(const std::string& state, const std::string& schedule,
                        std::vector<HostSample>& samples);
   void look_at_running(const std::vector<CpuTimer::Snapshot>& snapshots,
@@ -50,11 +51,11 @@ class SampledThread {
   HostSample next_sample(std::int64_t at_ns, SampledStack stack);
 
   std::int64_t tid_;
+  std::string folder_;  ///< the thread's, in /proc
   std::shared_ptr<SampledProcess> process_;
   Descriptor state_file_;
   Descriptor schedule_file_;
   std::optional<CpuTimer> timer_;
-  bool is_forbidden_ = false;
   std::int64_t sampled_until_ns_;
 
   /// The sample of a thread that has stayed blocked, and its figures from the scheduler since then.
@@ -62,6 +63,7 @@ class SampledThread {
   std::string schedule_when_blocked_;
 
   // These tell what the thread did when it was last seen.
+  std::int64_t seen_running_ns_ = 0;
   bool was_in_python_ = false;
   SampledStack running_python_stack_;
   SampledStack running_stack_;

@@ -95,7 +95,8 @@ NativeStack to_native_stack(const std::vector<WalkedFrame>& frames) {
     if (module->python) {
       stack.frames_inside_python = std::min(stack.frames_inside_python, stack.frames.size());
     }
-    stack.frames.push_back({&module->file, frame.address - frame.code.bias});
+    const std::uint64_t address = frame.address - frame.code.bias;
+    stack.frames.push_back({&module->file, address, address});
   }
   return stack;
 }
@@ -132,15 +133,35 @@ std::vector<WalkedFrame> chain_from(SampledProcess& process, std::uint64_t slot)
 }  // namespace
 
 NativeStack walk_snapshot(SampledProcess& process, const CpuTimer::Snapshot& snapshot) {
-  const auto load = [&](std::uint64_t address) {
+  bool may_read_live_stack = false;
+  const auto load = [&](std::uint64_t address) -> std::uint64_t {
     const std::uint64_t offset = address - snapshot.registers.stack_pointer;
     std::uint64_t word = 0;
     if (offset < snapshot.stack.size() && offset + sizeof word <= snapshot.stack.size()) {
       std::memcpy(&word, &snapshot.stack[offset], sizeof word);
+      return word;
     }
-    return word;
+    return may_read_live_stack ? process.memory.load<std::uint64_t>(address) : 0;
   };
-  return to_native_stack(walk_from(process, snapshot.registers, Start::exact, load).frames);
+  Walk walk = walk_from(process, snapshot.registers, Start::exact, load);
+  // A deep stack outgrows the copy. Its outer part is read from the thread itself, if that has not
+  // left the outermost frames of the copy yet.
+  constexpr std::size_t compared_frames = 3;
+  const auto is_still_there = [&](const WalkedFrame& frame) {
+    return process.memory.load<std::uint64_t>(frame.stack_pointer - slot_bytes) ==
+           frame.address + 1;
+  };
+  if (!walk.is_whole && walk.frames.size() > compared_frames &&
+      std::ranges::all_of(std::span(walk.frames).last(compared_frames), is_still_there)) {
+    may_read_live_stack = true;
+    walk = walk_from(process, snapshot.registers, Start::exact, load);
+  }
+  NativeStack stack = to_native_stack(walk.frames);
+  if (const WalkedFrame& innermost = walk.frames.front();
+      innermost.function > innermost.code.bias) {
+    stack.frames.front().shown_address = innermost.function - innermost.code.bias;
+  }
+  return stack;
 }
 
 NativeStack walk_blocked(SampledProcess& process, std::uint64_t program_counter,
@@ -151,11 +172,18 @@ NativeStack walk_blocked(SampledProcess& process, std::uint64_t program_counter,
 }
 
 NativeStack search_for_system_call(SampledProcess& process, std::uint64_t earlier_stack_pointer) {
-  constexpr std::uint64_t reach_bytes = 16 << 10;
-  const std::uint64_t middle = earlier_stack_pointer / slot_bytes * slot_bytes;
+  // The thread may have returned from far deeper calls since, so the search goes on to the top.
+  constexpr std::uint64_t reach_below_bytes = 16 << 10;
+  constexpr std::uint64_t reach_above_bytes = 256 << 10;
+  const std::uint64_t earlier = earlier_stack_pointer / slot_bytes * slot_bytes;
   std::vector<WalkedFrame> found;
-  for (std::uint64_t slot = middle - reach_bytes; slot < middle + reach_bytes; slot += slot_bytes) {
-    if (!callee_before(process, process.memory.load<std::uint64_t>(slot))) {
+  for (std::uint64_t slot = earlier - reach_below_bytes; slot < earlier + reach_above_bytes;
+       slot += slot_bytes) {
+    std::uint64_t word = 0;
+    if (!process.memory.read(slot, &word, sizeof word) && slot > earlier) {
+      break;
+    }
+    if (word == 0 || !callee_before(process, word)) {
       continue;
     }
     std::vector<WalkedFrame> chain = chain_from(process, slot);

@@ -47,7 +47,8 @@ void record_launch(const ToyLaunch& launch, ToyStamps (*run)(const ToyLaunch* la
                       .id = call,
                       .begin = begin,
                       .end = end,
-                      .owns = record::OwnedWork::one_kernel});
+                      .owns = record::OwnedWork::one_kernel,
+                      .stack = record::take_stack(operation)});
   if (!record::write_work({.backend = defined.backend,
                            .operation = operation,
                            .queue = queue,

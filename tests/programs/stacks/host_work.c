@@ -24,6 +24,18 @@ NOT_INLINED static void compute(void) {
   }
 }
 
+/* Puts more on the stack than the kernel copies for a sample. */
+NOT_INLINED static void descend(int levels) {
+  volatile char room[1024];
+  room[0] = 0;
+  if (levels == 0) {
+    compute();
+  } else {
+    descend(levels - 1);
+  }
+  errors += room[0];
+}
+
 NOT_INLINED static void rest(void) {
   /* A signal would end the sleep early, with an error. */
   errors += nanosleep(&(struct timespec){.tv_nsec = phase_ns}, 0); /* AT rest */
@@ -47,7 +59,7 @@ NOT_INLINED static void* wait_for_lock(void* nothing) {
 int main(void) {
   set_up();
   LAUNCH();
-  compute();
+  descend(40);
   load();
   pthread_t thread;
   pthread_mutex_lock(&mutex);
