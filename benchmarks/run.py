@@ -3,8 +3,8 @@
 
 usage: benchmarks/run.py [NAME...]
 
-Without a name it runs all but `stress`. KERNLAP_CLILOADER names an installed cliloader of Intel's
-OpenCL Intercept Layer, to be timed in the same run.
+Without a name it runs all but `stress`, `tuning` and `vulkan_llama`. KERNLAP_CLILOADER names an
+installed cliloader of Intel's OpenCL Intercept Layer, to be timed in the same run.
 """
 
 import os
@@ -19,6 +19,7 @@ import scaling
 import stacks
 import stress
 import tools
+import tuning
 import verdicts
 import vulkan_costs
 
@@ -53,6 +54,7 @@ USUAL = [
 STRESS = [stress.kills, stress.scale, stress.ranks]
 BY_NAME = {part.__name__: [part] for part in USUAL + STRESS} | {"stress": STRESS}
 BY_NAME["vulkan_llama"] = [vulkan_costs.vulkan_llama]
+BY_NAME["tuning"] = [tuning.tuning]
 
 if unknown := set(sys.argv[1:]) - BY_NAME.keys():
     sys.exit(f"there is no {', '.join(unknown)}; choose from {', '.join(BY_NAME)}")

@@ -1,7 +1,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NOMINSIZE events.cpp module.cpp queue.cpp zones.cpp)
+nanobind_add_module(_native NOMINSIZE bench.cpp events.cpp module.cpp queue.cpp zones.cpp)
 target_link_libraries(_native PRIVATE kernlap_harness kernlap_export kernlap_import kernlap_report)
 # The project's warnings are not for nanobind's headers.
 target_include_directories(_native SYSTEM PRIVATE ${NB_DIR}/include)

@@ -1,16 +1,14 @@
 // kernlap._native. Times are whole nanoseconds, handles are integers, and waits release the GIL.
 #include "module.hpp"
 
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "bench/sampler.hpp"
+#include "kernlap/kernlap.hpp"
 #include "kernlap/opencl.hpp"
 #include "queue.hpp"
-#include "report/bench_formats.hpp"
 
 namespace kernlap::python {
 namespace {
@@ -18,23 +16,6 @@ namespace {
 namespace nb = nanobind;
 using namespace nb::literals;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-
-std::vector<std::string> measure_callable(const std::function<void()>& call,
-                                          const std::string& name, const Queue& queue,
-                                          double precision, double time_limit_s, bool cold) {
-  const std::unique_ptr<bench::Device> device = queue.open_device();
-  const compare::BenchResult blank{.name = name,
-                                   .family = name,
-                                   .backend = queue.backend,
-                                   .device = device->name,
-                                   .driver = device->driver,
-                                   .device_is_cpu = device->is_cpu};
-  const compare::BenchReport report{
-      {},
-      bench::sample(*device, {precision, static_cast<std::int64_t>(time_limit_s * 1e9), cold},
-                    blank, call)};
-  return {report::to_text(report::bench_document(report)), report::bench_json(report)};
-}
 
 void add_stage_profiles(nb::module_& module) {
   const auto is_ok = [](StageStatus status) { return status == StageStatus::ok; };
@@ -117,7 +98,7 @@ void add_all(nb::module_& module) {
             return std::vector{summary.table, summary.json};
           },
           WithoutGil());
-  module.def("measure", measure_callable, WithoutGil());
+  add_benchmarks(module);
 }
 
 }  // namespace

@@ -118,6 +118,17 @@ stage_python() {
 
 # The stages from here on build everything once more, and are not run unless they are named.
 
+# `kernlap bench` compiles a .cu file with the real NVRTC, which is a large download.
+stage_nvrtc() {
+  if ! install_tool nvrtc --no-deps cuda-nvrtc=13.0; then
+    skip "NVRTC" "install micromamba"
+    return
+  fi
+  configure dev
+  build dev kernlap_cli
+  KERNLAP_NVRTC="$tools/nvrtc/lib/libnvrtc.so.13" run_pytest dev tests/slow/nvrtc_checks.py
+}
+
 # The three ways in which users install the Python package.
 stage_pip() {
   if ! install_python_tools; then

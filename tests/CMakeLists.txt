@@ -30,7 +30,7 @@ endif()
 
 set(folders base model klap import collect analyze compare report export library)
 if(KERNLAP_LINUX)
-  set(folders drivers programs hosts record capture ${folders} fuzz gpu backends/vulkan)
+  set(folders drivers programs hosts record capture ${folders} bench fuzz gpu backends/vulkan)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(${folder})

@@ -1,6 +1,8 @@
 """A timing profiler for compute kernels. Import it before the first OpenCL or CUDA call."""
 
+from ._bench import BenchResult, bench
 from ._events import Events, load
+from ._instruments import Instruments, KernelLaunch, Measurement
 from ._native import (
     Error,
     Marker,
@@ -13,18 +15,23 @@ from ._native import (
     resume,
     zone,
 )
-from ._results import BenchResult, Recording, Summary, bench, record, summarize
+from ._results import Recording, Summary, record, summarize
 from ._timing import Timer, end_of, mark, start_of
+from ._tuning import TuneResult, tune
 
 __all__ = [
     "BenchResult",
     "Error",
     "Events",
+    "Instruments",
+    "KernelLaunch",
     "Marker",
+    "Measurement",
     "Recording",
     "StageProfile",
     "Summary",
     "Timer",
+    "TuneResult",
     "__version__",
     "bench",
     "counter",
@@ -38,5 +45,6 @@ __all__ = [
     "resume",
     "start_of",
     "summarize",
+    "tune",
     "zone",
 ]

@@ -60,6 +60,22 @@ class Events(Mapping[str, Any]):
             numbers = numpy.array(cells, "int64")[self._site]
         return numpy.ma.MaskedArray(numbers, numbers == _MISSING)
 
+    def _work_sizes(self, name: str) -> Any:
+        _, texts = self._by_site[name]
+        by_site = self._numpy.zeros((len(texts), 3), "int64")
+        for site, text in enumerate(texts):
+            parts = [int(part) for part in (text or "").split("x") if part.isdigit()]
+            by_site[site, : len(parts)] = parts
+        return self._numpy.ma.masked_equal(by_site[self._site], 0)
+
+    def global_sizes(self) -> Any:
+        """Three numbers for each event, masked for a dimension that it does not have."""
+        return self._work_sizes("global_size")
+
+    def local_sizes(self) -> Any:
+        """As global_sizes(). They are all masked where the driver chose."""
+        return self._work_sizes("local_size")
+
     def to_pandas(self) -> Any:
         """A DataFrame with categories for text, and nullable numbers."""
         pandas = importlib.import_module("pandas")

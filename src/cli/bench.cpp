@@ -35,7 +35,7 @@ tuning::SpaceSettings settings_of_flags(const BenchOptions& options) {
 
 int benchmark_file(const BenchOptions& options) {
   tuning::SpaceSettings settings = settings_of_flags(options);
-  if (options.file.ends_with(".toml")) {
+  if (options.file.ends_with(".toml") || options.file.ends_with(".TOML")) {
     const tuning::SpaceSettings flags =
         std::exchange(settings, tuning::read_tuning_file(options.file));
     tuning::override_settings(settings, flags);

@@ -101,6 +101,7 @@ void add_information(cl_icd_dispatch& table) {
                : (name == CL_KERNEL_NUM_ARGS ? Answer{rest...}(cl_uint{1}) : CL_INVALID_VALUE);
   };
   table.clGetKernelArgInfo = [](auto...) { return CL_KERNEL_ARG_INFO_NOT_AVAILABLE; };
+  table.clGetKernelWorkGroupInfo = [](auto...) { return CL_INVALID_VALUE; };
   table.clGetProgramInfo = [](auto...) { return CL_INVALID_VALUE; };
   table.clGetCommandQueueInfo = [](cl_command_queue queue, cl_command_queue_info name,
                                    auto... rest) {

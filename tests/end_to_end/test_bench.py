@@ -193,3 +193,20 @@ def test_a_source_file_is_swept_and_the_fastest_named():
 )
 def test_bad_input_names_the_cause(options, cause):
     assert cause in kernlap("bench", SAXPY, "--global", "64", *options, env=POCL, status=2).stderr
+
+
+def test_a_kernel_that_only_some_calls_launch_is_in_the_mean_and_in_a_note():
+    row = results(SCRIPTED, "--filter", "slow_now*", "--time-limit", "300ms")["slow_now_and_then"]
+    samples = row["samples_ns"]
+    assert (row["real_time"], row["max_ns"]) == (100_000, 1_100_000)
+    assert row["mean_ns"] == pytest.approx(200_000, abs=1_000_000 / len(samples))
+    assert [note.split(":")[0].split(" in ")[0] for note in row["notes"]] == [
+        "its calls are uneven",
+        "save ran",
+    ]
+
+
+def test_another_threads_kernels_count_only_on_the_benchmarks_queue():
+    (row,) = results(SCRIPTED, "--filter", "beside_a_stranger", *QUICK).values()
+    assert set(row["samples_ns"]) == {100_000}
+    assert "other threads made" in row["notes"][0]

@@ -12,12 +12,12 @@ namespace {
 using kernlap::bench::Backend;
 using kernlap::bench::State;
 
-auto launch_of(State& state, const char* name) {
+auto launch_of(State& state, const char* name, cl_command_queue other_queue = nullptr) {
   const char* source = "";
   cl_kernel kernel = clCreateKernel(
       clCreateProgramWithSource(state.opencl_context(), 1, &source, nullptr, nullptr), name,
       nullptr);
-  return [kernel, queue = state.opencl_queue()](cl_long ns) {
+  return [kernel, queue = other_queue != nullptr ? other_queue : state.opencl_queue()](cl_long ns) {
     example::set_arguments(kernel, ns);
     example::launch(queue, kernel, 1);
   };
@@ -64,6 +64,26 @@ void throttles(State& state) {
   state.measure([&, launch = launch_of(state, "k")] { launch(ns += 1000); });
 }
 
+void slow_now_and_then(State& state) {
+  int calls = 0;
+  state.measure([&, step = launch_of(state, "step"), save = launch_of(state, "save")] {
+    step(100'000);
+    if (++calls % 10 == 0) {
+      save(1'000'000);
+    }
+  });
+}
+
+/// The call has a helper thread launch on the benchmark's queue, while a stranger uses another.
+void beside_a_stranger(State& state) {
+  cl_command_queue other_queue = clCreateCommandQueue(state.opencl_context(), state.opencl_device(),
+                                                      CL_QUEUE_PROFILING_ENABLE, nullptr);
+  state.measure([ours = launch_of(state, "k"), theirs = launch_of(state, "k", other_queue)] {
+    std::thread(ours, 100'000).join();
+    std::thread(theirs, 50'000).join();
+  });
+}
+
 void throws(State& /*state*/) {
   throw std::runtime_error("no input file");
 }
@@ -96,6 +116,8 @@ KERNLAP_BENCHMARK(synchronises).on(Backend::opencl);
 KERNLAP_BENCHMARK(compiles_first).on(Backend::opencl);
 KERNLAP_BENCHMARK(launches_only_at_first).on(Backend::opencl);
 KERNLAP_BENCHMARK(throttles).on(Backend::opencl);
+KERNLAP_BENCHMARK(slow_now_and_then).on(Backend::opencl);
+KERNLAP_BENCHMARK(beside_a_stranger).on(Backend::opencl);
 KERNLAP_BENCHMARK(on_cuda).on(Backend::cuda);
 KERNLAP_BENCHMARK(on_hip).on(Backend::hip);
 

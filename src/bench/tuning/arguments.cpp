@@ -18,10 +18,7 @@ class ArgumentBinder {
       : plan_(plan),
         global_items_(backends::items_in(plan.space.global_size(point))),
         local_items_(backends::items_in(local_size)),
-        lookup_(
-            [in_space = plan.space.lookup(point), items = local_items_](const std::string& name) {
-              return name == "local" ? Value(static_cast<long double>(items)) : in_space(name);
-            }) {}
+        lookup_(plan.space.lookup(point, local_size)) {}
 
   [[nodiscard]] BoundArgument bind(const KernelParameter& parameter, std::size_t index,
                                    const ArgumentSetting& setting) const {

@@ -191,8 +191,8 @@ backends::BuildRequest Plan::build_request(const Point& point) const {
           .options = settings.build_options ? settings.build_options->text : ""};
 }
 
-Amounts Plan::amounts(const Point& point) const {
-  const Lookup lookup = space.lookup(point);
+Amounts Plan::amounts(const Point& point, const WorkSize& local_size) const {
+  const Lookup lookup = space.lookup(point, local_size);
   const auto amount = [&](const std::optional<Expression>& expression) -> std::optional<double> {
     if (!expression) {
       return std::nullopt;
@@ -209,13 +209,14 @@ Amounts Plan::amounts(const Point& point) const {
 }
 
 void Plan::check(const Point& point) const {
-  // The kernel may choose the local size, and so only a build tells what "local" is.
-  const bool knows_local_size = !space.local_size(point).empty();
   static_cast<void>(space.global_size(point));
-  static_cast<void>(amounts(point));
+  // Where the kernel chooses the local size, only a build tells it, so a common one stands in.
+  const WorkSize given = space.local_size(point);
+  const WorkSize local_size = given.empty() ? WorkSize{256} : given;
+  static_cast<void>(amounts(point, local_size));
   for (const ArgumentSetting& argument : arguments) {
-    if (argument.value && (knows_local_size || !argument.value->names().contains("local"))) {
-      static_cast<void>(argument.value->number(space.lookup(point)));
+    if (argument.value) {
+      static_cast<void>(argument.value->number(space.lookup(point, local_size)));
     }
   }
 }

@@ -45,7 +45,7 @@ class Plan {
   explicit Plan(const SpaceSettings& given);
 
   [[nodiscard]] backends::BuildRequest build_request(const Point& point) const;
-  [[nodiscard]] Amounts amounts(const Point& point) const;
+  [[nodiscard]] Amounts amounts(const Point& point, const WorkSize& local_size) const;
   /// Evaluates every expression at this point, and throws if one has no fit value.
   void check(const Point& point) const;
   /// The variant that the others of this problem are checked against, if the user named one.

@@ -114,7 +114,7 @@ class SearchWriter {
     row.is_cold = sweep_.is_cold;
     row.stopped_by = variant.stopped_by;
     const auto items = static_cast<double>(backends::items_in(row.global_size));
-    const Amounts amounts = plan_.amounts(variant.point);
+    const Amounts amounts = plan_.amounts(variant.point, variant.local);
     row.items = items;
     if (amounts.bytes) {
       row.bytes = items * *amounts.bytes;

@@ -268,10 +268,24 @@ class Search {
     return std::nullopt;
   }
 
+  /// Of a space that was too large to walk, only a part was checked beforehand. A mistake that
+  /// shows only now must not end a search that is under way.
+  [[nodiscard]] std::vector<Point> sound_neighbours(const Point& point) const {
+    try {
+      std::vector<Point> neighbours = plan_.space.neighbours(point);
+      for (const Point& neighbour : neighbours) {
+        plan_.check(neighbour);
+      }
+      return neighbours;
+    } catch (const Error&) {
+      return {};
+    }
+  }
+
   std::optional<Point> untried_neighbour() {
     for (auto start = to_climb_from_.begin(); start != to_climb_from_.end();
          start = to_climb_from_.erase(start)) {
-      for (const Point& neighbour : plan_.space.neighbours(start->second)) {
+      for (const Point& neighbour : sound_neighbours(start->second)) {
         if (begun_.insert(neighbour).second) {
           return neighbour;
         }

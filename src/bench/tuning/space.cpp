@@ -58,10 +58,7 @@ std::vector<Space::SizeChoice> Space::parse_sizes(const std::vector<Setting>& se
   for (const Setting& setting : settings) {
     for (const Excerpt& item : Excerpt(setting).items()) {
       if (!seen.insert(item.text()).second) {
-        item.refuse(fmt::format(
-            "this size is listed twice; a list holds sizes to try, and two dimensions are written "
-            "as '{0} x {0}'",
-            item.text()));
+        continue;
       }
       SizeChoice& choice = choices.emplace_back(SizeChoice{item, {}});
       if (item.text() != "auto") {
@@ -111,6 +108,13 @@ Lookup Space::lookup(const Point& point) const {
     }
     const WorkSize size = name == "global" ? global_size(point) : local_size(point);
     return static_cast<long double>(backends::items_in(size));
+  };
+}
+
+Lookup Space::lookup(const Point& point, const WorkSize& launched_local_size) const {
+  const auto local_items = static_cast<long double>(backends::items_in(launched_local_size));
+  return [in_space = lookup(point), local_items](const std::string& name) {
+    return name == "local" ? Value(local_items) : in_space(name);
   };
 }
 

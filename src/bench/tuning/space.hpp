@@ -52,8 +52,8 @@ class Space {
 
   /// All that an expression over a whole point may use, "global" and "local" included.
   [[nodiscard]] const Names& names() const { return names_; }
-  /// `point` must outlive the result.
-  [[nodiscard]] Lookup lookup(const Point& point) const;
+  /// `point` must outlive the result. The local size is given, as the kernel may have chosen it.
+  [[nodiscard]] Lookup lookup(const Point& point, const WorkSize& launched_local_size) const;
 
  private:
   struct SizeChoice {
@@ -74,6 +74,7 @@ class Space {
   void require_matching_dimensions() const;
   void add_restriction(const Setting& setting);
 
+  [[nodiscard]] Lookup lookup(const Point& point) const;
   /// The values that the level behind `prefix` can take.
   [[nodiscard]] std::vector<std::string> values_after(const Point& prefix) const;
   /// Whether the restrictions hold that the last level of `prefix` decides.

@@ -223,12 +223,12 @@ class Sweep {
     }
   }
 
-  const std::int64_t began_ns_ = base::monotonic_ns();
   const SweepOptions& options_;
   const Plan plan_;
   const backends::Descriptor& backend_;
   const SearchRules rules_;
   const std::vector<Problem> problems_;
+  const std::int64_t began_ns_ = base::monotonic_ns();
   std::optional<std::size_t> jobs_;
   std::vector<int> devices_;
   Journal journal_;

@@ -38,9 +38,9 @@ class TuningFileReader {
     try {
       return toml::parse(read_whole_file(path_));
     } catch (const toml::parse_error& error) {
-      throw Error(fmt::format("{}:{}:{}: this is not TOML in UTF-8: {}", path_,
-                              error.source().begin.line, error.source().begin.column,
-                              error.description()));
+      throw Error(fmt::format(
+          "{}:{}:{}: this is not TOML in UTF-8, where text and expressions stand in quotes: {}",
+          path_, error.source().begin.line, error.source().begin.column, error.description()));
     }
   }
 
@@ -139,12 +139,24 @@ class TuningFileReader {
     return {fmt::format("{}={}", key, fmt::join(values, ",")), place_of(node)};
   }
 
+  /// Whoever writes [512, 512] means a square.
+  void refuse_dimensions_as_list(const std::vector<Setting>& sizes, const toml::node& node) const {
+    if (sizes.size() > 1 && sizes[0].text == sizes[1].text) {
+      refuse(node, fmt::format("this size is listed twice; a list holds sizes to try, and two "
+                               "dimensions are written as \"{0} x {0}\"",
+                               sizes[0].text));
+    }
+  }
+
   void read_setting(const SettingName& name, const toml::node& node,
                     SpaceSettings& settings) const {
     if (name.single != nullptr) {
       settings.*name.single = Setting{text_of(name.name, node), place_of(node)};
     } else if (!name.has_named_items) {
       settings.*name.list = items_of(name.name, node);
+      if (name.list != &SpaceSettings::restrictions) {
+        refuse_dimensions_as_list(settings.*name.list, node);
+      }
     } else if (const toml::table* table = node.as_table()) {
       for (const auto& [key, item] : in_written_order(*table)) {
         (settings.*name.list).push_back(named_item(name, key, *item));

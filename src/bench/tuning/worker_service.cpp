@@ -142,12 +142,12 @@ class WorkerService {
     variant.kernel = blaming(Fault::Cause::arguments,
                              [&] { return target_->build(plan_.build_request(point)); });
     variant.launch = {.global = plan_.space.global_size(point),
-                      .local = plan_.space.local_size(point),
-                      .shared_bytes = plan_.amounts(point).shared_bytes};
+                      .local = plan_.space.local_size(point)};
     if (variant.launch.local.empty() && target_->device) {
       variant.launch.local = variant.kernel->usual_local_size(variant.launch.global);
     }
     variant.arguments = blaming(Fault::Cause::arguments, [&] {
+      variant.launch.shared_bytes = plan_.amounts(point, variant.launch.local).shared_bytes;
       return bind_arguments(plan_, point, variant.kernel->parameters, variant.launch.local);
     });
     BuiltVariant built{variant.kernel->name, variant.launch.local};

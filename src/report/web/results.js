@@ -41,6 +41,23 @@ function throughput(_, it) {
   return it.bytes_per_second ? rate(it.bytes_per_second, "B/s") : rate(it.items_per_second, "/s");
 }
 
+/** What the search of one problem has found. @param {Data} outcome */
+function outcomeSection(outcome) {
+  const lines = [
+    outcome.winner ? `${outcome.winner}, ${time(outcome.median_ns)}` : "No variant was measured.",
+    outcome.ties.length > 0 && `Tied: ${outcome.ties.join(", ")}`,
+    outcome.winner && outcome.reference && `Checked against ${outcome.reference}`,
+    outcome.options && `Defines: ${outcome.options}`,
+  ];
+  /** @type {string[]} */
+  const notes = outcome.notes;
+  return section(
+    "Fastest",
+    ...lines.filter(Boolean).map((text) => element("p", {}, text)),
+    ...notes.map((text) => element("p", { class: "warning" }, text)),
+  );
+}
+
 /** @param {Data} data @returns {Child[]} */
 function benchView(data) {
   /** @type {Data[]} */
@@ -66,6 +83,7 @@ function benchView(data) {
           column("Benchmark", "name"),
           column("Median", "real_time", time),
           column("95% interval", "low_ns", (low, it) => `${time(low)} to ${time(it.high_ns)}`),
+          column("Mean", "mean_ns", time),
           column("Min", "min_ns", time),
           column("Noise", "noise", percent),
           { title: "Samples", value: (it) => it.samples_ns?.length, show: count },
@@ -94,6 +112,7 @@ function benchView(data) {
         `${devices} · ${data.context.host_name} · ${data.context.date}`,
       ),
     ),
+    ...(data.tuning ?? []).map(outcomeSection),
     ...families,
   ];
 }

@@ -1,5 +1,6 @@
 #include "backends/opencl/bench/source_target.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -170,6 +171,16 @@ class OpenclKernel final : public backends::SourceKernel {
   std::vector<size_t> local_;
 };
 
+/// Drivers split their options at spaces, and not all of them know quotes. So such a folder is kept
+/// open for the life of the worker, which has only one, and is named by its descriptor.
+std::string path_without_spaces(const std::string& folder) {
+  if (folder.find_first_of(" \t\"'") == std::string::npos) {
+    return folder;
+  }
+  static const int descriptor = open(folder.c_str(), O_PATH | O_DIRECTORY);
+  return fmt::format("/proc/self/fd/{}", descriptor);
+}
+
 class OpenclTarget final : public backends::SourceTarget {
  public:
   explicit OpenclTarget(std::unique_ptr<OpenclDevice> opened) : opencl_(*opened) {
@@ -180,10 +191,8 @@ class OpenclTarget final : public backends::SourceTarget {
     const char* text = request.text.c_str();
     const auto program = opencl_make("clCreateProgramWithSource", api_.clCreateProgramWithSource,
                                      api_.clReleaseProgram, opencl_.context(), 1U, &text, nullptr);
-    // Not every driver takes quotes, so only a folder that needs them gets them.
-    const char* quote = request.folder.find(' ') != std::string::npos ? "\"" : "";
-    const std::string flags =
-        fmt::format("-cl-kernel-arg-info -I {0}{1}{0} {2}", quote, request.folder, request.options);
+    const std::string flags = fmt::format("-cl-kernel-arg-info -I {} {}",
+                                          path_without_spaces(request.folder), request.options);
     cl_device_id id = opencl_.id();
     if (api_.clBuildProgram(program.get(), 1, &id, flags.c_str(), nullptr, nullptr) != CL_SUCCESS) {
       throw backends::BuildFailure(opencl_text([&](auto... rest) {
