@@ -56,7 +56,8 @@ def write_tenfold(text: str) -> None:
     pieces = re.split(r'("ts": *|"correlation": *)(\d+)', text[begin:end])
     keys, numbers = pieces[1::3], [int(number) for number in pieces[2::3]]
     times = [number for key, number in zip(keys, numbers, strict=True) if "ts" in key]
-    steps = [max(times) - min(times) + 10**5 if "ts" in key else 10**8 for key in keys]
+    length_us = max(times) - min(times) + 10**5
+    steps = [length_us if "ts" in key else 10**8 for key in keys]
     with gzip.open(TENFOLD, "wt", compresslevel=6) as file:
         file.write(text[:begin])
         for copy in range(10):

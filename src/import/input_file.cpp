@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "import/foreign/text.hpp"
 #include "kernlap/error.hpp"
 
 namespace kernlap::imports {
@@ -27,6 +28,16 @@ InputFile::InputFile(std::string path, std::vector<std::string> companions)
     gzip_ = std::make_unique<GzipDecoder>(
         head_, [this](std::string& packed) { read_into(packed, part_bytes); });
     gzip_->unpack_into(head_, head_bytes);
+  }
+  // A program may put any amount of its own metadata before the keys that tell a JSON format.
+  if (head_.size() == head_bytes && trimmed(without_byte_order_mark(head_)).starts_with('{')) {
+    constexpr std::size_t json_head_bytes = std::size_t{1} << 20;
+    if (gzip_) {
+      gzip_->unpack_into(part_, json_head_bytes - head_bytes);
+    } else {
+      read_into(part_, json_head_bytes - head_bytes);
+    }
+    head_ += part_;
   }
 }
 

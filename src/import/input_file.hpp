@@ -29,7 +29,7 @@ class InputFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   /// The paths of the other files of the same run, for a format that writes several.
   [[nodiscard]] const std::vector<std::string>& companions() const { return companions_; }
-  /// The first `head_bytes` of the file, or all of a shorter one.
+  /// The first `head_bytes` of the file, or all of a shorter one. Of a JSON object, up to 1 MiB.
   [[nodiscard]] std::string_view head() const { return head_; }
   [[nodiscard]] bool is_compressed() const { return gzip_ != nullptr; }
   /// Whether unpacking has met a cut or a wrong checksum so far.

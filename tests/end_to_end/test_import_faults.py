@@ -55,12 +55,17 @@ def test_a_broken_member_outside_the_events_costs_nothing_else(broken):
     assert trace.report["runs"][0]["rank"] == 3
 
 
+def test_a_trace_may_begin_with_much_metadata_of_the_program():
+    text = json.dumps({"metadata": ["x" * 100] * 1000, "traceEvents": launches(2)})
+    assert written(gzip.compress(text.encode())).launches == {"timed": 2}
+
+
 def test_events_across_the_reader_s_window_are_whole():
     events = launches(600)
-    events[601]["name"] = "long" * 100_000
+    events[601]["name"] = "long" * 250_000
     trace = written(pytorch_json(events).replace(b'"k500"', b'"k"500"'))
     assert trace.launches == {"timed": 599, "dropped": 1}
-    assert trace.counts["long" * 100_000] == 1
+    assert trace.counts["long" * 250_000] == 1
 
 
 def test_a_cut_file_gives_every_whole_event_and_stays_incomplete_when_converted():
