@@ -108,8 +108,8 @@ bool DeviceRequest::add_host_reset(bool is_in_core) {
 void* DeviceRequest::copy_chain_up_to(const void* last) {
   VkBaseInStructure head{.pNext = static_cast<const VkBaseInStructure*>(info.pNext)};
   VkBaseInStructure* copied = &head;
-  for (const VkBaseInStructure* link = nullptr; link != last;) {
-    link = copied->pNext;
+  while (true) {
+    const VkBaseInStructure* link = copied->pNext;
     const std::size_t bytes = size_of_structure(link->sType);
     if (bytes == 0) {
       return nullptr;
@@ -118,9 +118,11 @@ void* DeviceRequest::copy_chain_up_to(const void* last) {
     auto* copy = static_cast<VkBaseInStructure*>(std::memcpy(room, link, bytes));
     copied->pNext = copy;
     copied = copy;
+    if (link == last) {
+      info.pNext = head.pNext;
+      return copy;
+    }
   }
-  info.pNext = head.pNext;
-  return copied;
 }
 
 }  // namespace kernlap::vulkan_agent

@@ -117,16 +117,17 @@ class ExecutionWriter {
   void set_clock_by(std::uint64_t last_stamp) {
     const std::int64_t now_ns = base::monotonic_ns();
     device_.clock.catch_up(last_stamp, now_ns);
-    offset_ns_ = device_.clock.host_offset_ns();
-    if (!offset_ns_) {
+    is_calibrated_ = device_.clock.host_offset_ns().has_value();
+    offset_ns_ = device_.clock.host_offset_ns().value_or(0);
+    if (!is_calibrated_) {
       return;
     }
     constexpr std::int64_t tolerance_ns = 2'000'000;
     const auto end_ns =
-        static_cast<std::int64_t>(device_.clock.to_device_ns(last_stamp) + *offset_ns_);
+        static_cast<std::int64_t>(device_.clock.to_device_ns(last_stamp) + offset_ns_);
     if (end_ns < execution_.submit_ns - tolerance_ns || end_ns > now_ns + tolerance_ns) {
       device_.clock.stop_calibrating();
-      offset_ns_.reset();
+      is_calibrated_ = false;
       record::warn("clock_query_wrong",
                    "The calibrated timestamps of " + device_.name +
                        " do not agree with its own stamps. They were ignored; the clock is fitted "
@@ -146,11 +147,11 @@ class ExecutionWriter {
     }
     const std::uint64_t start_ns = device_.clock.to_device_ns(start);
     const std::uint64_t end_ns = device_.clock.to_device_ns(end);
-    if (!offset_ns_) {
+    if (!is_calibrated_) {
       return {.start_ns = start_ns, .end_ns = end_ns};
     }
     // A new calibration must not make a command overlap the one that it followed.
-    std::uint64_t host_start_ns = start_ns + *offset_ns_;
+    std::uint64_t host_start_ns = start_ns + offset_ns_;
     if (start_ns >= device_.last_end_device_ns) {
       host_start_ns = std::max(host_start_ns, device_.last_end_host_ns);
     }
@@ -177,7 +178,7 @@ class ExecutionWriter {
       failed_pieces |= (is_lost && stamps.end_ns == 0 ? 1U : 0U) << index;
     }
     const std::uint32_t flags =
-        WorkRecord::described_by_call | (offset_ns_ ? 0U : WorkRecord::device_clock);
+        WorkRecord::described_by_call | (is_calibrated_ ? 0U : WorkRecord::device_clock);
     *reinterpret_cast<WorkRecord*>(place) = {
         .header = record::header(record::Type::work, bytes, 0, flags),
         .backend = backend,
@@ -191,7 +192,8 @@ class ExecutionWriter {
   Queue& queue_;
   Device& device_;
   const Execution& execution_;
-  std::optional<std::int64_t> offset_ns_;  ///< without it, the collector fits the clock
+  bool is_calibrated_ = false;  ///< if not, the collector fits the clock
+  std::int64_t offset_ns_ = 0;
 };
 
 // The next four functions need the device's pending_lock.

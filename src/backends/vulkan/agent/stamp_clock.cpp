@@ -27,11 +27,11 @@ void StampClock::catch_up(std::uint64_t recent_stamp, std::int64_t now_ns) {
   if (calibrate_ != nullptr &&
       (!host_offset_ns_ || now_ns - calibrated_at_ns_ > calibration_life_ns)) {
     calibrated_at_ns_ = now_ns;
-    calibrate();
+    renew_calibration();
   }
 }
 
-void StampClock::calibrate() {
+void StampClock::renew_calibration() {
   constexpr VkStructureType type = VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT;
   constexpr std::array<VkCalibratedTimestampInfoEXT, 2> clocks{
       {{type, nullptr, VK_TIME_DOMAIN_DEVICE_EXT},

@@ -41,7 +41,7 @@ class StampClock {
     const double ns = static_cast<double>(ticks) * period_ns_;
     return ns > -far_ns && ns < far_ns ? origin_ns + static_cast<std::int64_t>(ns) : 0;
   }
-  void calibrate();
+  void renew_calibration();
 
   VkDevice device_ = VK_NULL_HANDLE;
   PFN_vkGetCalibratedTimestampsEXT calibrate_ = nullptr;
