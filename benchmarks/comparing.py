@@ -11,6 +11,7 @@ from tools import BIN, KERNLAP, POCL, execute, show
 TRIALS = int(os.environ.get("KERNLAP_TRIALS", "100"))
 REPETITIONS = 20
 NOISE = 0.04
+HARNESS = [str(BIN / "one_kernel"), "--time-limit", "20ms"]
 
 
 def _verdicts(*words: object) -> dict[str, str]:
@@ -68,14 +69,17 @@ def nvbench() -> None:
         show("nvbench: slower or faster", counts["slower"] + counts["faster"], most=0)
 
 
-def programs() -> None:
-    """A real benchmark on PoCL against itself: from one file on each side, and with --run."""
-    program = [str(BIN / "one_kernel"), "--time-limit", "20ms"]
-    from_files = from_runs = 0
+def harness_files() -> None:
+    """A real benchmark on PoCL against itself, with one file on each side."""
+    false = 0
     for _ in range(TRIALS):
         for path in ("base.json", "again.json"):
-            execute(*program, "-o", path, env=POCL)
-        from_files += _claims_a_change(_verdicts("base.json", "again.json"))
-        from_runs += _claims_a_change(_verdicts(*["--run", " ".join(program)] * 2))
-    show(f"the harness, two files: false verdicts in {TRIALS}", from_files, most=TRIALS / 20)
-    show(f"the harness, --run: false verdicts in {TRIALS}", from_runs, most=TRIALS / 20)
+            execute(*HARNESS, "-o", path, env=POCL)
+        false += _claims_a_change(_verdicts("base.json", "again.json"))
+    show(f"the harness, two files: false verdicts in {TRIALS}", false, most=TRIALS / 20)
+
+
+def harness_runs() -> None:
+    sides = ["--run", " ".join(HARNESS)] * 2
+    false = sum(_claims_a_change(_verdicts(*sides)) for _ in range(TRIALS))
+    show(f"the harness, --run: false verdicts in {TRIALS}", false, most=TRIALS / 20)

@@ -49,7 +49,8 @@ USUAL = [
     verdicts.slower,
     comparing.repetitions,
     comparing.nvbench,
-    comparing.programs,
+    comparing.harness_files,
+    comparing.harness_runs,
 ]
 STRESS = [stress.kills, stress.scale, stress.ranks]
 BY_NAME = {part.__name__: [part] for part in USUAL + STRESS} | {"stress": STRESS}

@@ -150,7 +150,7 @@ Subjects operators_as_subjects(const TraceFacts& trace, const std::set<std::stri
   sums["(outside any operator)"] = outside;
   Subjects subjects;
   for (const auto& [name, sum] : sums) {
-    if (sum.own_ns >= 1) {
+    if (sum.own_ns >= 1 && sum.own_launches > 0) {
       subjects[name] = subject_of_operator(sum, trace);
     }
   }

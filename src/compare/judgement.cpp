@@ -98,10 +98,12 @@ Difference difference_of_lone_runs(const Evidence& evidence, const Standard& sta
     return std::min(measured.margin(risk), assumed.margin(risk));
   };
 
+  // The assumed noise is cautious on purpose, and would ask for far too many runs.
+  const double known_variance = base.error && changed.error ? measured.variance() : 0;
   return {.middle = centre_of(changed) - centre_of(base),
           .margin = margin(standard.risk),
           .strict_margin = std::hypot(margin(standard.strict_risk), evidence.drift),
-          .run_variance = measured.variance() + std::pow(evidence.drift / 2, 2)};
+          .run_variance = known_variance + std::pow(evidence.drift / 2, 2)};
 }
 
 Difference difference_of_pairs(const Evidence& evidence, const Standard& standard) {

@@ -226,7 +226,8 @@ class RowMaker {
 
   /// Where two lone runs launched a kernel equally often, each slice is held against its twin. What
   /// both runs repeat, such as a mix of sizes, is then no noise.
-  void pair_slices(Metric metric, Evidence& evidence) const {
+  void pair_slices(MeasureKey key, Evidence& evidence) const {
+    const Metric metric = key.metric;
     const std::vector<Slice>& before = base_.timed.front().subject->timings.at(metric).slices;
     const std::vector<Slice>& after = new_.timed.front().subject->timings.at(metric).slices;
     Estimate& base = evidence.base.front();
@@ -237,6 +238,9 @@ class RowMaker {
     }
     const double before_ns = mean_of_slices(before).ns * base.samples;
     const double after_ns = mean_of_slices(after).ns * changed.samples;
+    if (before_ns <= 0 || after_ns <= 0) {
+      return;
+    }
     double squares = 0;
     for (std::size_t index = 0; index < before.size(); ++index) {
       squares +=
@@ -244,7 +248,14 @@ class RowMaker {
     }
     const auto slices = static_cast<double>(before.size());
     // Each side carries half of the one variance, and half of its degrees of freedom.
-    base.error = changed.error = std::sqrt(squares * slices / (slices - 1) / 2);
+    const double error = std::sqrt(squares * slices / (slices - 1) / 2);
+    // A median may jump between two speeds while the slices hardly change. So they can confirm one
+    // that has stayed, but not one that has moved.
+    const bool has_stayed = std::abs(changed.ns - base.ns) <= context_.rules.threshold * base.ns;
+    if (key.statistic == Statistic::median && (!has_stayed || error > *base.error)) {
+      return;
+    }
+    base.error = changed.error = error;
     base.degrees_of_freedom = changed.degrees_of_freedom = (slices - 1) / 2;
   }
 
@@ -269,8 +280,8 @@ class RowMaker {
     }
     if (key.statistic == Statistic::p95 || key.statistic == Statistic::p99) {
       evidence.drift = host_drift;  // a tail is where the machine's other work shows first
-    } else if (key.statistic != Statistic::median && timed_.size() == 2) {
-      pair_slices(key.metric, evidence);
+    } else if (timed_.size() == 2) {
+      pair_slices(key, evidence);
     }
     return evidence;
   }

@@ -22,6 +22,13 @@ std::string list_verdicts(const compare::Comparison& comparison) {
   return counts.empty() ? "all were skipped" : fmt::format("{}", fmt::join(counts, ", "));
 }
 
+/// The part that accounts for a gain in the wall time, or null.
+const compare::ComparedRow* gain_of(const compare::Comparison& comparison) {
+  const compare::ComparedRow* part =
+      comparison.main_change ? comparison.part(*comparison.main_change) : nullptr;
+  return part != nullptr && part->verdict == compare::Verdict::faster ? part : nullptr;
+}
+
 /// A total of the whole run that has grown, be that settled or not. Idle time is left out, because
 /// it also grows when a kernel gets faster.
 const compare::ComparedRow* grown_part_of(const compare::Comparison& comparison) {
@@ -30,7 +37,9 @@ const compare::ComparedRow* grown_part_of(const compare::Comparison& comparison)
   }
   for (const auto& [part, row] : comparison.overall) {
     // A lone run's wall time is often a little off, which is not worth a headline.
-    const bool has_grown_much = row.main().may_be_slower && row.main().change > compare::host_drift;
+    const bool has_grown_much = row.main().may_be_slower &&
+                                row.main().change > compare::host_drift &&
+                                gain_of(comparison) == nullptr;
     if (part != compare::Part::idle &&
         (row.verdict == compare::Verdict::slower || has_grown_much)) {
       return &row;
@@ -59,11 +68,14 @@ std::string outcome_of(const compare::Comparison& comparison) {
     return "A slower tail";
   }
   const bool is_settled = comparison.count(compare::Verdict::inconclusive) == 0;
-  const std::string reservation = is_settled ? "" : ", but not all is settled";
-  if (comparison.is_of_traces && comparison.basis != compare::Basis::run) {
-    return fmt::format("No regression per {}{}", to_string(comparison.basis), reservation);
+  std::string addition = is_settled ? "" : ", but not all is settled";
+  if (const compare::ComparedRow* gain = gain_of(comparison)) {
+    addition = fmt::format(", and less {} ({})", gain->name, format_change(gain->main().change));
   }
-  return (is_settled ? "No regression found" : "No regression shown") + reservation;
+  if (comparison.is_of_traces && comparison.basis != compare::Basis::run) {
+    return fmt::format("No regression per {}{}", to_string(comparison.basis), addition);
+  }
+  return (is_settled ? "No regression found" : "No regression shown") + addition;
 }
 
 /// "a.klap, b.klap, c.klap and 2 more (5 runs)".

@@ -88,7 +88,7 @@ struct TraceFacts {
   /// For a name that several kernels share, each of them by its Subject::variant.
   std::map<std::string, Subjects> variants;
   std::vector<OperatorNode> operators;
-  double device_ns = 0;  ///< the sum over all kernels and transfers
+  double device_ns = 0;  ///< of all kernels, and of the transfers in zones that also launch some
   double launches = 0;
   double resolution_ns = 0;
   double drift = usual_drift;

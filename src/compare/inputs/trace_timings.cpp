@@ -18,6 +18,15 @@ const model::Device& device_of_row(const analyze::TraceSummary& summary, const a
   return row.device_id ? summary.devices[*row.device_id].device : unknown;
 }
 
+/// A trace that does not know a device's model calls it "GPU 3", and a number tells no models
+/// apart.
+std::string model_of(const model::Device& device) {
+  const std::string& name = device.name;
+  const bool is_numbered =
+      name.starts_with("GPU ") && name.find_first_not_of("0123456789", 4) == std::string::npos;
+  return is_numbered ? "an unnamed GPU" : name;
+}
+
 /// The order statistics take the launches as independent, and the slices show a run that wanders.
 /// The larger of the two errors counts.
 Estimate median_of_launches(const analyze::Distribution& time, const Quantiles& quantiles,
@@ -103,7 +112,7 @@ std::map<std::string, KernelRows> variants_of(const analyze::TraceSummary& summa
   std::set<std::string> models;
   std::map<std::string, std::map<std::uint64_t, std::size_t>> source_numbers;  // by options
   for (const analyze::Row* row : rows) {
-    models.insert(device_of_row(summary, *row).name);
+    models.insert(model_of(device_of_row(summary, *row)));
     const model::Program program = row->program.value_or(model::Program());
     auto& numbers = source_numbers[program.options];
     numbers.try_emplace(program.source_hash, numbers.size() + 1);
@@ -114,7 +123,7 @@ std::map<std::string, KernelRows> variants_of(const analyze::TraceSummary& summa
     const auto& numbers = source_numbers[program.options];
     std::vector<std::string> marks;
     if (models.size() > 1) {
-      marks.push_back(device_of_row(summary, *row).name);
+      marks.push_back(model_of(device_of_row(summary, *row)));
     }
     if (!program.options.empty()) {
       marks.push_back(program.options);
@@ -134,8 +143,8 @@ void add_kernels(const analyze::TraceSummary& summary, RunTimings& run) {
     by_name[row.name].push_back(&row);
     if (row.device_id) {
       const model::Device& device = device_of_row(summary, row);
-      run.devices.insert(device.driver.empty() ? device.name
-                                               : device.name + ", driver " + device.driver);
+      run.devices.insert(model_of(device) +
+                         (device.driver.empty() ? "" : ", driver " + device.driver));
       run.trace->resolution_ns =
           std::max(run.trace->resolution_ns, static_cast<double>(device.resolution_ns));
       run.trace->drift = device.is_cpu ? host_drift : run.trace->drift;
@@ -157,8 +166,9 @@ void add_kernels(const analyze::TraceSummary& summary, RunTimings& run) {
   }
 }
 
-/// The tree of zones, without those that are no operators.
-std::vector<OperatorNode> operators_of(const analyze::TraceSummary& summary) {
+/// Takes the tree of zones, without those that are no operators. What only copies is left to the
+/// time of the transfers, as it is in a comparison by kernel.
+void add_operators(const analyze::TraceSummary& summary, TraceFacts& trace) {
   std::vector<double> own_launches;
   for (const analyze::ZoneRow& zone : summary.zones) {
     own_launches.push_back(static_cast<double>(zone.launches));
@@ -166,7 +176,7 @@ std::vector<OperatorNode> operators_of(const analyze::TraceSummary& summary) {
       own_launches[*zone.parent] -= static_cast<double>(zone.launches);
     }
   }
-  std::vector<OperatorNode> nodes;
+  std::vector<OperatorNode>& nodes = trace.operators;
   std::vector<std::optional<std::size_t>> node_of_zone;
   for (const analyze::ZoneRow& zone : summary.zones) {
     std::optional<std::size_t> node = zone.parent ? node_of_zone[*zone.parent] : std::nullopt;
@@ -175,13 +185,15 @@ std::vector<OperatorNode> operators_of(const analyze::TraceSummary& summary) {
           {.name = zone.name, .parent = node, .calls = static_cast<double>(zone.totals.count())});
       node = nodes.size() - 1;
     }
-    if (node) {
+    const double launches = own_launches[node_of_zone.size()];
+    if (launches <= 0) {
+      trace.device_ns -= static_cast<double>(zone.self_device_ns);
+    } else if (node) {
       nodes[*node].own_ns += static_cast<double>(zone.self_device_ns);
-      nodes[*node].own_launches += std::max(0.0, own_launches[node_of_zone.size()]);
+      nodes[*node].own_launches += launches;
     }
     node_of_zone.push_back(node);
   }
-  return nodes;
 }
 
 double total_ns_of(const std::vector<analyze::Row>& rows) {
@@ -246,7 +258,7 @@ RunTimings timings_of(const analyze::TraceSummary& summary) {
   trace.steps = summary.steps ? static_cast<double>(summary.steps->totals.duration.count) : 0;
   trace.device_ns = total_ns_of(summary.kernels) + total_ns_of(summary.transfers);
   trace.launches = static_cast<double>(summary.launches.timed);
-  trace.operators = operators_of(summary);
+  add_operators(summary, trace);
   add_kernels(summary, run);
   add_parts(summary, trace);
   if (lacks_launches && !summary.runs.empty()) {
