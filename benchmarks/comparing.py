@@ -83,3 +83,21 @@ def harness_runs() -> None:
     sides = ["--run", " ".join(HARNESS)] * 2
     false = sum(_claims_a_change(_verdicts(*sides)) for _ in range(TRIALS))
     show(f"the harness, --run: false verdicts in {TRIALS}", false, most=TRIALS / 20)
+
+
+def noisy_runs() -> None:
+    """--run on a made-up program, whose five benchmarks each vary by 10% from run to run."""
+    dice = random.Random(2)
+    # Every run prints the next line of a file, which is far quicker than a real benchmark.
+    program = "read line < turn; echo $((line + 1)) > turn; sed -n ${line}p results"
+    most_runs = 2 * 41
+    false = 0
+    for _ in range(TRIALS):
+        runs = (
+            [{"name": f"b{n}", "real_time": dice.lognormvariate(7, 0.1)} for n in range(5)]
+            for _ in range(most_runs)
+        )
+        Path("results").write_text("".join(json.dumps({"benchmarks": it}) + "\n" for it in runs))
+        Path("turn").write_text("1\n")
+        false += _claims_a_change(_verdicts("--run", program, "--run", program))
+    show(f"10% of noise, --run: false verdicts in {TRIALS}", false, most=TRIALS / 20)

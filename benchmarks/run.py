@@ -51,6 +51,7 @@ USUAL = [
     comparing.nvbench,
     comparing.harness_files,
     comparing.harness_runs,
+    comparing.noisy_runs,
 ]
 STRESS = [stress.kills, stress.scale, stress.ranks]
 BY_NAME = {part.__name__: [part] for part in USUAL + STRESS} | {"stress": STRESS}

@@ -182,6 +182,8 @@ def test_each_shared_time_is_compared_unless_one_is_picked():
     assert (row["change"], row["note"]) == (0, "its batch GPU time went from 2.00µs to 6.00µs")
     for metric, verdict in {"cold": "same", "GPU": "same", "cpu": "faster"}.items():
         assert [*verdicts(compare(base, changed, "--metric", metric)[0]).values()] == [verdict]
+    _, result = compare(base, save("c.json", nvbench((0, "N=2", {COLD: 1e-5, HOST: 2e-5}))))
+    assert "Only the base side has batch GPU time" in result["warnings"][0]
     assert "choose from gpu" in kernlap("compare", base, base, "--metric", "x", status=2).stderr
 
 

@@ -208,12 +208,14 @@ std::map<Metric, Timing> timings_of_harness(const BenchmarkRows& rows) {
   const Metric on_device = is_cold ? Metric::cold : Metric::gpu;
   Timing sampled{.median = median_of_samples(rows.samples_ns),
                  .mean = mean_of_samples(rows.samples_ns),
-                 .drift = is_set(row, "device_is_cpu") ? host_drift : usual_drift};
+                 .drift = is_set(row, "device_is_cpu") ? cpu_device_drift : usual_drift};
   if (text_in(row, "backend") == "cpu") {
     return {{on_host, sampled}};
   }
   std::map<Metric, Timing> timings{{on_device, sampled}};
-  if (const std::optional<double> host_ns = number_in(row, "host_ns")) {
+  // With a driver on the CPU, the wait for a call shows the scheduler more than it shows the code.
+  const std::optional<double> host_ns = number_in(row, "host_ns");
+  if (host_ns && !is_set(row, "device_is_cpu")) {
     // The file has no spread for it, so it borrows that of the device's time in the same calls.
     Estimate host = *sampled.median;
     host.ns = *host_ns;

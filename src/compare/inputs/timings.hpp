@@ -23,6 +23,7 @@ namespace kernlap::compare {
 /// to show it. Whatever shares the host's cores with other programs drifts far more.
 inline constexpr double usual_drift = 0.03;
 inline constexpr double host_drift = 0.25;
+inline constexpr double cpu_device_drift = 0.45;
 
 /// The figures of one metric.
 struct Timing {

@@ -79,19 +79,20 @@ Timing timing_of_launches(const analyze::EventTotals& totals) {
 Subject subject_of_kernel(const analyze::TraceSummary& summary, const KernelRows& rows) {
   analyze::EventTotals totals;
   std::int64_t resolution_ns = 0;
-  bool depends_on_hosts = false;
+  double drift = usual_drift;
   for (const analyze::Row* row : rows) {
     totals.merge(row->totals);
     const model::Device& device = device_of_row(summary, *row);
     resolution_ns = std::max(resolution_ns, device.resolution_ns);
     // A collective's time includes its wait for the other ranks.
-    depends_on_hosts |= device.is_cpu || (row->totals.site.flags & model::Site::collective) != 0;
+    const bool is_collective = (row->totals.site.flags & model::Site::collective) != 0;
+    drift = std::max({drift, device.is_cpu ? cpu_device_drift : 0, is_collective ? host_drift : 0});
   }
   Subject subject{.launches = static_cast<double>(totals.count())};
   if (totals.duration.count != 0) {
     Timing& timing = subject.timings[Metric::gpu] = timing_of_launches(totals);
     timing.resolution_ns = static_cast<double>(resolution_ns);
-    timing.drift = depends_on_hosts ? host_drift : usual_drift;
+    timing.drift = drift;
   } else {
     subject.outcome = Outcome::untimed;
     subject.cause = "none of its launches has a time";
@@ -147,7 +148,7 @@ void add_kernels(const analyze::TraceSummary& summary, RunTimings& run) {
                          (device.driver.empty() ? "" : ", driver " + device.driver));
       run.trace->resolution_ns =
           std::max(run.trace->resolution_ns, static_cast<double>(device.resolution_ns));
-      run.trace->drift = device.is_cpu ? host_drift : run.trace->drift;
+      run.trace->drift = device.is_cpu ? cpu_device_drift : run.trace->drift;
     }
   }
   for (const auto& [name, rows] : by_name) {
