@@ -416,6 +416,21 @@ TEST(Communication, IsAFindingOnlyWhereItIsExposedAndBlamesOnlyARealStraggler) {
   EXPECT_EQ(late.gain_ns, 30 * ms);
 }
 
+TEST(SlowFirstLaunch, IsSummedOverKernelsThatAreEachTooSmallToMatter) {
+  const auto findings_with = [](std::int64_t lead_ns) {
+    MadeRun run(200 * ms);
+    for (std::int64_t at_ns = 0; at_ns < 200 * ms; at_ns += 10 * ms) {
+      run.command({.name = std::to_string(at_ns)}, {at_ns, at_ns},
+                  {at_ns + lead_ns, at_ns + (10 * ms)});
+    }
+    return summary_of({run}).findings;
+  };
+  const Finding finding = findings_with(4 * ms).at(0);
+  EXPECT_EQ(finding.code, "slow_first_launch");
+  EXPECT_EQ(finding.gain_ns, 80 * ms);
+  EXPECT_THAT(codes_of(findings_with(100 * us)), testing::IsEmpty());
+}
+
 TEST(SlowingKernel, IsNotClaimedAfterACheapWarmUp) {
   Stage stage;
   stage.kernel(0, {0, us});

@@ -28,6 +28,7 @@ void check_builds_dominate(Review& review);
 void check_rank_imbalance(Review& review);
 void check_exposed_communication(Review& review);
 void check_device_imbalance(Review& review);
+void check_slow_first_launches(Review& review);
 void check_slow_first_launch(Review& review, const Row& kernel);
 void check_slowing_kernel(Review& review, const Row& kernel);
 void check_two_speeds(Review& review, const Row& kernel);
@@ -37,23 +38,12 @@ void check_mostly_idle(Review& review);
 
 /// A rule that gives way to a more telling one (see Review::has) stands after it.
 inline constexpr auto rules = std::to_array<Rule>({
-    check_repeated_allocations,
-    check_host_busy,
-    check_queue_chain,
-    check_wait_per_launch,
-    check_tiny_transfers,
-    check_transfers_dominate,
-    check_pageable_memory,
-    check_short_kernels,
-    check_wait_per_step,
-    check_repeated_builds,
-    check_builds_dominate,
-    check_rank_imbalance,
-    check_exposed_communication,
-    check_device_imbalance,
-    check_slow_first_launch,
-    check_slowing_kernel,
-    check_two_speeds,
+    check_repeated_allocations,  check_host_busy,        check_queue_chain,
+    check_wait_per_launch,       check_tiny_transfers,   check_transfers_dominate,
+    check_pageable_memory,       check_short_kernels,    check_wait_per_step,
+    check_repeated_builds,       check_builds_dominate,  check_rank_imbalance,
+    check_exposed_communication, check_device_imbalance, check_slow_first_launches,
+    check_slow_first_launch,     check_slowing_kernel,   check_two_speeds,
     check_device_underused,
 });
 
