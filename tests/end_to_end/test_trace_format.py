@@ -86,6 +86,8 @@ def test_a_window_gives_the_figures_that_reading_every_batch_gives(through_a_pip
             found = json.loads(execute("sh", "-c", script, KERNLAP, *window).stdout)
         else:
             found = json.loads(kernlap("report", path, *window).stdout)
+        for device in found["devices"]:
+            del device["idle"]  # once damage is seen, every gap may hold lost work
         return found.pop("complete"), found["time"], found["devices"], found["kernels"]
 
     def damage(message, which):

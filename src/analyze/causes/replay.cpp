@@ -19,6 +19,26 @@ std::int64_t median_or(std::vector<std::int64_t> values, std::int64_t otherwise)
   return *middle;
 }
 
+/// Processes that each have devices of their own, as the ranks of a job do, are alike and apart.
+/// The first then stands for them all. It returns none where all commands belong together.
+std::optional<model::Id> process_that_stands_for_all(const model::Catalog& catalog,
+                                                     const model::Batch& events) {
+  std::map<model::Id, model::Id> users_of_devices;
+  std::optional<model::Id> first;
+  for (const model::Site& site : events.sites) {
+    if (model::is_device_command(site.kind)) {
+      const model::Id process = process_of_site(catalog, site);
+      if (users_of_devices.try_emplace(site.device, process).first->second != process) {
+        return std::nullopt;
+      }
+      first = first.value_or(process);
+    }
+  }
+  return first;
+}
+
+}  // namespace
+
 /// Tells how much host time was cut out before each of a rising series of times.
 class HostCuts {
  public:
@@ -44,26 +64,6 @@ class HostCuts {
   std::int64_t counted_until_ns_ = model::missing;
   std::int64_t total_ns_ = 0;
 };
-
-/// Processes that each have devices of their own, as the ranks of a job do, are alike and apart.
-/// The first then stands for them all. It returns none where all commands belong together.
-std::optional<model::Id> process_that_stands_for_all(const model::Catalog& catalog,
-                                                     const model::Batch& events) {
-  std::map<model::Id, model::Id> users_of_devices;
-  std::optional<model::Id> first;
-  for (const model::Site& site : events.sites) {
-    if (model::is_device_command(site.kind)) {
-      const model::Id process = process_of_site(catalog, site);
-      if (users_of_devices.try_emplace(site.device, process).first->second != process) {
-        return std::nullopt;
-      }
-      first = first.value_or(process);
-    }
-  }
-  return first;
-}
-
-}  // namespace
 
 /// One pass over the steps, in recorded order, that works out the replayed time of each.
 class Replay::Sweep {
