@@ -45,7 +45,8 @@ def vulkan_memory() -> None:
 
     for simultaneous, sort in enumerate(["ordinary", "simultaneous"]):
         growth = peak_mib(1_000_000, simultaneous) - peak_mib(100_000, simultaneous)
-        show(f"program's growth, 0.1 to 1 million {sort} submits (MiB)", growth, most=1)
+        # The smallest allocation that was left behind at each submit would add 27 MiB.
+        show(f"program's growth, 0.1 to 1 million {sort} submits (MiB)", growth, most=4)
 
 
 def vulkan_llama() -> None:

@@ -122,7 +122,8 @@ def test_overlapping_dispatches_keep_the_device_busy_once(profile):
 def test_the_period_and_a_counter_that_wraps_are_honoured(profile, calibration):
     env = scripted_gpu(period_ps=52083, bits=24, wrap_after_us=3000, calibration=calibration)
     trace = profile(PROGRAM, "own_stamps", "groups=2000", env=env).trace
-    assert durations(trace, "stamped") == pytest.approx([2000 * US] * 9, abs=60)
+    two_ticks_ns = 105  # the driver rounds each of the two stamps
+    assert durations(trace, "stamped") == pytest.approx([2000 * US] * 9, abs=two_ticks_ns)
     assert "clock_jump" not in trace.warnings
     assert ("clock_query_wrong" in trace.warnings) == (calibration == 2)
 
