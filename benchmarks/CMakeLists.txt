@@ -13,3 +13,12 @@ target_link_libraries(one_kernel PRIVATE example_opencl kernlap::bench benchmark
 
 add_executable(stack_costs stack_costs.cpp)
 target_link_libraries(stack_costs PRIVATE example_opencl)
+
+add_executable(hip_costs hip_costs.cpp)
+target_link_libraries(hip_costs PRIVATE kernlap_backends ${CMAKE_DL_LIBS})
+
+if(TARGET kokkos_program)
+  add_executable(kokkos_costs kokkos_costs.cpp)
+  target_include_directories(kokkos_costs SYSTEM PRIVATE ${KOKKOS_INCLUDE_DIR})
+  target_link_libraries(kokkos_costs PRIVATE kernlap::kernlap ${KOKKOS_LIBRARY})
+endif()

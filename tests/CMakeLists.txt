@@ -30,7 +30,8 @@ endif()
 
 set(folders base model klap import collect analyze compare report export library)
 if(KERNLAP_LINUX)
-  set(folders drivers programs hosts record capture ${folders} bench fuzz gpu backends/vulkan)
+  set(folders drivers programs hosts record capture ${folders} bench fuzz gpu backends/vulkan backends/hip
+              backends/frameworks)
 endif()
 foreach(folder IN LISTS folders)
   add_subdirectory(${folder})

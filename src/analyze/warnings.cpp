@@ -24,15 +24,17 @@ std::uint64_t sum_over_commands(const TraceSummary& summary, std::uint64_t Event
 
 /// The codes of warnings which say why kernels could not be recorded.
 constexpr auto causes_of_missing_kernels = std::to_array<std::string_view>(
-    {"cupti_busy", "cupti_error", "cupti_failed", "cupti_stopped", "cupti_taken", "cupti_version",
-     "hip_not_captured", "mapping_failed", "no_cuda_agent", "no_cuda_driver", "no_cupti",
-     "session_out_of_reach"});
+    {"agent_failed", "cupti_busy", "cupti_error", "cupti_failed", "cupti_stopped", "cupti_taken",
+     "cupti_version", "hip_hook_taken", "hip_not_captured", "loaded_while_recording",
+     "openmp_not_captured", "openmp_not_timed", "mapping_failed", "no_cuda_agent", "no_cuda_driver",
+     "no_cupti", "session_out_of_reach"});
 /// The codes of warnings which say that recorded events are lost.
 constexpr auto signs_of_lost_events =
-    std::to_array<std::string_view>({"cuda_records_dropped", "damaged"});
+    std::to_array<std::string_view>({"cuda_records_dropped", "damaged", "hip_records_dropped"});
 /// The codes of other warnings which say that some launches may not have been seen.
-constexpr auto signs_of_unseen_launches = std::to_array<std::string_view>(
-    {"children_running", "incomplete", "other_tool", "ring_damaged", "unseen_work"});
+constexpr auto signs_of_unseen_launches =
+    std::to_array<std::string_view>({"children_running", "hip_unknown_record", "hip_version",
+                                     "incomplete", "other_tool", "ring_damaged", "unseen_work"});
 
 /// The first warning that has one of these codes, or null.
 const model::Notice* find_warning(const TraceSummary& summary,
@@ -70,7 +72,7 @@ std::string why_no_kernels(const TraceSummary& summary) {
            "ended early.";
   }
   return "No kernel was launched. Likely causes: the program found no device or driver and fell "
-         "back to the CPU; it uses an API that kernlap does not capture (HIP, Level Zero); "
+         "back to the CPU; it uses an API that kernlap does not capture (such as Level Zero); "
          "it is "
          "statically linked or setuid; or the work ran in a container or with a cleared "
          "environment (see --env-file). `kernlap doctor` shows what works here.";

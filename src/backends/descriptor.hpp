@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/attach.hpp"
 #include "kernlap/marker.hpp"
 #include "model/progress.hpp"
 
@@ -87,6 +88,10 @@ struct Descriptor {
   void (*load_agent)(Injector& injector) = nullptr;
   /// Without this, only `kernlap run` loads the agent.
   std::optional<LibraryCapture> library_capture;
+  /// For an API that reads no variable: the agent is loaded once one of these holds.
+  std::span<const AttachTrigger> attach_triggers;
+  /// Whether the library also follows them, each time that one of its tools starts to record.
+  bool library_attaches = false;
   std::span<const RunFlag> run_flags;
 
   /// Parts of the file names of the libraries which show that a program uses the API.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "backends/descriptor.hpp"
 #include "base/process.hpp"
 #include "kernlap/error.hpp"
 
@@ -27,7 +28,7 @@ std::string Injector::listable_path_of(const std::string& agent) const {
     throw Error(AgentFiles::file_name(agent) + " is not in " + agents_.usual_folder() +
                 "; reinstall kernlap");
   }
-  if (!session_folder_ || path.find_first_of(" :$") == std::string::npos) {
+  if (!session_folder_ || path.find_first_of(" :;$") == std::string::npos) {
     return path;
   }
   // A list such as LD_PRELOAD cannot quote these characters, so a link leads to the agent's folder.
@@ -73,6 +74,22 @@ void Injector::preload_agent(const std::string& agent) {
     // AddressSanitizer would refuse to start, as its own library no longer comes first.
     list_first("ASAN_OPTIONS", "verify_asan_link_order=0");
   }
+}
+
+void Injector::list_attach_triggers(std::span<const Descriptor* const> backends) {
+  if (!may_preload_) {
+    return;
+  }
+  std::string list;
+  for (const Descriptor* backend : backends) {
+    for (const AttachTrigger& trigger : backend->attach_triggers) {
+      if (agents_.has(backend->name)) {
+        list.append(list.empty() ? "" : ":").append(1, static_cast<char>(trigger.when));
+        list.append(trigger.symbol).append("=").append(listable_path_of(backend->name));
+      }
+    }
+  }
+  set(attach_variable, list);
 }
 
 void Injector::list_first(const char* variable, const std::string& entry) {

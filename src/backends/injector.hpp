@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@
 #include "model/progress.hpp"
 
 namespace kernlap::backends {
+
+struct Descriptor;
 
 class Injector {
  public:
@@ -32,6 +35,10 @@ class Injector {
   /// Has the dynamic linker load the agent into every process, unless preloading is ruled out.
   /// Throws Error if the installation lacks the agent.
   void preload_agent(const std::string& agent);
+  /// Has the preload follow the back ends' `attach_triggers`, unless preloading is ruled out.
+  void list_attach_triggers(std::span<const Descriptor* const> backends);
+  /// The agent's path, in a form that a list can hold. Throws Error if the installation lacks it.
+  [[nodiscard]] std::string listable_path_of(const std::string& agent) const;
 
   /// For a variable that lists anything else between colons, such as folders or names.
   void list_first(const char* variable, const std::string& entry);

@@ -47,8 +47,9 @@ backends::AgentFiles installed_agents() {
 }
 
 void AgentOptions::add_to(base::Subcommand& command) {
-  command.options.push_back({"--no-preload", &no_preload, "",
-                             "Leave LD_PRELOAD alone; the OpenCL loader must then support layers"});
+  command.options.push_back(
+      {"--no-preload", &no_preload, "",
+       "Leave LD_PRELOAD alone; HIP is then not recorded, and OpenCL only through layers"});
   for (const backends::Descriptor* backend : backends::descriptors()) {
     for (const backends::RunFlag& flag : backend->run_flags) {
       command.options.push_back({flag.name, &flags[&flag], "", flag.help});
@@ -73,6 +74,7 @@ RunAgents::RunAgents(const std::string& session_folder, const AgentOptions& opti
       backend->load_agent(injector_);
     }
   }
+  injector_.list_attach_triggers(backends::descriptors());
   for (const auto& [flag, is_given] : options.flags) {
     if (is_given) {
       injector_.set(flag->variable, "1");
@@ -88,6 +90,10 @@ std::vector<model::Notice> RunAgents::warnings() const {
                    "The program loads the libkernlap of an earlier release, so its zones, timers "
                    "and counters are not in this trace. Its kernels are. Put this release's "
                    "library first in LD_LIBRARY_PATH, or link the program anew."});
+  }
+  std::ifstream failure(session_folder_ + backends::attach_failure_file);
+  if (std::string reason; std::getline(failure, reason)) {
+    all.push_back({"agent_failed", "An agent of kernlap's could not be loaded: " + reason});
   }
   for (const backends::Descriptor* backend : backends::descriptors()) {
     const std::vector<std::string> seen = seen_libraries(session_folder_, *backend);

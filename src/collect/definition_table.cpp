@@ -118,6 +118,14 @@ void DefinitionTable::add(record::DefinitionType type, std::string_view content)
     case record::DefinitionType::stack:
       entry.content = parse_stack(content);
       break;
+    case record::DefinitionType::place_name:
+      entry.content = parse<record::PlaceName>(content);
+      break;
+    case record::DefinitionType::kernel_label: {
+      const auto label = parse<record::KernelLabel>(content);
+      kernel_labels_[name(label.name)] = label.symbol_part;
+      break;
+    }
     case record::DefinitionType::clock_pair: {
       const auto pair = parse<record::ClockPair>(content);
       clock_pairs_[pair.device] = pair;
@@ -169,13 +177,47 @@ model::Id DefinitionTable::process() {
 }
 
 model::Id DefinitionTable::name(record::Id id) {
-  if (id >= entries_.size() || !std::holds_alternative<std::string>(entries_[id].content)) {
+  if (id >= entries_.size()) {
     return 0;
   }
-  if (entries_[id].id == 0) {
-    entries_[id].id = assembler_.catalog.name(text(id));
+  Entry& entry = entries_[id];
+  const auto* place = std::get_if<record::PlaceName>(&entry.content);
+  if (place == nullptr && !std::holds_alternative<std::string>(entry.content)) {
+    return 0;
   }
-  return entries_[id].id;
+  if (entry.id == 0) {
+    entry.id = place != nullptr ? assembler_.catalog.name(text_of_place(*place))
+                                : assembler_.catalog.name(text(id));
+  }
+  return entry.id;
+}
+
+std::string DefinitionTable::text_of_place(const record::PlaceName& name) {
+  const model::Id stack = with_frame(0, name.place);
+  const model::Catalog& catalog = assembler_.catalog.catalog;
+  const model::Frame& frame = catalog.frames[catalog.stacks[stack].frame];
+  const std::string& module = catalog.names[frame.module];
+  const std::string function =
+      frame.function != 0 ? catalog.names[frame.function] : module.substr(module.rfind('/') + 1);
+  // Without a line, the address keeps the places of one function apart.
+  return frame.line != 0
+             ? fmt::format("{} {}:{}", text(name.prefix), function, frame.line)
+             : fmt::format("{} {}@{:#x}", text(name.prefix), function, name.place.position);
+}
+
+void DefinitionTable::apply_kernel_label(model::Site& site) const {
+  if (site.kind != model::Kind::kernel || kernel_labels_.empty()) {
+    return;
+  }
+  const model::Catalog& catalog = assembler_.catalog.catalog;
+  for (model::Id zone = site.zone; zone != 0; zone = catalog.zones[zone].parent) {
+    const auto label = kernel_labels_.find(catalog.zones[zone].name);
+    if (label != kernel_labels_.end() &&
+        catalog.names[site.name].find(text(label->second)) != std::string::npos) {
+      site.name = label->first;
+      return;
+    }
+  }
 }
 
 model::BackendId DefinitionTable::backend(record::Id id) {
@@ -204,7 +246,9 @@ model::Site DefinitionTable::site_of(record::Id operation) {
   if ((defined.flags & record::Operation::mapping) != 0) {
     site.flags |= model::Site::mapping;
   }
-  if (defined.name != 0) {
+  if (get<record::PlaceName>(defined.name).prefix != 0) {
+    site.name = name(defined.name);
+  } else if (defined.name != 0) {
     model::Id& known = entries_[operation].id;
     if (known == 0) {
       const std::string& symbol = text(defined.name);

@@ -36,6 +36,8 @@ class DefinitionTable {
   [[nodiscard]] const std::string& text(record::Id id) const;
   /// The fields of a site that an Operation decides.
   model::Site site_of(record::Id operation);
+  /// Gives a kernel the name of its zone, where a record::KernelLabel says so.
+  void apply_kernel_label(model::Site& site) const;
 
   /// Its frames are named when it is first asked for.
   model::Id stack(record::Id id);
@@ -57,7 +59,7 @@ class DefinitionTable {
   struct Entry {
     std::variant<std::monostate, std::string, record::Backend, record::Device, record::Queue,
                  record::Program, record::Operation, record::Module, record::PythonFunction,
-                 StackFrames>
+                 record::PlaceName, StackFrames>
         content;
     model::Id id = 0;  ///< in the catalog
   };
@@ -66,6 +68,7 @@ class DefinitionTable {
   Content get(record::Id id) const;
   void add(record::DefinitionType type, std::string_view content);
   model::Id with_frame(model::Id caller, const record::StackFrame& frame);
+  std::string text_of_place(const record::PlaceName& name);
   void add_notice(const record::Notice& notice);
   const std::shared_ptr<ClockedDevice>& device(record::Id id);
 
@@ -78,6 +81,8 @@ class DefinitionTable {
   std::unordered_map<record::Id, QueueEntry> queues_;
   std::unordered_map<record::Id, std::shared_ptr<ClockedDevice>> devices_;
   std::unordered_map<record::Id, record::ClockPair> clock_pairs_;
+  /// By the label's name in the catalog: the part that a kernel's own name must have.
+  std::unordered_map<model::Id, record::Id> kernel_labels_;
 };
 
 }  // namespace kernlap::collect

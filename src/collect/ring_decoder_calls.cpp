@@ -60,7 +60,9 @@ static_assert(offsetof(CallRecord, device) == offsetof(CallRecord, stack) + size
       site.flags |= model::Site::shares_call;
     }
   } else {
-    site = definitions.site_of(header.id);
+    const std::span sizes = std::span(cached.sizes).first(size_count);
+    site = sizes.empty() ? definitions.site_of(header.id)
+                         : definitions.command_site(header.id, queue, sizes);
     // The flags also tell a copy whose definition was lost.
     constexpr std::uint16_t of_a_copy = CallRecord::blocking | CallRecord::blocks_if_pageable;
     if (site.kind != model::Kind::kernel || (flags & of_a_copy) != 0) {
@@ -73,6 +75,7 @@ static_assert(offsetof(CallRecord, device) == offsetof(CallRecord, stack) + size
   site.thread = thread();
   site.zone = cached.zone;
   site.stack = definitions.stack(stack);
+  definitions.apply_kernel_label(site);
 
   cached.site = assembler_.site(site);
   cached.hidden_site = owns == OwnedWork::as_described ? assembler_.hidden_site(site) : unwanted;

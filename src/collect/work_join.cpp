@@ -39,12 +39,15 @@ inline SitePool::Index WorkJoin::own_site_of(const WorkDescription& work, const 
   const std::uint64_t how =
       pair(call.zone, std::uint32_t{call.flags} << 16 | std::uint32_t{work.size_count} << 1 |
                           (call.has_had_work ? 1U : 0U));
-  const std::uint64_t hash = what + (what >> 27) + (3 * who) + (std::uint64_t{call.stack} << 13) +
+  // A kernel that comes without sizes has those of its launch.
+  const SitePool::Index launch = work.size_count == 0 ? call.held_site : unwanted;
+  const std::uint64_t whence = pair(launch, call.stack);
+  const std::uint64_t hash = what + (what >> 27) + (3 * who) + (whence << 13) + (whence >> 25) +
                              (how >> 20) + (work.sizes[0] << 9) + (work.sizes[2] << 17);
   CachedSite& cached =
       cached_sites_[(hash * 0x9e3779b97f4a7c15 >> 40) & (cached_sites_.size() - 1)];
   std::uint64_t differs = (what ^ cached.key[0]) | (who ^ cached.key[1]) | (how ^ cached.key[2]) |
-                          (call.stack ^ cached.key[3]);
+                          (whence ^ cached.key[3]);
   for (std::size_t index = 0; index < work.sizes.size(); ++index) {
     differs |= work.sizes[index] ^ cached.sizes[index];
   }
@@ -61,10 +64,14 @@ inline SitePool::Index WorkJoin::own_site_of(const WorkDescription& work, const 
     site.thread = call.thread;
     site.zone = call.zone;
     site.stack = call.stack;
-    cached = {{what, who, how, call.stack},
-              work.sizes,
-              assembler_.sites.generation(),
-              assembler_.site(site)};
+    if (launch != unwanted && site.kind == model::Kind::kernel) {
+      site.dimensions = assembler_.sites[launch].dimensions;
+      site.global = assembler_.sites[launch].global;
+      site.local = assembler_.sites[launch].local;
+    }
+    definitions_.apply_kernel_label(site);
+    cached = {
+        {what, who, how, whence}, work.sizes, assembler_.sites.generation(), assembler_.site(site)};
   }
   return cached.site;
 }

@@ -1,5 +1,6 @@
 #include "library/capture.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <filesystem>
 
@@ -82,6 +83,37 @@ void library::set_up_capture_once() noexcept {
   if (!capture_is_set_up) {
     capture_kernels();
   }
+}
+
+void library::attach_agents([[maybe_unused]] bool is_recording_already) {
+#if defined(__linux__)
+  // Under `kernlap run`, the preload does this, with the agents of that installation.
+  static const bool preload_attaches = !base::variable(backends::attach_variable).empty();
+  static constinit std::atomic<std::uint64_t> loads_when_done = 0;
+  const std::uint64_t loads = backends::count_images().loads;
+  if (preload_attaches || loads_when_done == loads) {
+    return;
+  }
+  for (const backends::Descriptor* backend : backends::descriptors()) {
+    const auto holds = [](const auto& trigger) { return backends::trigger_holds(trigger, 0); };
+    if (!backend->library_attaches || std::ranges::none_of(backend->attach_triggers, holds)) {
+      continue;
+    }
+    const bool was_captured = record::runtime->is_captured(backend->name);
+    const std::string path = agents_beside_this_library().path_of(backend->name);
+    if (!path.empty() && !backends::attach_agent(path.c_str())) {
+      record::warn("agent_failed", "An agent of kernlap's could not be loaded: " +
+                                       base::Library::load(path).error());
+    }
+    if (is_recording_already && !was_captured && record::runtime->is_captured(backend->name)) {
+      record::warn("loaded_while_recording",
+                   std::string(backend->title) +
+                       " was loaded after the recording had begun, so its first kernels are not "
+                       "recorded. Load it earlier, or use `kernlap run`.");
+    }
+  }
+  loads_when_done = loads;
+#endif
 }
 
 std::vector<library::EarlyStart> library::early_starts() {

@@ -107,6 +107,7 @@ Subscription::Subscription(model::Sink& sink) : sink_(sink) {
   // The headers do this before main, but older ones may do it after a global Recorder is made.
   set_up_capture_once();
   join();
+  attach_agents(/*is_recording_already=*/false);
   // An agent may put off its start until it is flushed while something records. It may write to
   // the rings as it starts, so the collector's locks must be free.
   record::runtime->flush(record::no_ticks, record::no_ticks);
@@ -155,6 +156,7 @@ Moment Subscription::now() const {
 }
 
 bool Subscription::synchronize(Moment from, Moment to) const {
+  attach_agents(/*is_recording_already=*/true);
   const bool is_any_captured = record::runtime->flush(from.tick, to.tick);
   for (const EarlyStart& start : early_starts()) {
     record::warn(start.code, start.message);

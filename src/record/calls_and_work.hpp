@@ -36,9 +36,10 @@ struct Call {
   /// Of work that the call describes. A wait for all the earlier work of a queue names that queue,
   /// if it has had any, and then needs no dependency.
   Id queue = 0;
-  std::span<const std::uint64_t> sizes;  ///< of work that the call describes; see max_sizes
-  Id stack = 0;                          ///< from take_stack()
-  Id device = 0;                         ///< only write_api_call() sets it
+  /// Of work that the call describes, or of its one kernel if that comes without; see max_sizes.
+  std::span<const std::uint64_t> sizes;
+  Id stack = 0;   ///< from take_stack()
+  Id device = 0;  ///< only write_api_call() sets it
 };
 
 /// The stack of this thread, for Call::stack. Ask once for each call of the program, on its thread,

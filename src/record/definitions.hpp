@@ -27,6 +27,8 @@ enum class DefinitionType : std::uint32_t {
   python_function,
   /// Its StackFrames, the innermost first. Stacks have a budget of their own too.
   stack,
+  kernel_label,
+  place_name,
 };
 
 /// In the log, `bytes` of content follow, then padding up to a whole word.
@@ -124,6 +126,25 @@ struct StackFrame {
   Id code = 0;  ///< a Module or a PythonFunction; 0 for code that was made at run time
   /// In a Module, an address inside the call, as the file counts it. In a PythonFunction, the line.
   std::uint32_t position = 0;
+};
+
+/// Says that a framework has named a kernel through a zone. A kernel that is launched inside a zone
+/// of this name takes the name, if its own contains `symbol_part`. The kernels of other libraries
+/// thus keep theirs. Define it before the zone begins.
+struct KernelLabel {
+  static constexpr DefinitionType type = DefinitionType::kernel_label;
+
+  Id name = 0;
+  Id symbol_part = 0;
+};
+
+/// Serves as the name of a zone or an Operation, where only an address tells what it is. The
+/// collector makes of it the prefix, the function and the line, as in "target main:12".
+struct PlaceName {
+  static constexpr DefinitionType type = DefinitionType::place_name;
+
+  Id prefix = 0;
+  StackFrame place;
 };
 
 /// A stack keeps this many of its innermost native frames, and as many of Python's.

@@ -110,6 +110,8 @@ def main(workload, mode, steps):
     wait()
     if mode == "plain":
         profiler = profiler_api()
+    elif mode == "unbounded":
+        profiler = contextlib.nullcontext()
     elif workload == "jax":
         profiler = jax_profiler()
     else:

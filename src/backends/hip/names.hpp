@@ -8,6 +8,11 @@ namespace kernlap::hip {
 inline constexpr const char* backend_name = "hip";
 inline constexpr const char* queue_word = "stream";
 
+/// A library that exports the first is a HIP runtime, and one that exports the second is ROCTX.
+inline constexpr const char* function_of_every_runtime = "hipRuntimeGetVersion";
+inline constexpr const char* function_of_every_roctx = "roctxRangePushA";
+inline constexpr const char* register_function = "hipRegisterTracerCallback";
+
 // The newest runtime comes first.
 #if defined(_WIN32)
 inline constexpr std::array runtime_names{"amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"};

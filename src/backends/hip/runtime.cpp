@@ -12,8 +12,7 @@ namespace kernlap::hip {
 namespace {
 
 HipRuntime load_hip() {
-  const base::Library library =
-      base::Library::providing("hipEventRecord", {runtime_names.begin(), runtime_names.end()});
+  const base::Library library = open_hip_library();
   const auto find = backends::finder(library, "HIP runtime");
   HipRuntime runtime{};
   find("hipGetErrorName", runtime.error_name);
@@ -40,6 +39,10 @@ HipRuntime load_hip() {
 }
 
 }  // namespace
+
+base::Library open_hip_library() {
+  return base::Library::providing("hipEventRecord", {runtime_names.begin(), runtime_names.end()});
+}
 
 const HipRuntime& hip_runtime() {
   static const HipRuntime runtime = load_hip();

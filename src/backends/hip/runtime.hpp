@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <string>
 
+#include "base/library.hpp"
+
 struct ihipEvent_t;
 struct ihipStream_t;
 
@@ -39,8 +41,9 @@ struct HipRuntime {
   [[nodiscard]] std::string name_of(int device) const;
 };
 
-/// The runtime that the program uses, or else the newest installed. Throws Error if there is none,
-/// or no device.
+/// The runtime that the program uses, or else the newest installed.
+base::Library open_hip_library();
+/// The functions of that runtime. Throws Error if there is none, or no device.
 const HipRuntime& hip_runtime();
 
 /// Makes a device current for a scope, and then the caller's again.

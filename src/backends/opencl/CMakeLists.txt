@@ -21,7 +21,7 @@ kernlap_add_agent(
 # needs only libc. No sanitizer may wrap it: its dlsym must end in a tail call.
 kernlap_add_agent(
   preload
-  SOURCES ../library_watch.cpp preload/elf_image.cpp preload/preload.cpp preload/stand_ins.cpp
+  SOURCES ../attach.cpp ../elf_image.cpp ../library_watch.cpp preload/preload.cpp preload/stand_ins.cpp
   LIBRARIES outside::opencl_headers ${CMAKE_DL_LIBS})
 target_compile_options(kernlap_preload PRIVATE -O2 -fno-sanitize=all -fno-exceptions)
 target_link_options(kernlap_preload PRIVATE -fno-sanitize=all)

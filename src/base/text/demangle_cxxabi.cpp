@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/text/names.hpp"
+#include "base/text/type_names.hpp"
 
 namespace kernlap::base {
 
@@ -15,7 +16,7 @@ std::string demangle(const std::string& symbol) {
   }
   const std::unique_ptr<char, void (*)(void*)> name(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : symbol;
+  return name ? without_type_name_words(name.get()) : symbol;
 }
 
 }  // namespace kernlap::base

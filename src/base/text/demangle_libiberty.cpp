@@ -16,6 +16,7 @@
 #include <demangle.h>
 
 #include "base/text/names.hpp"
+#include "base/text/type_names.hpp"
 
 namespace kernlap::base {
 namespace {
@@ -151,8 +152,9 @@ std::string demangle(const std::string& symbol) {
   if (!symbol.starts_with("_Z") || symbol.size() > max_name_bytes) {
     return symbol;
   }
-  return symbol.size() <= longest_for_any_stack ? demangle_on_this_stack(symbol)
-                                                : demangle_on_a_large_stack(symbol);
+  return without_type_name_words(symbol.size() <= longest_for_any_stack
+                                     ? demangle_on_this_stack(symbol)
+                                     : demangle_on_a_large_stack(symbol));
 }
 
 }  // namespace kernlap::base

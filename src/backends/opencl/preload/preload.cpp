@@ -11,7 +11,8 @@
 #include <cstring>
 #include <limits>
 
-#include "backends/opencl/preload/elf_image.hpp"
+#include "backends/attach.hpp"
+#include "backends/elf_image.hpp"
 #include "backends/opencl/preload/stand_ins.hpp"
 
 namespace kernlap::opencl_preload {
@@ -173,6 +174,7 @@ Census take_census(bool counts_images) {
 [[gnu::constructor]] void replace_first_imports() {
   global_image_count = take_census(true).count;
   replace_new_imports();
+  backends::attach_listed_agents();
 }
 
 /// What dlsym gives in place of a function; null if it gives the function itself.
@@ -209,6 +211,7 @@ extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   if (preload::global_image_count != preload::not_counted) {
     preload::replace_new_imports();
   }
+  kernlap::backends::attach_listed_agents();
 }
 
 extern "C" [[gnu::visibility("default")]] void* dlsym(void* handle, const char* name) noexcept {

@@ -4,10 +4,13 @@
 #include <cstddef>
 #include <optional>
 
+#include "backends/elf_image.hpp"
 #include "backends/opencl/agent/functions.hpp"
-#include "backends/opencl/preload/elf_image.hpp"
 
 namespace kernlap::opencl_preload {
+
+using backends::ElfImage;
+using backends::find_image;
 
 /// The position of a function in cl_icd_dispatch, if the layer replaces that function.
 std::optional<std::size_t> hooked_entry(const char* name);

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-namespace kernlap::opencl_preload {
+namespace kernlap::backends {
 
 class ElfImage {
  public:
@@ -28,7 +28,30 @@ class ElfImage {
   [[nodiscard]] bool mentions(std::string_view text) const;
 
   /// Whether the image imports a symbol whose name `is_wanted` accepts.
-  [[nodiscard]] bool imports(bool (*is_wanted)(const char* name)) const;
+  [[nodiscard]] bool imports(auto is_wanted) const {
+    const std::size_t count = symbols_up_to_last_import();
+    bool found = false;
+    for (std::size_t index = 1; index < count && !found; ++index) {
+      found = symbols_[index].st_shndx == SHN_UNDEF && is_wanted(name_of(index));
+    }
+    if (count == 0) {
+      for_each_slot([&](const char* name, void** /*slot*/) { found = found || is_wanted(name); });
+    }
+    return found;
+  }
+
+  /// Calls `visit(words)` for the whole words of each segment that holds the image's variables.
+  void for_each_data_segment(auto visit) const {
+    constexpr std::size_t word_bytes = sizeof(void*);
+    for (const ElfW(Phdr) & segment : segments_) {
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0) {
+        const std::size_t first = (base_ + segment.p_vaddr + word_bytes - 1) / word_bytes;
+        const std::size_t end = (base_ + segment.p_vaddr + segment.p_memsz) / word_bytes;
+        visit(
+            std::span(reinterpret_cast<void**>(first * word_bytes), end > first ? end - first : 0));
+      }
+    }
+  }
 
   /// Calls `visit(name, slot)` for each place in which the image keeps a symbol's address.
   void for_each_slot(auto visit) const {
@@ -49,6 +72,8 @@ class ElfImage {
   [[nodiscard]] const char* name_of(std::size_t symbol) const {
     return strings_ + symbols_[symbol].st_name;
   }
+  /// 0 if the image does not tell.
+  [[nodiscard]] std::size_t symbols_up_to_last_import() const;
   /// The value of the first entry with this tag in the dynamic section, or 0.
   [[nodiscard]] ElfW(Addr) dynamic_value(ElfW(Sxword) tag) const;
   template <class Table>
@@ -67,18 +92,23 @@ class ElfImage {
 };
 
 /// The first image, in the order of loading, for which `fits(image, position)` is true. Meanwhile
-/// no image is added or removed, and other threads wait here. Calls may nest.
+/// no image is added or removed, and other threads wait here. Calls may nest. The images before
+/// `first_position` are skipped.
 template <class Fits>
-ElfImage find_image(Fits fits) {
+ElfImage find_image(Fits fits, std::size_t first_position = 0) {
   struct Search {
     Fits& fits;
+    std::size_t first_position;
     std::size_t position = 0;
     ElfImage found;
-  } search{fits};
+  } search{fits, first_position};
   dl_iterate_phdr(
       [](dl_phdr_info* loaded, std::size_t /*bytes*/, void* data) {
         Search& state = *static_cast<Search*>(data);
         const std::size_t position = state.position++;
+        if (position < state.first_position) {
+          return 0;
+        }
         if (const ElfImage image(*loaded); image && state.fits(image, position)) {
           state.found = image;
         }
@@ -88,4 +118,4 @@ ElfImage find_image(Fits fits) {
   return search.found;
 }
 
-}  // namespace kernlap::opencl_preload
+}  // namespace kernlap::backends

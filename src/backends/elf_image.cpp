@@ -1,4 +1,4 @@
-#include "backends/opencl/preload/elf_image.hpp"
+#include "backends/elf_image.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <cstring>
 
-namespace kernlap::opencl_preload {
+namespace kernlap::backends {
 
 ElfW(Addr) ElfImage::dynamic_value(ElfW(Sxword) tag) const {
   for (const ElfW(Dyn)* entry = dynamic_; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
@@ -110,21 +110,13 @@ bool ElfImage::mentions(std::string_view text) const {
   return false;
 }
 
-bool ElfImage::imports(bool (*is_wanted)(const char* name)) const {
+std::size_t ElfImage::symbols_up_to_last_import() const {
   // Word 1 of the old table counts all symbols. That of the new table counts those that it leaves
   // out, which are the imports, unless the table is empty.
-  std::size_t count = old_hash_ != nullptr ? old_hash_[1] : 0;
   if (gnu_hash_ != nullptr && gnu_hash_[1] > 1) {
-    count = gnu_hash_[1];
+    return gnu_hash_[1];
   }
-  bool found = false;
-  for (std::size_t index = 1; index < count && !found; ++index) {
-    found = symbols_[index].st_shndx == SHN_UNDEF && is_wanted(name_of(index));
-  }
-  if (count == 0) {
-    for_each_slot([&](const char* name, void** /*slot*/) { found = found || is_wanted(name); });
-  }
-  return found;
+  return old_hash_ != nullptr ? old_hash_[1] : 0;
 }
 
 bool ElfImage::is_call_slot(void** slot) const {
@@ -150,4 +142,4 @@ void ElfImage::overwrite(void** slot, void* value) const {
   }
 }
 
-}  // namespace kernlap::opencl_preload
+}  // namespace kernlap::backends

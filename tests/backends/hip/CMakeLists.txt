@@ -1,0 +1,25 @@
+# The stand-ins that have AMD's hook, in a folder of their own.
+add_stand_in(traced_hip libamdhip64.so.7 ${PROJECT_SOURCE_DIR}/tests/drivers/traced_hip.cpp)
+add_stand_in(traced_roctx libroctx64.so.4 ${PROJECT_SOURCE_DIR}/tests/drivers/traced_roctx.cpp)
+set_target_properties(traced_hip traced_roctx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand_ins/traced)
+target_link_libraries(traced_hip PRIVATE Threads::Threads)
+
+# LD_LIBRARY_PATH decides whether this one gets the stand-in or a real runtime.
+add_executable(hip_program_linked hip_program.cpp)
+target_link_libraries(hip_program_linked PRIVATE traced_hip)
+target_link_options(hip_program_linked PRIVATE LINKER:--no-as-needed)
+add_executable(hip_program_late hip_program.cpp)
+foreach(program hip_program_linked hip_program_late)
+  target_link_libraries(${program} PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_options(${program} PRIVATE -O0 -g)
+  add_dependencies(end_to_end ${program})
+endforeach()
+
+add_executable(hip_library_checks hip_library_checks.cpp)
+target_link_libraries(hip_library_checks PRIVATE kernlap::kernlap ${CMAKE_DL_LIBS})
+add_executable(hip_benchmarks hip_benchmarks.cpp)
+target_link_libraries(hip_benchmarks PRIVATE kernlap::bench ${CMAKE_DL_LIBS})
+foreach(program hip_library_checks hip_benchmarks)
+  target_compile_options(${program} PRIVATE -O0)
+  add_dependencies(end_to_end ${program})
+endforeach()
