@@ -12,6 +12,7 @@ import sys
 import tempfile
 
 import comparing
+import hip_and_kokkos
 import importing
 import predictions
 import reading
@@ -31,6 +32,8 @@ USUAL = [
     capture.memory,
     capture.library,
     capture.cuda,
+    hip_and_kokkos.hip,
+    hip_and_kokkos.kokkos,
     vulkan_costs.vulkan_dispatch,
     vulkan_costs.vulkan_memory,
     stacks.stacks,

@@ -4,6 +4,8 @@
 set -euo pipefail
 # shellcheck source=scripts/ports.sh
 source "$(dirname "${BASH_SOURCE[0]}")/ports.sh"
+# shellcheck source=scripts/hip_runtimes.sh
+source "$(dirname "${BASH_SOURCE[0]}")/hip_runtimes.sh"
 cd "$root"
 
 # The unit tests that also run under each sanitizer. Whole-program tests opt in with a marker.
@@ -89,6 +91,35 @@ stage_cupti() {
   run_pytest dev tests/cupti/release_checks.py
 }
 
+# check_hip_runtimes FOLDER...
+check_hip_runtimes() {
+  configure dev
+  build dev end_to_end
+  KERNLAP_TEST_HIP_RUNTIMES=$(IFS=: && echo "$*") run_pytest dev tests/end_to_end/hip_runtime_checks.py
+}
+
+# A real HIP runtime, which has no device here.
+stage_hip() {
+  local folder
+  if ! folder=$(install_conda_hip 6.3); then
+    skip "the real HIP runtime" "install micromamba"
+    return
+  fi
+  check_hip_runtimes "$folder"
+}
+
+# The other releases of HIP, and the real ROCTX. It is not run unless it is named.
+stage_hip_releases() {
+  local -A folders
+  if ! folders[6.0]=$(install_conda_hip 6.0) || ! folders[6.1]=$(install_conda_hip 6.1) ||
+    ! folders[5.7]=$(install_debian_hip libamdhip64-5 trixie) ||
+    ! folders[7.2]=$(install_debian_hip libamdhip64-7 experimental sid); then
+    skip "the other releases of HIP" "install micromamba, on Debian 12"
+    return
+  fi
+  check_hip_runtimes "${folders[@]}"
+}
+
 own_python="$tools/python/bin/python"
 pip_options=(--quiet --no-index --no-build-isolation)
 
@@ -165,7 +196,7 @@ stage_traces() {
   fi
   configure dev
   build dev end_to_end
-  run_pytest dev tests/import/real_trace_checks.py
+  run_pytest dev tests/import/real_trace_checks.py tests/end_to_end/hip_replay_checks.py
 }
 
 stage_subproject() { run_pytest dev tests/slow/subproject_checks.py; }
@@ -207,7 +238,7 @@ stage_macos() {
   build macos
 }
 
-(($#)) || set -- unit end_to_end cupti python tsan asan fuzz lint
+(($#)) || set -- unit end_to_end cupti hip python tsan asan fuzz lint
 for stage in "$@"; do
   declare -F "stage_$stage" >/dev/null || fail "there is no stage named '$stage'"
 done

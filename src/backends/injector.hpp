@@ -37,8 +37,6 @@ class Injector {
   void preload_agent(const std::string& agent);
   /// Has the preload follow the back ends' `attach_triggers`, unless preloading is ruled out.
   void list_attach_triggers(std::span<const Descriptor* const> backends);
-  /// The agent's path, in a form that a list can hold. Throws Error if the installation lacks it.
-  [[nodiscard]] std::string listable_path_of(const std::string& agent) const;
 
   /// For a variable that lists anything else between colons, such as folders or names.
   void list_first(const char* variable, const std::string& entry);

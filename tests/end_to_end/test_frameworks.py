@@ -112,9 +112,9 @@ def test_target_regions_and_data_moves_are_named_by_function_and_line(profile, c
     assert trace.warnings == set()
 
 
-def test_without_debug_information_a_region_has_its_function_and_address(profile, clang_program):
-    assert execute("strip", "--strip-debug", "-o", "stripped", clang_program).returncode == 0
-    counts = profile("./stripped", env=LLVM_LIBRARIES).trace.counts
+def test_without_debug_information_a_region_has_its_function_and_address(profile, tmp_path):
+    program = compile_offloading(tmp_path, "clang-19", ON_THE_HOST)
+    counts = profile(program, env=LLVM_LIBRARIES).trace.counts
     assert {re.sub("0x[0-9a-f]+", "", name): count for name, count in counts.items()} == {
         "target relax@": 5,
         "target main@": 1,

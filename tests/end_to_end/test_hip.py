@@ -1,6 +1,7 @@
 """HIP and ROCTX on their stand-ins. hip_runtime_checks.py has the real runtimes."""
 
 import json
+import re
 import shutil
 import sys
 
@@ -238,6 +239,28 @@ def test_a_kernel_is_in_its_roctx_range(hip):
     assert [row["range"] for row in trace.rows("kernel")] == ["step"]
 
 
+def test_the_steps_of_the_gpu_kit_pass_on_the_stand_in():
+    steps = [
+        "hip_known_kernel",
+        "hip_streams_overlap",
+        "hip_graph_replays",
+        "hip_transfers",
+        "hip_refused_launch",
+        "hip_many_launches",
+    ]
+    result = execute(
+        sys.executable,
+        ROOT / "tests/gpu/run.py",
+        BUILD,
+        "--stand-in",
+        "--evidence",
+        "kept",
+        "--only",
+        *steps,
+    )
+    assert re.findall(r"(?m)^passed +(hip_\w+)", result.stdout) == steps, result.stdout
+
+
 def test_a_recorder_waits_for_its_kernels_and_leaves_the_last_error_alone():
     result = execute(LIBRARY_CHECKS, "recorder", "r.klap", env=stand_in())
     assert (result.returncode, result.stdout) == (0, "1 1\n"), result.stderr
@@ -260,7 +283,7 @@ def test_the_harness_times_kernels_and_not_the_pause_between_them():
     options = ["--time-limit", "100ms", "--format", "json"]
     result = execute(BUILD / "bin/hip_benchmarks", *options, env=stand_in())
     assert result.returncode == 0, result.stderr
-    assert json.loads(result.stdout)["results"][0]["median_ns"] == 150_000
+    assert json.loads(result.stdout)["benchmarks"][0]["real_time"] == 150_000
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The checks and measurements that need an NVIDIA GPU.
+"""The checks and measurements that need an NVIDIA or an AMD GPU.
 
 It needs only Python, and the bin and lib folders of a build, which may come from another machine.
 Each step passes, fails or is skipped, and leaves its log, traces and tables in a folder of the
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import cuda_steps as cuda
 import framework_steps as frameworks
+import hip_steps as hip
 import tuning_steps as tuning
 import vulkan_steps as vulkan
 from step import Failed, Setup, Skipped, Step
@@ -51,6 +52,7 @@ ON_THE_DEVICE = [
     vulkan.vulkan_times,
     vulkan.vulkan_overlap,
     vulkan.vulkan_cost,
+    *hip.STEPS,
     cuda.latency_stamps,
 ]
 
@@ -70,7 +72,8 @@ def parse_arguments():
 
 def attempt(function, setup, folder):
     """Gives the step's result, and a remark."""
-    if function in ON_THE_DEVICE and not setup.has_device:
+    # The probe is for CUDA. The steps for HIP look for their own device.
+    if function in ON_THE_DEVICE and function not in hip.STEPS and not setup.has_device:
         return "skipped", "the probe reached no device"
     if time.monotonic() > setup.deadline:
         return "failed", "the time for the whole run was up"

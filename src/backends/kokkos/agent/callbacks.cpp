@@ -55,7 +55,7 @@ struct UsersCallbacks {
 constinit UsersCallbacks users{};
 constinit bool is_connected = false;
 constinit bool users_tool_wants_fences = false;
-constinit void (*fence)(std::uint32_t device) = nullptr;
+constinit decltype(ToolActions::fence) fence = nullptr;
 
 /// Kernels and copies always nest. Regions have a stack of their own, as the program may pop too
 /// many or too few.

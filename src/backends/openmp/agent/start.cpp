@@ -6,6 +6,7 @@
 #include <string>
 
 #include "backends/elf_image.hpp"
+#include "backends/openmp/agent/region_source.hpp"
 #include "backends/openmp/agent/targets.hpp"
 #include "backends/openmp/names.hpp"
 #include "base/process.hpp"
@@ -47,6 +48,9 @@ bool wants_to_be_the_tool() {
 int initialize_tool(ompt::Lookup lookup, int /*host_device*/, void* /*tool_data*/) {
   const auto set_callback = reinterpret_cast<ompt::SetCallback>(lookup("ompt_set_callback"));
   is_the_tool = set_callback != nullptr && follow_targets(set_callback);
+  if (is_the_tool) {
+    follow_region_sources();
+  }
   return is_the_tool ? 1 : 0;
 }
 
@@ -74,6 +78,10 @@ void watch_offloading_code() {
                  "The program's OpenMP target regions use GCC's runtime, libgomp, which has no "
                  "interface for tools. They are not recorded, apart from kernels that it launches "
                  "through CUDA. Build the program with Clang to see them.");
+  }
+  // Another tool must find the program as the runtime's caller.
+  if (is_the_tool) {
+    follow_region_sources();
   }
   static constinit std::atomic<bool> is_watching = false;
   if (some_image_imports(openmp::llvm_offload_function) && !is_watching.exchange(true)) {

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "backends/openmp/agent/places.hpp"
+#include "backends/openmp/agent/region_source.hpp"
 #include "backends/openmp/names.hpp"
 #include "base/process.hpp"
 #include "capture/per_thread.hpp"
@@ -43,19 +44,37 @@ struct ThreadState {
   // Of the target region that is under way.
   record::Id region_name = 0;
   int device = -1;
-  bool is_in_region = false;
   // Of the kernel, copy or allocation that is under way.
   record::Ticks begin = record::no_ticks;
   std::int64_t begin_ns = 0;
 };
 constinit thread_local ThreadState thread_state;
 
-/// The byte before a return address lies inside the call, and so has its line. But Clang gives the
-/// call of a target region the line of the statement before, and the region's own to what follows
-/// the call.
+/// "function:line" from a RegionSource's text; empty if it does not tell.
+std::string function_and_line(std::string_view text) {
+  std::array<std::string_view, 5> fields_from_the_end;
+  for (std::string_view& field : fields_from_the_end) {
+    const std::size_t semicolon = text.rfind(';');
+    field = text.substr(semicolon + 1);
+    text = text.substr(0, semicolon != std::string_view::npos ? semicolon : 0);
+  }
+  const std::string_view line = fields_from_the_end[3];
+  const std::string_view function = fields_from_the_end[4];
+  return line.empty() || line == "0" ? "" : std::string(function).append(":").append(line);
+}
+
 record::Id name_by_caller(const char* what, const void* return_address) {
-  const bool is_exact = thread_state.is_in_region || return_address == nullptr;
-  return name_at(what, static_cast<const char*>(return_address) - (is_exact ? 0 : 1));
+  return capture::without_throwing([&] {
+    const RegionSource& source = region_source();
+    if (const std::string place = function_and_line(source.text != nullptr ? source.text : "");
+        !place.empty()) {
+      return record::define_name(std::string(what).append(" ").append(place));
+    }
+    const auto* after_call = static_cast<const char*>(
+        source.return_address != nullptr ? source.return_address : return_address);
+    // The byte before a return address lies inside the call, and so has its line.
+    return name_at(what, after_call != nullptr ? after_call - 1 : nullptr);
+  });
 }
 
 void push_zone(record::Id name) {
@@ -152,13 +171,11 @@ void on_target(int kind, Endpoint endpoint, int device, void* /*task*/, void* /*
                void* /*target*/, const void* return_address) noexcept {
   ThreadState& thread = thread_state;
   if (endpoint == Endpoint::end) {
-    thread.is_in_region = false;
     pop_zone();
   } else if (endpoint == Endpoint::begin) {
     const auto construct = static_cast<ompt::Construct>(kind & ~ompt::construct_no_wait);
-    thread.is_in_region = construct == ompt::Construct::target;
     const record::Id name = name_by_caller(words_for(construct), return_address);
-    if (thread.is_in_region) {
+    if (construct == ompt::Construct::target) {
       thread.region_name = name;
       thread.device = device;
       record::define(record::KernelLabel{name, record::define_name("__omp_offloading")});
