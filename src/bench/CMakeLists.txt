@@ -12,9 +12,9 @@ kernlap_add_folder(
   SOURCES ${tuning_sources}
   USES base_worker harness
   LIBRARIES fmt::fmt outside::nlohmann_json outside::tomlplusplus)
-# The TOML library is large and its file is small, so optimising it would only slow the build.
+# The TOML library is large and its file is small, so it is optimised only as the options' parser is.
 set_source_files_properties(
-  tuning/tuning_file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0
+  tuning/tuning_file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1
                                     COMPILE_DEFINITIONS TOML_ENABLE_FORMATTERS=0)
 
 add_library(kernlap_bench SHARED registry.cpp)

@@ -13,3 +13,11 @@ kernlap_add_folder(
   USES base_text klap
   LIBRARIES fmt::fmt outside::protozero outside::rapidjson outside::utf8proc outside::zlib SQLite::SQLite3
             Threads::Threads)
+
+# These run for every byte or event of a trace. In the folder's large unit, GCC's budget for inlining
+# runs out before it reaches them.
+set_source_files_properties(foreign/text.cpp json/record.cpp pytorch/reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# RapidJSON then scans 16 bytes at a time. It reads on to the end of an aligned block, which sanitizers reject.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT KERNLAP_SANITIZE MATCHES address)
+  set_source_files_properties(json/record.cpp PROPERTIES COMPILE_DEFINITIONS "RAPIDJSON_SSE2;RAPIDJSON_NAMESPACE=rapidjson_sse2")
+endif()

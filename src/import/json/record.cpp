@@ -10,8 +10,11 @@
 namespace kernlap::imports::json {
 namespace {
 
+/// The build may give the library another namespace, as its options must be the same within one.
+namespace parser = RAPIDJSON_NAMESPACE;
+
 /// Takes RapidJSON's events, and so has its names.
-class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
+class TreeBuilder : public parser::BaseReaderHandler<parser::UTF8<>, TreeBuilder> {
  public:
   explicit TreeBuilder(std::vector<Node>& nodes) : nodes_(nodes) {}
 
@@ -36,7 +39,9 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
 
  private:
   bool add(std::string_view text) {
-    nodes_.push_back({.key = key_, .text = text});
+    Node& node = nodes_.emplace_back();
+    node.key = key_;
+    node.text = text;
     key_ = {};
     return true;
   }
@@ -68,13 +73,13 @@ void refuse_deep_nesting() {
 }
 
 Record::Outcome Record::parse_in_place(char* text) {
-  constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseStopWhenDoneFlag |
-                             rapidjson::kParseNumbersAsStringsFlag |
-                             rapidjson::kParseTrailingCommasFlag;
+  constexpr unsigned flags = parser::kParseInsituFlag | parser::kParseStopWhenDoneFlag |
+                             parser::kParseNumbersAsStringsFlag |
+                             parser::kParseTrailingCommasFlag;
   nodes_.clear();
   TreeBuilder builder(nodes_);
-  rapidjson::InsituStringStream stream(text);
-  const bool is_whole = !rapidjson::Reader().Parse<flags>(stream, builder).IsError();
+  parser::InsituStringStream stream(text);
+  const bool is_whole = !parser::Reader().Parse<flags>(stream, builder).IsError();
   builder.close_all();
   return {.is_whole = is_whole, .bytes = stream.Tell()};
 }
