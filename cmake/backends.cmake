@@ -26,11 +26,10 @@ endfunction()
 #   VENDOR_API  loads the vendor's library for the other parts; built on every system
 #   LIBRARY     public markers, timers and C functions, for libkernlap; built on every system
 #   HARNESS     members of the public bench::State, for libkernlap_bench
-#   PROGRAM     a command of the kernlap program
 #
 # LIBRARIES names what these sources need, such as the vendor's headers.
 function(kernlap_add_backend)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "DESCRIPTOR;VENDOR_API;LIBRARY;HARNESS;PROGRAM;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "DESCRIPTOR;VENDOR_API;LIBRARY;HARNESS;LIBRARIES")
   target_sources(${descriptor_target} PRIVATE ${arg_VENDOR_API})
   target_link_libraries(${descriptor_target} PUBLIC ${arg_LIBRARIES})
   target_sources(kernlap PRIVATE ${arg_LIBRARY})
@@ -39,7 +38,6 @@ function(kernlap_add_backend)
   endif()
   if(KERNLAP_LINUX AND KERNLAP_BUILD_TOOLS)
     target_sources(kernlap_harness PRIVATE ${arg_HARNESS})
-    target_sources(kernlap_cli PRIVATE ${arg_PROGRAM})
   endif()
 endfunction()
 
