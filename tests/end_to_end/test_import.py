@@ -161,6 +161,20 @@ def test_the_call_site_is_the_innermost_frame_of_the_user():
     assert (site["count"], site["total_ns"], len(site["stack"])) == (1, 3000, 4)
 
 
+def test_a_kernel_without_a_stack_is_not_credited_to_another_call_site():
+    trace = pytorch(
+        event("python_function", "model.py(41): forward", 1, 15),
+        *(call(10, 1), kernel("k", 20, 3, 1)),
+        *(call(25, 2, tid=6), kernel("k", 30, 5, 2)),
+        kernel("k", 40, 7, 3),
+    )
+    sites = {
+        site["function"]: (site["count"], site["total_ns"], site["estimated"])
+        for site in trace.report["call_sites"]
+    }
+    assert sites == {"forward": (1, 3000, False), "(unknown)": (2, 12_000, False)}
+
+
 def test_a_graph_is_one_call_and_overlap_on_a_stream_is_not_suspect():
     nodes = [kernel("node", 10 + 2 * index, 3, 1) for index in range(3)]
     trace = pytorch(call(1, 1, "hipGraphLaunch", 4), *nodes)

@@ -68,6 +68,10 @@ class Linker {
     for (const auto& [number, device] : trace.devices) {
       tick_ns_ = std::max(tick_ns_, device.resolution_ns);
     }
+    has_stacks_ = std::ranges::any_of(trace.host_events, [&](const GatheredEvent& event) {
+      const HostType& type = trace.host_types[event.type];
+      return type.role == HostRole::frame || type.stack != 0;
+    });
   }
 
   void sweep();
@@ -94,6 +98,7 @@ class Linker {
     return shifted(time_ns, trace_.epoch_offset_ns.value_or(0));
   }
   CallRole role_of(Text name);
+  model::Id stack_or_unknown(model::Id stack);
 
   model::Id zone_from_main_thread(const GatheredEvent& event, const HostType& type);
   void note_annotation(const GatheredEvent& event, const HostType& type, model::Id zone);
@@ -111,6 +116,7 @@ class Linker {
   StreamOrder order_;
   Health health_;
   std::int64_t tick_ns_ = 1;
+  bool has_stacks_ = false;
   std::vector<ThreadState> threads_;
   std::unordered_map<std::int64_t, MainThread> main_threads_;  ///< by pid
   std::vector<std::optional<CallRole>> call_roles_;            ///< by name
@@ -179,6 +185,15 @@ CallRole Linker::role_of(Text name) {
     call_roles_[name] = role_of_call(trace_.texts[name]);
   }
   return *call_roles_[name];
+}
+
+/// The analysis takes an event without a stack for one that sampling passed over, and credits it to
+/// its neighbours' call sites. These profilers do not sample, so such an event came from elsewhere.
+model::Id Linker::stack_or_unknown(model::Id stack) {
+  if (stack != 0 || !has_stacks_) {
+    return stack;
+  }
+  return builder_.stack(0, {.function = builder_.name("(unknown)"), .is_library = true});
 }
 
 void Linker::sweep() {
@@ -283,7 +298,7 @@ void Linker::take_call(const GatheredEvent& event, const HostType& type, model::
     site.kind = is_wait(role) ? model::Kind::wait : model::Kind::build;
   }
   if (site.kind != model::Kind::call || type.bytes != 0 || role == CallRole::synchronous_copy) {
-    site.stack = thread.open.stack(stacks_);
+    site.stack = stack_or_unknown(thread.open.stack(stacks_));
   }
   builder_.add_span(site, span);
 }
@@ -368,6 +383,7 @@ void Linker::add_work(const GatheredEvent& work, PendingCall* call) {
       cataloguer_.apply_launch(call_type.launch, site);
     }
   }
+  site.stack = stack_or_unknown(site.stack);
   if (type.operator_name != 0) {
     add_operator_of_work(static_cast<Text>(type.operator_name), call, site);
   }
