@@ -57,7 +57,7 @@ struct Throughput {
 /// All calls of a framework's operator, wherever they stand in the tree of zones.
 struct OperatorRow {
   std::string name;
-  EventTotals totals;  ///< on the host
+  EventTotals totals;  ///< on the host, without the calls within a call of itself
   std::int64_t self_ns = 0;
   /// These two include the operators inside it. A call within a call of itself counts once.
   std::uint64_t launches = 0;

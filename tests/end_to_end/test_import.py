@@ -150,6 +150,15 @@ def test_a_call_that_crosses_the_end_of_its_operator_by_a_rounding_is_inside():
     assert ranges_of_kernels(trace) == {"k1": "a::first", "k2": None}
 
 
+def test_an_operator_within_itself_counts_once():
+    trace = pytorch(
+        *(event("cpu_op", "aten::copy_", 10, 20), event("cpu_op", "aten::copy_", 11, 18)),
+        *(call(15, 1), kernel("k", 30, 1, 1)),
+    )
+    (row,) = trace.report["operators"]
+    assert (row["count"], row["total_ns"], row["device_ns"]) == (1, 20_000, 1000)
+
+
 def test_the_call_site_is_the_innermost_frame_of_the_user():
     frames = ["train.py(3): main", "model.py(41): forward", "torch/nn/x.py(7): f", "<built-in g>"]
     trace = pytorch(

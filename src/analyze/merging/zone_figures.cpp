@@ -28,11 +28,11 @@ std::vector<OperatorRow> sum_operators(const std::vector<ZoneRow>& zones) {
       continue;
     }
     OperatorRow& row = by_name[zone.name];
-    row.totals.merge(zone.totals);
     add_to(row.self_ns, zone.self_ns.value_or(0));
     add_to(row.self_device_ns, zone.self_device_ns);
     row.throughput.merge(zone.throughput);
     if (!has_outer_zone(zones, zone, [&](const ZoneRow& it) { return it.name == zone.name; })) {
+      row.totals.merge(zone.totals);
       row.launches += zone.launches;
       add_to(row.device_ns, zone.device_ns);
     }
