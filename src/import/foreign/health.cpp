@@ -85,7 +85,11 @@ std::vector<model::Notice> Health::warnings(const std::string& path) const {
     warn(notice.code, notice.message);
   }
   add_warnings_of_reading(path, notices);
-  if (kernels_ == 0) {
+  if (kernels_ == 0 && trace_.losses.is_cut) {
+    warn("no_kernels",
+         "the file holds no kernels as far as it can be read. They may be in the part that is "
+         "lost.");
+  } else if (kernels_ == 0) {
     warn("no_kernels",
          "the file holds no kernels. None ran while it was recorded, or its profiler was not asked "
          "for them.");
