@@ -322,6 +322,15 @@ def test_a_graph_that_nsight_timed_as_a_whole_keeps_the_device_busy():
     assert "whole_graphs" in trace.warnings
 
 
+def test_a_database_that_is_cut_in_its_last_page_is_incomplete():
+    tables = {
+        "StringIds": string_ids("a"),
+        "CUPTI_ACTIVITY_KIND_KERNEL": [nsight_kernel(1, 0, 9000, 10, pid=5)],
+        "UNREAD": [{"id": 1}] * 300,
+    }
+    assert written(database(tables)[:-1]).report["complete"] is False
+
+
 def test_a_database_is_left_as_it_is():
     content = SAMPLES["nsight"]["report.sqlite"]
     # These two bytes ask for a write-ahead log, for which SQLite would make files.

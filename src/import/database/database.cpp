@@ -84,6 +84,13 @@ Database::Database(InputFile& file) : connection_(nullptr, sqlite3_close) {
       throw Error("the database is cut or damaged beyond reading: " + cause);
     }
   }
+  // SQLite fills a cut last page with zeros, and says nothing.
+  const std::uintmax_t bytes =
+      is_on_disk ? std::filesystem::file_size(base::path_of(file.path()), error) : image_.size();
+  run("PRAGMA page_size", [&](sqlite3_stmt* row) {
+    const auto page_bytes = static_cast<std::uintmax_t>(sqlite3_column_int64(row, 0));
+    is_damaged_ = is_damaged_ || (!error && page_bytes != 0 && bytes % page_bytes != 0);
+  });
 }
 
 void Database::open_in_memory(InputFile& file) {
