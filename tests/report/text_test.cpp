@@ -42,6 +42,12 @@ TEST(ShortNames, KeepWhatTellsThemApart) {
                                    "DeviceReduceKernel<…>", "saxpy"));
 }
 
+TEST(ShortNames, LeaveOutAConditionalResultType) {
+  const std::string name =
+      "std::enable_if<(((8)>(0)))&&a::B<int>::exists, void>::type a::norm<int, 8>(int*)";
+  EXPECT_THAT(shorten_names({name}, 40), testing::ElementsAre("norm<…>"));
+}
+
 TEST(ShortNames, NeverLookAlike) {
   std::vector<std::string> names{"f(int)", "f(float)", "a::f(int)", "\\xff", "\xff"};
   for (int number = 0; number < 200; ++number) {
