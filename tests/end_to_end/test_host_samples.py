@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from harness import MS
-from stacks import Recording, build, marked, own_frames, place
+from stacks import SOURCES, Recording, build, marked, own_frames, place
 
 
 def time_by_site(run):
@@ -71,6 +71,12 @@ def test_where_the_kernel_forbids_perf_events_one_line_says_so_and_the_rest_work
     assert run.trace.warnings == {"no_host_samples"}
     assert run.stderr.count("perf_event_paranoid") == 1
     assert time_by_site(run)[site("sleep", "rest", "rest")] > 60 * MS
+    assert all(event.stack for event in run.all("kernel"))
+
+
+def test_a_program_that_cannot_be_read_gets_a_warning():
+    run = Recording(build("host_work.c", f"-O2 -g {SOURCES / 'not_dumpable.c'}"))
+    assert "no_host_samples" in run.trace.warnings
     assert all(event.stack for event in run.all("kernel"))
 
 

@@ -31,6 +31,13 @@ std::string describe_timer_error(int error) {
       std::generic_category().message(error), advice);
 }
 
+/// A process that has ended gives another error, or none.
+bool is_closed_to_readers(std::int64_t pid) {
+  const std::string path = fmt::format("/proc/{}/maps", pid);
+  const Descriptor map(path);
+  return !map && errno == EACCES;
+}
+
 }  // namespace
 
 struct HostSampler::Targets {
@@ -135,6 +142,12 @@ void HostSampler::begin_to_follow(const Request& request) {
     process = std::make_shared<SampledProcess>(request.pid, targets_->code);
     // A process in a container gives a pid that means another process here.
     if (request.thread != 0 && !process->maps_files_in(session_name_)) {
+      if (is_closed_to_readers(request.pid)) {
+        warn(
+            "A process is not sampled, because kernlap may not read its memory. It is not "
+            "dumpable, runs with other rights, or has a container of its own. Run kernlap as root, "
+            "or inside that container.");
+      }
       return;
     }
     targets_->processes[request.pid] = process;
