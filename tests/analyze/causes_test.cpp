@@ -341,7 +341,7 @@ TEST(RepeatedAllocations, AreNamedAndAreNotAlsoTheHostsWork) {
   }
   const std::vector<Finding> findings = stage.summary(100 * ms).findings;
   ASSERT_THAT(codes_of(findings), testing::ElementsAre("repeated_allocations"));
-  EXPECT_THAT(findings[0].evidence, HasSubstr("9 times in step (app.cpp:9)"));
+  EXPECT_THAT(findings[0].evidence, HasSubstr("9 times, longest in step (app.cpp:9)"));
   EXPECT_EQ(findings[0].expected_gain_ns, 72 * ms);
 }
 

@@ -29,6 +29,10 @@ std::string in_place(const std::optional<Place>& place) {
   return place ? " in " + describe(*place) : std::string();
 }
 
+std::string longest_in_place(const std::optional<Place>& place) {
+  return place ? ", longest" + in_place(place) : std::string();
+}
+
 std::string name_of_culprit(const Culprit& culprit) {
   constexpr std::size_t max_bytes = 80;
   const std::string& name = culprit.place.function;

@@ -22,6 +22,8 @@ std::string format_real_count(double count);
 std::string quoted_name(const std::string& name);
 /// " in load (main.cpp:41)", or nothing where the place is unknown.
 std::string in_place(const std::optional<Place>& place);
+/// ", longest in load (main.cpp:41)", after a count or a time that other lines may share.
+std::string longest_in_place(const std::optional<Place>& place);
 /// "load (main.cpp:41)", or a range's name in quotes.
 std::string name_of_culprit(const Culprit& culprit);
 /// A sentence on what the culprit was in and who called it, after a space. It may be empty.

@@ -18,7 +18,7 @@ void check_repeated_allocations(Review& review) {
       "repeated_allocations", std::min(real(trial.time_ns), review.time_without_kernels_ns()),
       fmt::format("Between launches, {} allocates memory {} times{}. Allocating and freeing "
                   "took {}, which is {}.",
-                  trial.name, base::format_count(trial.count), in_place(trial.place),
+                  trial.name, base::format_count(trial.count), longest_in_place(trial.place),
                   base::format_time(trial.time_ns), review.share_of_run(real(trial.time_ns))),
       "Allocate the buffers once, before the loop, and use them again.", trial);
 }

@@ -28,9 +28,9 @@ void check_repeated_builds(Review& review) {
     review.add(
         "repeated_builds", std::max(repeats_ns, real(trial.gain_ns.value_or(0))),
         fmt::format(
-            "The same source was built {} times with the same options{}; the repeats took {}.",
+            "The same source was built {} times with the same options; the repeats took {}{}.",
             base::format_count(longest->totals.duration.count / longest->runs),
-            in_place(trial.place), base::format_time(repeats_ns)),
+            base::format_time(repeats_ns), longest_in_place(trial.place)),
         "Build each program once, and keep it and its kernels.", trial);
   }
 }

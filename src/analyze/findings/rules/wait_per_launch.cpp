@@ -26,10 +26,10 @@ void check_wait_per_launch(Review& review) {
   const Trial& trial = review.trial(Change::no_waits);
   review.add(
       "wait_per_launch", round_trips_ns,
-      fmt::format("The host waited {} times{} for {} launches, and the device stood idle for "
+      fmt::format("The host waited {} times for {} launches{}, and the device stood idle for "
                   "{} in the round trips.",
-                  format_real_count(waits), in_place(trial.place), base::format_count(launches),
-                  base::format_time(round_trips_ns)),
+                  format_real_count(waits), base::format_count(launches),
+                  longest_in_place(trial.place), base::format_time(round_trips_ns)),
       "Enqueue many launches, and wait once.", trial);
 }
 
