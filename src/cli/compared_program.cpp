@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <filesystem>
 
 #include "analyze/summary_builder.hpp"
@@ -55,7 +56,15 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
   return text;
 }
 
+/// A plain path stays bare, so that it may also stand within the user's own quotes.
 std::string quoted_for_shell(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '/' || letter == '.' || letter == '-' ||
+           letter == '_';
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) {
+    return word;
+  }
   return '\'' + replace_all(word, "'", "'\\''") + '\'';
 }
 
@@ -72,8 +81,8 @@ ComparedProgram::ComparedProgram(std::string command, const TemporaryFolder& fol
       results_path_(folder / "results.json"),
       trace_path_(folder / "run.klap") {
   if (has_word(command_, results_placeholder)) {
-    benchmark_command_ =
-        replace_all(command_, results_placeholder, quoted_for_shell(results_path_));
+    benchmark_command_ = replace_all(replace_all(command_, "\"{results}\"", results_placeholder),
+                                     results_placeholder, quoted_for_shell(results_path_));
     is_known_ = true;
     measure();
     return;

@@ -340,8 +340,9 @@ def test_the_harness_and_google_benchmark_are_asked_for_their_results():
         ('case $2 in --help) echo "--json <file>";; --json) cp $1 "$3";; esac', ""),
         ("echo noise >&2; cat $1", ""),
         ('cp $1 "$2"', "{results}"),
+        ('cp $1 "$2"', '"{results}"'),
     ],
-    ids=["nvbench's table", "nvbench's help", "printed", "placeholder"],
+    ids=["nvbench's table", "nvbench's help", "printed", "placeholder", "quoted placeholder"],
 )
 def test_other_ways_in_which_a_program_gives_results(body, arguments):
     Path("bench.sh").write_text(body)
