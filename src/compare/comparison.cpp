@@ -101,6 +101,25 @@ void warn_of_unshared_metrics(const Runs& base, const Runs& changed, Comparison&
   }
 }
 
+const char* why_nothing_was_compared(const Runs& base, const Runs& changed,
+                                     const ComparisonRules& rules, const Comparison& comparison) {
+  if (comparison.count(Verdict::inconclusive) != 0) {
+    return rules.metrics.empty()
+               ? "No name has the same sort of time on both sides, so nothing was compared."
+               : "No name has the time of --metric on both sides, so nothing was compared.";
+  }
+  for (const RunTimings& before : base) {
+    for (const RunTimings& after : changed) {
+      for (const auto& [name, subject] : before.by_name) {
+        if (after.by_name.contains(name)) {
+          return "No name has a time on both sides, so nothing was compared.";
+        }
+      }
+    }
+  }
+  return "The two sides have no name in common, so nothing was compared.";
+}
+
 void add_warnings(const Runs& base, const Runs& changed, const ComparisonRules& rules,
                   Comparison& comparison) {
   std::set<std::string_view> said;
@@ -112,15 +131,7 @@ void add_warnings(const Runs& base, const Runs& changed, const ComparisonRules& 
   }
   warn_of_other_devices(base, changed, comparison);
   if (!comparison.compared_anything()) {
-    const bool share_a_name =
-        comparison.count(Verdict::added) + comparison.count(Verdict::removed) <
-        comparison.rows.size() + comparison.skipped.size();
-    comparison.warnings.emplace_back(
-        share_a_name
-            ? (rules.metrics.empty()
-                   ? "No name has the same sort of time on both sides, so nothing was compared."
-                   : "No name has the time of --metric on both sides, so nothing was compared.")
-            : "The two sides have no name in common, so nothing was compared.");
+    comparison.warnings.emplace_back(why_nothing_was_compared(base, changed, rules, comparison));
     return;
   }
   if (rules.metrics.empty()) {

@@ -192,6 +192,8 @@ def test_nothing_compared_ends_with_2_and_says_why():
     for words, cause in (
         ([save("b.json", nvbench((0, "N=2", {BATCH: 1e-5})))], "the same sort of time"),
         ([save("c.json", google(other=1))], "no name in common"),
+        ([save("d.json", nvbench((0, "N=2", "not today")))], "No name has a time on both"),
+        ([save("e.json", nvbench((0, "N=4", "not today")))], "no name in common"),
         ([cold, "--metric", "batch"], "the time of --metric"),
     ):
         result = kernlap("compare", cold, *words, status=2)
