@@ -66,6 +66,16 @@ def test_the_manuals_example_finds_the_planted_bugs():
     assert result.returncode == 1
 
 
+def test_a_reference_that_writes_only_zeros_proves_little():
+    Path("k.cl").write_text(
+        "kernel void k(global const uchar* x, global float* y) {"
+        " y[get_global_id(0)] = x[get_global_id(0)] * V; }"
+    )
+    words = ["k.cl", "--global", "64", "-D", "V=2", "--reference", "V=2", *QUICK]
+    assert "proves little" in sweep(*words)[1][0]["notes"][0]
+    assert sweep(*words, "--arg", "x=64:random")[1][0]["notes"] == []
+
+
 def test_each_fault_is_named_and_the_sound_variant_wins():
     Path("my kernels").mkdir()
     Path("my kernels/step.h").write_text("#define STEP 1\n")

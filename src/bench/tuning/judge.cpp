@@ -35,7 +35,12 @@ void Judge::examine(Variant& variant, std::vector<Output> outputs) {
 
 bool Judge::is_reference_idle() const {
   return has_variant_ && std::ranges::all_of(baseline_outputs_, [](const Output& output) {
-           return output.changed_elements == 0;
+           for (std::size_t index = 0; index < output.changed_elements; ++index) {
+             if (output.content.at(index) != 0) {
+               return false;
+             }
+           }
+           return true;
          });
 }
 

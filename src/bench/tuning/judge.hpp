@@ -22,7 +22,7 @@ class Judge {
   void examine(Variant& variant, std::vector<Output> outputs);
 
   [[nodiscard]] bool has_reference() const { return has_variant_ || !plan_.expected.empty(); }
-  /// Whether the reference variant left every buffer as it was, so that the check proves little.
+  /// Whether the reference variant wrote nothing new but zeros, so that the check proves little.
   [[nodiscard]] bool is_reference_idle() const;
   /// The variant that the others are held against, if there is one yet.
   [[nodiscard]] const std::optional<Point>& baseline() const { return baseline_; }

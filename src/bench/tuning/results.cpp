@@ -167,8 +167,8 @@ class SearchWriter {
     }
     if (result_.is_reference_idle) {
       outcome.notes.emplace_back(
-          "the reference variant left every buffer as it was, so the check proves little; give the "
-          "inputs a fill, as in --arg NAME=LENGTH:random");
+          "the reference variant left every buffer as it was or wrote only zeros, so the check "
+          "proves little; give the inputs a fill, as in --arg NAME=LENGTH:random");
     }
     note_differences(outcome);
     return outcome;
