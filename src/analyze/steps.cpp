@@ -52,7 +52,10 @@ StepEvidence evidence_for(std::string_view name, const ZoneFamily& family, std::
   if (std::ranges::any_of(loop_words, is_named_by)) {
     return StepEvidence::loop_word;
   }
-  return family.count >= 3 && holds(0.9) ? StepEvidence::repeats : StepEvidence::none;
+  // A name such as "Executor::Process" is a function of a framework, which a step calls many times.
+  const bool is_function = name.find("::") != std::string_view::npos;
+  return family.count >= 3 && holds(0.9) && !is_function ? StepEvidence::repeats
+                                                         : StepEvidence::none;
 }
 
 }  // namespace

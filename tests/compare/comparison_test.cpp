@@ -231,10 +231,10 @@ TEST(Windows, OneStepOfACoarseClockIsNoChange) {
 
 TEST(Operators, TakeTheTimeOfAVendorsOwnOperatorsAndKernels) {
   Runs base = window_of(1, {{"one_vendors", 100, 1000}});
-  base[0].trace->operators = {{"conv", std::nullopt, 100, 0, 0}, {"one_conv", 0, 100, 9e4, 100}};
+  base[0].trace->operators = {{"conv", std::nullopt, 100, 0, 0}, {"one_conv", 0, 100, 9e4, 90}};
   Runs changed = window_of(1, {{"anothers", 100, 1900}});
   changed[0].trace->operators = {{"conv", std::nullopt, 100, 0, 0},
-                                 {"other_conv", 0, 100, 18e4, 100}};
+                                 {"other_conv", 0, 100, 18e4, 90}};
   const Comparison result = compare(base, changed, {});
   EXPECT_TRUE(result.is_by_operator);
   ASSERT_EQ(result.rows.size(), 2);

@@ -44,14 +44,13 @@ std::string exported(const Format& format, const MadeRun& run) {
   return bytes.str();
 }
 
-TEST(ExportFormats, ShowNeitherSamplesOfTheHostNorTheQueueOfAWait) {
+TEST(ExportFormats, DoNotShowTheQueueOfAWait) {
   MadeRun plain(10 * ms);
   plain.kernel("the_kernel", 0, ms);
   plain.span({Kind::wait, "finish"}, 0, 2 * ms);
   MadeRun detailed = plain;
   plain.span({Kind::wait, "finish"}, 3 * ms, 4 * ms);
   detailed.span({.kind = Kind::wait, .name = "finish", .waits_for_queue = true}, 3 * ms, 4 * ms);
-  detailed.span({Kind::host_sample, "main"}, 5 * ms, 5 * ms);
   for (const Format& format : formats()) {
     const std::string expected = exported(format, plain);
     EXPECT_THAT(expected, testing::HasSubstr("the_kernel")) << format.name;

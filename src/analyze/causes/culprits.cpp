@@ -44,7 +44,8 @@ HostCode::HostCode(const model::Catalog& catalog, const std::vector<ZoneLoad>& z
   for (const model::Site& site : events.sites) {
     if (site.kind != model::Kind::host_sample && site.kind != model::Kind::range &&
         site.stack != 0 && stacks.insert(site.stack).second) {
-      api_lines_.insert(line_of(call_site_frame(catalog, site.stack)));
+      api_lines_[line_of(call_site_frame(catalog, site.stack))].insert(
+          python_callee_of(site.stack));
     }
   }
   // A parent's id is lower than its children's, so one sweep carries a launch up to the top.
@@ -61,6 +62,29 @@ HostCode::LineKey HostCode::line_of(model::Id frame) const {
   return {entry.function, entry.file, entry.line, entry.line != 0 ? 0 : frame};
 }
 
+model::Id HostCode::python_callee_of(model::Id stack) const {
+  const model::Id site_frame = call_site_frame(catalog_, stack);
+  model::Id callee = 0;
+  for (; stack != 0 && catalog_.stacks[stack].frame != site_frame;
+       stack = std::min(catalog_.stacks[stack].caller, stack - 1)) {
+    const model::Frame& entry = catalog_.frames[catalog_.stacks[stack].frame];
+    if (catalog_.names[entry.file].ends_with(".py")) {
+      callee = entry.function;
+    }
+  }
+  return callee;
+}
+
+bool HostCode::is_in_api_call(model::Id stack) const {
+  const auto line = api_lines_.find(line_of(call_site_frame(catalog_, stack)));
+  if (line == api_lines_.end()) {
+    return false;
+  }
+  // Native callees prove nothing, since a wrapper also makes calls that are not recorded.
+  const model::Id callee = python_callee_of(stack);
+  return callee == 0 || line->second.contains(callee);
+}
+
 std::vector<HostCode::Share> HostCode::shares_of_samples(
     const std::vector<SampleLabel>& labels, const std::vector<PhaseTimes>& times) const {
   std::vector<Share> shares;
@@ -74,7 +98,7 @@ std::vector<HostCode::Share> HostCode::shares_of_samples(
                       .frame = frame,
                       .label = labels[label],
                       .times = times[label],
-                      .calls_api = api_lines_.contains(line_of(frame))});
+                      .calls_api = is_in_api_call(labels[label].stack)});
   }
   return shares;
 }
@@ -216,7 +240,7 @@ bool HostCode::belongs_to(const model::Site& site, const Culprit& culprit) const
   const model::Id frame = call_site_frame(catalog_, site.stack);
   const Place place = place_of(catalog_, frame);
   return place.function == culprit.place.function && place.file == culprit.place.file &&
-         place.module == culprit.place.module && !api_lines_.contains(line_of(frame));
+         place.module == culprit.place.module && !is_in_api_call(site.stack);
 }
 
 }  // namespace kernlap::analyze

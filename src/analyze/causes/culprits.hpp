@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <set>
 #include <tuple>
 #include <vector>
@@ -56,6 +57,10 @@ class HostCode {
   using SharesByFunction = std::vector<std::vector<Share>>;
 
   [[nodiscard]] LineKey line_of(model::Id frame) const;
+  /// The Python function that the stack's call site has called, or 0 if it has called none.
+  [[nodiscard]] model::Id python_callee_of(model::Id stack) const;
+  /// Whether a sample was taken inside a call of the API, and not in other work of the same line.
+  [[nodiscard]] bool is_in_api_call(model::Id stack) const;
   [[nodiscard]] std::vector<Share> shares_of_samples(const std::vector<SampleLabel>& labels,
                                                      const std::vector<PhaseTimes>& times) const;
   /// With `rolls_up`, a range that launches nothing stands for all the ranges inside it.
@@ -69,7 +74,8 @@ class HostCode {
   void describe_stack(const SampleLabel& label, model::Id site_frame, Culprit& culprit) const;
 
   const model::Catalog& catalog_;
-  std::set<LineKey> api_lines_;
+  /// The lines that call the API, each with the Python functions through which it does so.
+  std::map<LineKey, std::set<model::Id>> api_lines_;
   std::vector<bool> zone_launches_;  ///< by id: whether anything is enqueued within the zone
 };
 

@@ -11,10 +11,16 @@ namespace kernlap::analyze {
 void check_repeated_builds(Review& review) {
   double repeats_ns = 0;
   const Row* longest = nullptr;
+  // Processes cannot share a built program, so each of them needs a build.
+  double processes = 0;
+  for (const RunRow& run : review.summary().runs) {
+    processes += real(std::max<std::size_t>(1, run.processes.size()));
+  }
   for (const Row& build : review.summary().builds) {
     const Distribution& time = build.totals.duration;
     const double runs = real(build.runs);
-    if (!build.program || real(time.count) < 3 * runs) {
+    if (!build.program ||
+        real(time.count) < std::max(3 * runs, (review.per_run(processes) * runs) + 1)) {
       continue;
     }
     // Each run needs one build, and that is taken to be the slowest.

@@ -34,7 +34,9 @@ void add_launch_finding(Review& review, double cost_ns, std::string evidence) {
   }
   // Cheap launches would also let the device hide the host work that has a finding of its own.
   const double replayed_ns = review.has("host_busy") ? 0 : real(trial.gain_ns.value_or(0));
-  review.add("short_kernels", std::max(cost_ns, replayed_ns), std::move(evidence),
+  const double bound_ns =
+      std::min(std::max(cost_ns, replayed_ns), review.time_without_kernels_ns());
+  review.add("short_kernels", bound_ns, std::move(evidence),
              "Give each launch more work, fuse kernels, or replay them from a graph.", trial);
 }
 
@@ -46,8 +48,9 @@ void check_cost_of_each_kernel(Review& review) {
   const Row* most_frequent = nullptr;
   for (const Row& kernel : review.summary().kernels) {
     const EventTotals& totals = kernel.totals;
-    // Without the host's calls, nothing shows that launching is what filled the gaps.
-    if (totals.enqueue_stage().count == 0 || !is_cheaper_than_its_launch(totals)) {
+    // Without most of the host's calls, nothing shows that launching is what filled the gaps.
+    if (2 * totals.enqueue_stage().count <= totals.duration.count ||
+        !is_cheaper_than_its_launch(totals)) {
       continue;
     }
     cost_ns += real(launch_cost_ns(totals));
