@@ -111,8 +111,10 @@ def test_labels_are_zones_and_outlive_their_submit(profile):
     assert sorted(zones) == [[], ["frame"], ["frame", "layer"], ["frame", "layer", "attention"]]
 
 
-def test_overlapping_dispatches_keep_the_device_busy_once(profile):
-    trace = profile(PROGRAM, "overlap", "groups=500", env=scripted_gpu()).trace
+@pytest.mark.parametrize("late_barriers", [0, 1])
+def test_overlapping_dispatches_keep_the_device_busy_once(profile, late_barriers):
+    env = scripted_gpu(late_barriers=late_barriers)
+    trace = profile(PROGRAM, "overlap", "groups=500", env=env).trace
     assert len({row["start_ns"] for row in trace.rows("kernel", "together")}) == 1
     assert trace.kernel("together")["total_ns"] == trace.kernel("in_turn")["total_ns"] == 2000 * US
     assert trace.report["devices"][0]["busy_ns"] == 2500 * US

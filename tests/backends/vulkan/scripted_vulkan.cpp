@@ -15,6 +15,7 @@
 //   no_query_pool  no query pool can be made
 //   no_additions   a device cannot be made with any extension
 //   instant        work takes no time, which makes this a null driver
+//   late_barriers  a barrier holds back the next work, but not the start stamp before it
 //   count_calls    prints how many barriers, submits and waits the device got
 #include <vulkan/vk_icd.h>
 
@@ -44,6 +45,7 @@ const auto valid_bits = static_cast<std::uint32_t>(scripted::setting("bits", 64)
 const auto calibration = scripted::setting("calibration", 1);
 const auto lose_at = scripted::setting("lose_at", 0);
 const bool is_instant = scripted::setting("instant", 0) != 0;
+const bool has_late_barriers = scripted::setting("late_barriers", 0) != 0;
 constexpr std::uint32_t transfer_family = 2;
 
 struct Dispatchable {
@@ -103,6 +105,7 @@ struct ScriptedDevice : Dispatchable {
 std::mutex engine_mutex;
 std::deque<QueuedBatch> backlog;
 std::int64_t next_start_ns = 0;
+std::int64_t start_stamp_ns = 0;
 std::int64_t last_end_ns = 0;
 long submit_count = 0;
 long barrier_count = 0;
@@ -146,17 +149,19 @@ void run_list(const CommandList& list) {
   for (const Step& step : list.steps) {
     switch (step.type) {
       case Step::Type::work:
+        start_stamp_ns = next_start_ns;
         last_end_ns = std::max(last_end_ns, next_start_ns + (is_instant ? 0 : 1000 * step.count));
         break;
       case Step::Type::barrier:
         next_start_ns = last_end_ns;
+        start_stamp_ns = has_late_barriers ? start_stamp_ns : next_start_ns;
         break;
       case Step::Type::start_stamp:
       case Step::Type::end_stamp:
         require(step.pool->states[step.first] == QueryPool::State::reset, "a query was not reset");
         step.pool->states[step.first] = QueryPool::State::written;
         step.pool->stamps[step.first] =
-            stamp_at(step.type == Step::Type::start_stamp ? next_start_ns : last_end_ns);
+            stamp_at(step.type == Step::Type::start_stamp ? start_stamp_ns : last_end_ns);
         break;
       case Step::Type::reset:
         reset_queries(*step.pool, step.first, step.count);
@@ -181,7 +186,7 @@ void run_backlog() {
     if (batch.wait.first != nullptr && batch.wait.first->value < batch.wait.second) {
       return;
     }
-    next_start_ns = last_end_ns = now_ns();
+    start_stamp_ns = next_start_ns = last_end_ns = now_ns();
     for (const CommandList* list : batch.lists) {
       run_list(*list);
     }

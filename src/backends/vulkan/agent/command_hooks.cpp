@@ -169,9 +169,35 @@ void install_image_hooks(Functions& hooks) {
   };
 }
 
+template <class Barrier>
+void note_barriers(CommandBuffer& buffer, const Barrier* barriers, std::uint32_t count) {
+  for (const Barrier& barrier : std::span(barriers, count)) {
+    buffer.note_barrier(barrier.srcStageMask, barrier.dstStageMask);
+  }
+}
+
+void install_barrier_hooks(Functions& hooks) {
+  hooks.CmdPipelineBarrier = [](VkCommandBuffer handle, VkPipelineStageFlags earlier,
+                                VkPipelineStageFlags later, auto... rest) {
+    if (CommandBuffer* buffer = find_open_buffer(handle)) {
+      buffer->note_barrier(earlier, later);
+    }
+    device_of(handle).next.CmdPipelineBarrier(handle, earlier, later, rest...);
+  };
+  hooks.CmdPipelineBarrier2 = [](VkCommandBuffer handle, const VkDependencyInfo* info) {
+    if (CommandBuffer* buffer = find_open_buffer(handle)) {
+      note_barriers(*buffer, info->pMemoryBarriers, info->memoryBarrierCount);
+      note_barriers(*buffer, info->pBufferMemoryBarriers, info->bufferMemoryBarrierCount);
+      note_barriers(*buffer, info->pImageMemoryBarriers, info->imageMemoryBarrierCount);
+    }
+    device_of(handle).next.CmdPipelineBarrier2(handle, info);
+  };
+}
+
 }  // namespace
 
 void install_command_hooks(Functions& hooks) {
+  install_barrier_hooks(hooks);
   install_dispatch_hooks(hooks);
   install_buffer_hooks(hooks);
   install_image_hooks(hooks);

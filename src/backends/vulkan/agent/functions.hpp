@@ -42,6 +42,7 @@
   ENTRY(CmdExecuteCommands, "")            \
   ENTRY(CmdFillBuffer, "")                 \
   ENTRY(CmdPipelineBarrier, "")            \
+  ENTRY(CmdPipelineBarrier2, "KHR")        \
   ENTRY(CmdResetQueryPool, "")             \
   ENTRY(CmdTraceRaysKHR, "")               \
   ENTRY(CmdUpdateBuffer, "")               \

@@ -145,8 +145,13 @@ class ExecutionWriter {
     if (start == unwritten || end == unwritten) {
       return {};
     }
-    const std::uint64_t start_ns = device_.clock.to_device_ns(start);
+    std::uint64_t start_ns = device_.clock.to_device_ns(start);
     const std::uint64_t end_ns = device_.clock.to_device_ns(end);
+    if (command.not_before != no_stamp && device_.read_stamps[command.not_before] != unwritten) {
+      const std::uint64_t released_ns =
+          device_.clock.to_device_ns(device_.read_stamps[command.not_before]);
+      start_ns = released_ns <= end_ns ? std::max(start_ns, released_ns) : start_ns;
+    }
     if (!is_calibrated_) {
       return {.start_ns = start_ns, .end_ns = end_ns};
     }

@@ -48,6 +48,8 @@ void CommandBuffer::begin(VkCommandBufferUsageFlags usage) {
   is_in_render_pass =
       !is_primary && (usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT) != 0;
   bound_kernel = nullptr;
+  last_stage = 0;
+  held_stages = 0;
   stamps_left = 0;
   choose_route();
   times_commands = route != StampRoute::none && record::is_recording();
@@ -118,9 +120,31 @@ bool CommandBuffer::begin_command(const Command& command) {
     return false;
   }
   listed.start = next_stamp;
+  last_end = next_stamp + 1;
+  last_stage = command.kind->is_kernel ? VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT
+                                       : VK_PIPELINE_STAGE_2_TRANSFER_BIT;
+  listed.not_before = (held_stages & last_stage) != 0 ? awaited_end : no_stamp;
   // A stamp at a later stage would wait for the earlier commands, and so hide any overlap.
   write_stamp(VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
   return true;
+}
+
+void CommandBuffer::note_barrier(VkPipelineStageFlags2 earlier, VkPipelineStageFlags2 later) {
+  constexpr VkPipelineStageFlags2 all_stages = ~VkPipelineStageFlags2{0};
+  if ((earlier & (VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT)) !=
+      0) {
+    earlier = all_stages;
+  }
+  if ((earlier & last_stage) == 0) {
+    return;
+  }
+  if ((later & (VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT)) != 0) {
+    later = all_stages;
+  } else if ((later & VK_PIPELINE_STAGE_2_DRAW_INDIRECT_BIT) != 0) {
+    later |= VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT;
+  }
+  held_stages = awaited_end == last_end ? held_stages | later : later;
+  awaited_end = last_end;
 }
 
 const char* CommandBuffer::place_marker(const std::shared_ptr<vulkan::MarkerState>& state) {
@@ -197,6 +221,7 @@ void CommandBuffer::add_secondary(const std::shared_ptr<Recording>& secondary) {
   }
   for (Command command : secondary->commands) {
     command.start = moved_by(command.start, segments_before);
+    command.not_before = moved_by(command.not_before, segments_before);
     own.commands.push_back(command);
   }
   for (const PlacedMarker& marker : secondary->markers) {

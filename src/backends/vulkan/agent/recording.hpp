@@ -36,7 +36,9 @@ struct Command {
   StampIndex start = no_stamp;  ///< the end is the next one
   record::Id stack = 0;
   std::array<std::uint32_t, 3> groups{};  ///< of a dispatch; all 0 if it is indirect
-  std::uint64_t bytes = 0;                ///< of a transfer; 0 where unknown
+  /// The end stamp of a command that a barrier makes this one wait for.
+  StampIndex not_before = no_stamp;
+  std::uint64_t bytes = 0;  ///< of a transfer; 0 where unknown
 };
 
 /// The beginning or the end of a debug label.
@@ -107,6 +109,9 @@ struct CommandBuffer {
   /// Returns whether it did, and the caller must then call write_end_stamp() after the command.
   bool begin_command(const Command& command);
   void write_end_stamp() { write_stamp(VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT); }
+  /// A barrier need not hold back a stamp at the top of the pipeline, so a command behind it may
+  /// get a start from before the wait. This notes what is needed to mend that.
+  void note_barrier(VkPipelineStageFlags2 earlier, VkPipelineStageFlags2 later);
   /// Returns null, or else why no marker can stand here.
   const char* place_marker(const std::shared_ptr<vulkan::MarkerState>& state);
 
@@ -135,6 +140,13 @@ struct CommandBuffer {
   /// The next stamp, and how many are left in its segment.
   StampIndex next_stamp = 0;
   std::uint32_t stamps_left = 0;
+
+  /// The end stamp of the latest timed command, and its stage, which is 0 if there is none.
+  StampIndex last_end = no_stamp;
+  VkPipelineStageFlags2 last_stage = 0;
+  /// The end stamp that the latest barriers wait for, and the stages that they hold back.
+  StampIndex awaited_end = no_stamp;
+  VkPipelineStageFlags2 held_stages = 0;
 
  private:
   void choose_route();
