@@ -111,6 +111,8 @@ void install_graphics_hooks(Functions& hooks) {
   hooks.CmdEndRenderPass2 = graphics_hook<&Functions::CmdEndRenderPass2, false>;
   hooks.CmdEndRendering = graphics_hook<&Functions::CmdEndRendering, false>;
   hooks.CmdTraceRaysKHR = graphics_hook<&Functions::CmdTraceRaysKHR, false>;
+  hooks.CmdTraceRaysIndirectKHR = graphics_hook<&Functions::CmdTraceRaysIndirectKHR, false>;
+  hooks.CmdTraceRaysIndirect2KHR = graphics_hook<&Functions::CmdTraceRaysIndirect2KHR, false>;
   hooks.CmdBeginRendering = [](VkCommandBuffer handle, const VkRenderingInfo* info) {
     CommandBuffer* buffer = find_open_buffer(handle);
     if (buffer != nullptr && (info->flags & VK_RENDERING_SUSPENDING_BIT) != 0) {

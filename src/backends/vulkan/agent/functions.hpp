@@ -44,6 +44,8 @@
   ENTRY(CmdPipelineBarrier, "")            \
   ENTRY(CmdPipelineBarrier2, "KHR")        \
   ENTRY(CmdResetQueryPool, "")             \
+  ENTRY(CmdTraceRaysIndirect2KHR, "")      \
+  ENTRY(CmdTraceRaysIndirectKHR, "")       \
   ENTRY(CmdTraceRaysKHR, "")               \
   ENTRY(CmdUpdateBuffer, "")               \
   ENTRY(CmdWriteTimestamp, "")             \
