@@ -48,6 +48,14 @@ def test_the_users_kokkos_tool_works_as_it_does_alone(profile):
 
 
 @needs_kokkos
+@pytest.mark.parametrize("variable", ["KOKKOS_PROFILE_LIBRARY", "KOKKOS_TOOLS_LIBS"])
+def test_a_kokkos_tool_that_a_job_script_sets_works_too(profile, variable):
+    run = profile("env", f"{variable}={USERS_TOOL}", KOKKOS_PROGRAM)
+    assert "the tool saw 10 begin, 10 end, 3 allocations" in run.stdout
+    assert zone_counts(run.trace) == KOKKOS_ZONES
+
+
+@needs_kokkos
 def test_a_kokkos_tool_on_the_command_line_keeps_its_place(profile):
     option = f"--kokkos-tools-library={USERS_TOOL}"
     run = profile_beside_alone(profile, KOKKOS_PROGRAM, option, env={})

@@ -1,9 +1,11 @@
 // Gets the agent into a shared Kokkos that is older than 3.7. Only the program can tell that it has
 // one, so the variable that such a Kokkos reads is set here, inside the program.
+#include <cstdlib>
 #include <fstream>
 #include <string>
 
 #include "backends/elf_image.hpp"
+#include "backends/kokkos/agent/users_tool.hpp"
 #include "backends/kokkos/names.hpp"
 #include "base/process.hpp"
 #include "capture/shield.hpp"
@@ -35,7 +37,12 @@ void prepare_for_kokkos() {
                    "The command line gives Kokkos another tool, so its labels are not recorded. "
                    "Name that tool in KOKKOS_TOOLS_LIBS instead, and both will work.");
     }
-  } else if (backends::find_image(is_older_kokkos)) {
+    return;
+  }
+  rejoin_tools();
+  // A later Kokkos aborts if the two variables differ.
+  if (std::getenv(kokkos::older_tools_variable) != nullptr ||
+      backends::find_image(is_older_kokkos)) {
     base::set_variable(kokkos::older_tools_variable, base::variable(kokkos::tools_variable));
   }
 }

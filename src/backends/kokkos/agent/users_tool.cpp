@@ -2,8 +2,12 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <sstream>
 #include <string>
+#include <vector>
 
+#include "backends/agent_files.hpp"
 #include "backends/kokkos/names.hpp"
 #include "base/process.hpp"
 #include "capture/shield.hpp"
@@ -12,14 +16,28 @@
 namespace kernlap::kokkos_agent {
 namespace {
 
+bool is_the_agent(const std::string& path) {
+  return path.ends_with(backends::AgentFiles::file_name(kokkos::backend_name));
+}
+
+std::vector<std::string> tools_in(const char* variable) {
+  std::vector<std::string> tools;
+  std::istringstream entries(base::variable(variable));
+  for (std::string entry; std::getline(entries, entry, ';');) {
+    if (!entry.empty()) {
+      tools.push_back(entry);
+    }
+  }
+  return tools;
+}
+
 base::Library load_users_tool() {
-  const std::string tools = base::variable(kokkos::tools_variable);
-  const std::size_t semicolon = tools.find(';');
-  if (semicolon == std::string::npos) {
+  const std::vector<std::string> tools = tools_in(kokkos::tools_variable);
+  const auto agent = std::ranges::find_if(tools, is_the_agent);
+  if (tools.end() - agent < 2) {
     return {};
   }
-  const std::string path =
-      tools.substr(semicolon + 1, tools.find(';', semicolon + 1) - semicolon - 1);
+  const std::string& path = agent[1];
   // These are the flags with which Kokkos would have loaded it.
   if (dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr) {
     const std::string error = dlerror();
@@ -31,11 +49,33 @@ base::Library load_users_tool() {
   return base::Library::loaded(path);
 }
 
+base::Library& loaded_tool() {
+  static base::Library& tool = *new base::Library(capture::unnoticed(load_users_tool));
+  return tool;
+}
+
 }  // namespace
 
 const base::Library& users_tool() {
-  static const base::Library& tool = *new base::Library(capture::unnoticed(load_users_tool));
-  return tool;
+  return loaded_tool();
+}
+
+void rejoin_tools() {
+  for (const char* variable : {kokkos::tools_variable, kokkos::older_tools_variable}) {
+    const std::vector<std::string> tools = tools_in(variable);
+    if (tools.empty() || is_the_agent(tools.front())) {
+      continue;
+    }
+    std::string list = base::module_path(reinterpret_cast<void*>(&rejoin_tools));
+    for (const std::string& tool : tools) {
+      if (!is_the_agent(tool)) {
+        list.append(";").append(tool);
+      }
+    }
+    base::set_variable(kokkos::tools_variable, list);
+    loaded_tool() = load_users_tool();
+    return;
+  }
 }
 
 /// Kokkos makes the agent's symbols global once its constructors have run. A tool that was loaded

@@ -8,4 +8,8 @@ namespace kernlap::kokkos_agent {
 /// It is empty if there is none.
 const base::Library& users_tool();
 
+/// A job script may have replaced the list that `kernlap run` made. This puts the agent in front of
+/// the script's tools. It must be called before Kokkos reads the list.
+void rejoin_tools();
+
 }  // namespace kernlap::kokkos_agent
