@@ -120,6 +120,29 @@ def test_target_regions_and_data_moves_are_named_by_function_and_line(profile, c
     assert trace.warnings == set()
 
 
+def test_data_constructs_keep_their_lines_in_optimised_code(profile, tmp_path):
+    source, program = tmp_path / "moves.c", tmp_path / "moves"
+    source.write_text("""int main(void) {
+      int values[9] = {0};
+      #pragma omp target data map(tofrom : values)
+      {
+        #pragma omp target update to(values) nowait
+        #pragma omp taskwait
+        #pragma omp target
+        values[0] = 1;
+      }
+    }""")
+    options = ["-fopenmp", ON_THE_HOST, "-g", "-O2"]
+    result = execute(require("clang-19"), *options, source, "-o", program)
+    assert result.returncode == 0, result.stderr
+    trace = profile(program, env=LLVM_LIBRARIES).trace
+    assert sorted(row["name"] for row in trace.rows("transfer")) == [
+        "copy to device main:3",
+        "copy to device main:5",
+        "copy to host main:3",
+    ]
+
+
 def test_without_debug_information_a_region_has_its_function_and_address(profile, tmp_path):
     program = compile_offloading(tmp_path, "clang-19", ON_THE_HOST)
     counts = profile(program, env=LLVM_LIBRARIES).trace.counts

@@ -1,6 +1,6 @@
-// Finds the source line of a target region. OMPT gives only the address of the runtime's caller,
+// Finds the source line of a target construct. OMPT gives only the address of the runtime's caller,
 // and Clang marks that call with the line of the statement before. The true line is in an argument
-// of the call, so the agent steps between the program and that one function.
+// of the call, so the agent steps between the program and those functions.
 #pragma once
 
 namespace kernlap::openmp_agent {
@@ -11,7 +11,7 @@ struct RegionSource {
   const void* return_address = nullptr;
 };
 
-/// Of the target region that this thread is in; empty outside one, or where it is not known.
+/// Of the target construct that this thread is in; empty outside one, or where it is not known.
 const RegionSource& region_source();
 
 /// Covers the code that the process has loaded so far.
