@@ -61,6 +61,10 @@ StepEvidence evidence_for(std::string_view name, const ZoneFamily& family, std::
 }  // namespace
 
 std::string_view without_step_number(std::string_view name) {
+  // An offloaded region is named by its function and line, and that number tells regions apart.
+  if (name.starts_with("target ") || name.starts_with("copy to ")) {
+    return name;
+  }
   const std::size_t last_other = name.find_last_not_of("0123456789");
   if (last_other == std::string_view::npos || last_other + 1 == name.size()) {
     return name;
