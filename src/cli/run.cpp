@@ -174,7 +174,8 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
   collect::FileSymbolizer symbolizer(session.control().heartbeat);
   collector.name_frames_with(symbolizer);
   std::optional<collect::HostSampler> sampler;
-  if (!options.no_host_samples) {
+  // Stored totals have no use for samples, whose stacks would only make the file grow.
+  if (!options.no_host_samples && !options.summary_only) {
     collector.sample_host_with(sampler.emplace(child->pid(), session.path()));
   }
   collect::CollectorThread thread(collector);

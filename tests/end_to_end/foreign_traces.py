@@ -31,8 +31,14 @@ def event(category, name, start_us, duration_us, tid=5, **details):
     """Keys with spaces are given with underscores."""
     arguments = {key.replace("_", " "): value for key, value in details.items()}
     return {
-        "ph": "X", "cat": category, "name": name, "pid": 5, "tid": tid,
-        "ts": start_us, "dur": duration_us, "args": arguments,
+        "ph": "X",
+        "cat": category,
+        "name": name,
+        "pid": 5,
+        "tid": tid,
+        "ts": start_us,
+        "dur": duration_us,
+        "args": arguments,
     }
 
 
@@ -97,8 +103,13 @@ def global_id(pid, tid=0):
 
 def nsight_work(correlation, start_ns, duration_ns, pid=5, **columns):
     return {
-        "start": start_ns, "end": start_ns + duration_ns, "deviceId": 0, "streamId": 7,
-        "correlationId": correlation, "globalPid": global_id(pid), **columns,
+        "start": start_ns,
+        "end": start_ns + duration_ns,
+        "deviceId": 0,
+        "streamId": 7,
+        "correlationId": correlation,
+        "globalPid": global_id(pid),
+        **columns,
     }
 
 
@@ -111,8 +122,11 @@ def nsight_kernel(correlation, name_id, start_ns, duration_ns, **columns):
 
 def nsight_call(correlation, name_id, start_ns, pid=5):
     return {
-        "start": start_ns, "end": start_ns + CALL_NS, "globalTid": global_id(pid, pid),
-        "correlationId": correlation, "nameId": name_id,
+        "start": start_ns,
+        "end": start_ns + CALL_NS,
+        "globalTid": global_id(pid, pid),
+        "correlationId": correlation,
+        "nameId": name_id,
     }
 
 
@@ -196,15 +210,21 @@ def rocpd_sample():
 def rocprof_json_sample():
     def record(kind, operation, correlation, start_ns, duration_ns, **members):
         return {
-            "kind": kind, "operation": operation, "thread_id": 5,
-            "correlation_id": {"internal": correlation}, "start_timestamp": start_ns,
-            "end_timestamp": start_ns + duration_ns, **members,
+            "kind": kind,
+            "operation": operation,
+            "thread_id": 5,
+            "correlation_id": {"internal": correlation},
+            "start_timestamp": start_ns,
+            "end_timestamp": start_ns + duration_ns,
+            **members,
         }
 
     def dispatch(name):
         return {
-            "agent_id": {"handle": 902}, "queue_id": {"handle": int(name != GEMM)},
-            "kernel_id": int(name != GEMM), "group_segment_size": 1024,
+            "agent_id": {"handle": 902},
+            "queue_id": {"handle": int(name != GEMM)},
+            "kernel_id": int(name != GEMM),
+            "group_segment_size": 1024,
             "workgroup_size": {"x": 128, "y": 1, "z": 1},
             "grid_size": {"x": 512, "y": 2, "z": 1},
         }

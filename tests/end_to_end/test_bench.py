@@ -156,7 +156,9 @@ def test_google_benchmark_gets_device_time_and_compare_reads_its_file():
         env=scripted(),
     )
     (row,) = json.loads(kernlap("compare", "g.json", "g.json", "--format", "json").stdout)["rows"]
-    assert (row["base_ns"], row["verdict"]) == (pytest.approx(1000), "same")
+    # The file also holds the host's time, which three repetitions may leave inconclusive.
+    (device,) = [measure for measure in row["measures"] if measure["metric"] == "manual"]
+    assert (row["base_ns"], device["verdict"]) == (pytest.approx(1000), "same")
 
 
 def test_a_source_file_is_swept_and_the_fastest_named():

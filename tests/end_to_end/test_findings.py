@@ -8,7 +8,10 @@ from harness import MS, Trace, example, kernlap, scripted
 RUN = "def run(ns, count=1, on=queue, groups=64): launch(new_kernel('k', ns), count, on, (groups,), (1,))\n"
 WRITE = "do('EnqueueWriteBuffer', queue, buffer, 0, 0, {}, None, 0, None, None)"
 TWINS = {
-    "wait_per_launch": ("for _ in range(20000): run(1000); finish()", "run(200_000, 2000)"),
+    "wait_per_launch": (
+        "kernel = new_kernel('k', 1000)\nfor _ in range(20000): launch(kernel); finish()",
+        "run(200_000, 2000)",
+    ),
     "short_kernels": ("run(10, 100_000)", "run(MS, 100)"),
     "transfers_dominate": (
         f"for _ in range(10): {WRITE.format(40 * MS)}; run(MS)",
@@ -50,8 +53,10 @@ def test_the_fault_is_found_and_its_cure_has_no_finding(script, code):
     assert code in fault.trace.findings
     assert "What to fix" in fault.stderr
     assert cure.trace.findings == []
-    gains = [finding["gain_ns"] for finding in fault.trace.report["findings"]]
-    assert gains == sorted(gains, reverse=True)
+    findings = fault.trace.report["findings"]
+    ranks = [finding["expected_gain_ns"] or finding["gain_ns"] for finding in findings]
+    assert ranks == sorted(ranks, reverse=True)
+    gains = [finding["gain_ns"] for finding in findings]
     if code in GAINS:
         assert gains[fault.trace.findings.index(code)] == pytest.approx(GAINS[code], rel=0.01)
 

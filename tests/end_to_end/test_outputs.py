@@ -248,7 +248,8 @@ def test_the_page_sorts_searches_opens_a_kernel_and_equals_the_json(script):
     assert [row[2] for row in seen["by_count"]] == ["50", "40", "30", "20", "10"]
     assert [row[0] for row in seen["found"]] == ["kernel3"]
     assert "30 launches, 30 timed" in seen["dialog"]
-    assert (seen["charts"], seen["dialog_charts"]) == (1, 2)
+    # The page's charts are of the device's work and of its memory.
+    assert (seen["charts"], seen["dialog_charts"]) == (2, 2)
 
 
 def test_the_page_of_ten_thousand_kernels_is_small():

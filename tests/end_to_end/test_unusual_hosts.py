@@ -117,16 +117,16 @@ def test_a_child_that_cannot_reach_the_folder_is_named(profile):
     assert "none lost" not in run.stderr
 
 
-def test_records_that_are_removed_before_the_collector_sees_them_hold_nothing_up(script):
-    run = script(
+def test_records_that_are_removed_before_the_collector_sees_them_hold_nothing_up(profile):
+    program = cl_script(
         """
         import glob, signal
-        os.kill(os.getppid(), signal.SIGSTOP)
         kernel = new_kernel()
         os.remove(*glob.glob(os.environ["KERNLAP_SESSION"] + "/*.rings"))
         os.kill(os.getppid(), signal.SIGCONT)
         launch(kernel, 30_000); finish()"""
     )
+    run = profile("sh", "-c", 'kill -STOP $PPID; exec "$@"', "sh", *program, env=scripted())
     assert "session_out_of_reach" in run.trace.warnings
     assert "none lost" not in run.stderr
 

@@ -23,9 +23,13 @@ bool is_cheaper_than_its_launch(const EventTotals& totals) {
 }
 
 void add_launch_finding(Review& review, double cost_ns, std::string evidence) {
-  // Where samples show the host's own code in the gaps, the launches are not what fills them.
+  // Where samples show the host's own code in the gaps, the launches are not what fills them. But a
+  // few microseconds of it for each launch are only the loop and the wrappers around the call.
+  constexpr double wrapper_ns = 20'000;
+  const double own_code_ns = real(review.summary().causes.late_in_own_code_ns);
+  const double launches = review.per_run(real(review.summary().launches.timed));
   if (!review.matters(cost_ns) ||
-      real(review.summary().causes.late_in_own_code_ns) >= cost_ns / 2) {
+      (own_code_ns >= cost_ns / 2 && own_code_ns >= launches * wrapper_ns)) {
     return;
   }
   const Trial& trial = review.trial(Change::no_launch_cost);
