@@ -33,7 +33,7 @@ enum class Kind : std::uint8_t {
   range,
   instant,
   counter,
-  unrecorded,   ///< a stretch of the run that a delay, a duration or a pause left out
+  unrecorded,  ///< a stretch of the run that a delay, a duration or a pause left out
   /// Where a thread was, as Site::stack tells. The span covers the stretch that the sample stands
   /// for, and those of one thread do not overlap.
   host_sample,

@@ -74,8 +74,7 @@ void refuse_deep_nesting() {
 
 Record::Outcome Record::parse_in_place(char* text) {
   constexpr unsigned flags = parser::kParseInsituFlag | parser::kParseStopWhenDoneFlag |
-                             parser::kParseNumbersAsStringsFlag |
-                             parser::kParseTrailingCommasFlag;
+                             parser::kParseNumbersAsStringsFlag | parser::kParseTrailingCommasFlag;
   nodes_.clear();
   TreeBuilder builder(nodes_);
   parser::InsituStringStream stream(text);

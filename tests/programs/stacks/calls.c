@@ -19,8 +19,8 @@ NOT_INLINED static void plain_launch(void) {
 
 NOT_INLINED static void every_kind(void) {
   char bytes[64];
-  cl_mem buffer = clCreateBuffer(context, 0, 4096, 0, 0); /* AT allocation */
-  inlined_launch();                                       /* AT inlining */
+  cl_mem buffer = clCreateBuffer(context, 0, 4096, 0, 0);                       /* AT allocation */
+  inlined_launch();                                                             /* AT inlining */
   errors += clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, bytes, 0, 0, 0); /* AT transfer */
   errors += clFinish(queue);                                                    /* AT wait */
   if (getenv("SCRIPTED") == 0) { /* that driver has no such call */
