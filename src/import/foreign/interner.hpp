@@ -1,6 +1,7 @@
 // Tables that hold each distinct text or value once, so that an event need only hold an index.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <deque>
@@ -28,8 +29,13 @@ class TextTable {
   /// Throws Error past the limit.
   Text add(std::string_view text) {
     text = text.substr(0, model::max_name_bytes);
+    // Most names have been seen before, and a guess from two of their bytes spares hashing them.
+    Text& guess = guesses_[slot_of(text)];
+    if (guess < size() && texts_[guess] == text) {
+      return guess;
+    }
     if (const auto found = indices_.find(text); found != indices_.end()) {
-      return found->second;
+      return guess = found->second;
     }
     bytes_ += text.size() + sizeof(std::string);
     if (bytes_ > max_bytes) {
@@ -45,6 +51,16 @@ class TextTable {
   [[nodiscard]] Text size() const { return static_cast<Text>(texts_.size()); }
 
  private:
+  static constexpr std::size_t guess_slots = 4096;
+  static std::size_t slot_of(std::string_view text) {
+    const auto byte_at = [text](std::size_t place) -> std::size_t {
+      return place < text.size() ? static_cast<unsigned char>(text[place]) : 0;
+    };
+    return ((text.size() * 1021) + (byte_at(text.size() / 2) * 61) + byte_at(text.size() - 1)) %
+           guess_slots;
+  }
+
+  std::array<Text, guess_slots> guesses_{};
   std::deque<std::string> texts_;
   std::unordered_map<std::string_view, Text> indices_;
   std::size_t bytes_ = 0;

@@ -35,6 +35,25 @@ std::optional<std::int64_t> leading_digits(std::string_view whole, std::string_v
   return value + (count >= 0 && digit_at(count) >= 5 ? 1 : 0);
 }
 
+/// Reads the usual form in one sweep: at most 16 digits, and perhaps a point with up to three more.
+std::optional<std::int64_t> parse_plain_microseconds(std::string_view text) {
+  constexpr std::size_t most_whole_digits = 16;
+  std::int64_t ns = 0;
+  std::size_t place = 0;
+  for (; place < std::min(text.size(), most_whole_digits) && is_digit(text[place]); ++place) {
+    ns = (ns * 10) + (text[place] - '0');
+  }
+  if (place == 0 || ns >= model::time_limit_ns / 2000 ||
+      (place != text.size() && text[place++] != '.')) {
+    return std::nullopt;
+  }
+  for (int decimal = 0; decimal < 3; ++decimal) {
+    const bool has_digit = place < text.size() && is_digit(text[place]);
+    ns = (ns * 10) + (has_digit ? text[place++] - '0' : 0);
+  }
+  return place == text.size() ? std::optional(ns) : std::nullopt;
+}
+
 /// Removes the digits at the front of `text`, and returns them.
 std::string_view take_digits(std::string_view& text) {
   const std::string_view digits =
@@ -90,6 +109,9 @@ std::optional<std::int64_t> first_integer_in(std::string_view text) {
 }
 
 std::optional<std::int64_t> parse_microseconds(std::string_view text) {
+  if (const std::optional<std::int64_t> ns = parse_plain_microseconds(text)) {
+    return ns;
+  }
   const bool is_negative = take_letter(text, '-');
   const std::string_view whole = take_digits(text);
   const std::string_view fraction = take_letter(text, '.') ? take_digits(text) : "";

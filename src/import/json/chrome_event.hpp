@@ -8,7 +8,8 @@
 namespace kernlap::imports::json {
 
 struct ChromeEvent {
-  explicit ChromeEvent(Value event) {
+  /// Flattened, a comparison with a short constant key takes two instructions.
+  [[gnu::flatten]] explicit ChromeEvent(Value event) {
     for (const Value member : event) {
       const std::string_view key = member.key();
       if (key == "ph") {

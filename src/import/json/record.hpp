@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -50,9 +51,12 @@ class Value {
   [[nodiscard]] Iterator begin() const { return Iterator(node_ + 1); }
   [[nodiscard]] Iterator end() const { return Iterator(node_ + node_->extent); }
 
-  Value operator[](std::string_view wanted) const {
+  [[gnu::always_inline]] Value operator[](std::string_view wanted) const {
     for (const Value member : *this) {
-      if (member.key() == wanted) {
+      // This is `==`, in a form that compilers always reduce to a few instructions for a constant.
+      const std::string_view name = member.key();
+      if (name.size() == wanted.size() &&
+          (wanted.empty() || std::memcmp(name.data(), wanted.data(), wanted.size()) == 0)) {
         return member;
       }
     }

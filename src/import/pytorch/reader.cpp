@@ -31,7 +31,7 @@ constexpr auto host_categories = std::to_array<std::pair<std::string_view, HostR
      {"xpu_driver", HostRole::call}});
 
 template <class Table>
-const auto* find_category(const Table& table, std::string_view category) {
+[[gnu::flatten]] const auto* find_category(const Table& table, std::string_view category) {
   const auto* found = std::ranges::find(table, category, &Table::value_type::first);
   return found != table.end() ? &found->second : nullptr;
 }
