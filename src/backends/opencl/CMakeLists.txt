@@ -23,5 +23,5 @@ kernlap_add_agent(
   preload
   SOURCES ../attach.cpp ../elf_image.cpp ../library_watch.cpp preload/preload.cpp preload/stand_ins.cpp
   LIBRARIES outside::opencl_headers ${CMAKE_DL_LIBS})
-target_compile_options(kernlap_preload PRIVATE -O2 -fno-sanitize=all -fno-exceptions)
-target_link_options(kernlap_preload PRIVATE -fno-sanitize=all)
+target_compile_options(kernlap_preload PRIVATE -O2 -fno-sanitize=all $<$<CXX_COMPILER_ID:Clang>:-Qunused-arguments> -fno-exceptions)
+target_link_options(kernlap_preload PRIVATE -fno-sanitize=all $<$<CXX_COMPILER_ID:Clang>:-Qunused-arguments>)
