@@ -28,7 +28,10 @@ ALONE = {
     "preload.cpp",
     "counting_layer.cpp",
     "scripted_hip.cpp",
+    "traced_hip.cpp",
+    "fuzz_import.cpp",
     "fuzz_ring.cpp",
+    "planted_causes.cpp",
     "function_pointers.cpp",
     "probing_host.cpp",
 }
@@ -55,8 +58,11 @@ class Unit:
     flags: dict[str, None] = field(default_factory=dict)
 
     def text(self) -> str:
+        """Each program's `main` gets a name of its own."""
         return "".join(
             f'#define main main_{number}\n#include "{source}"\n#undef main\n'
+            if "int main(" in source.read_text()
+            else f'#include "{source}"\n'
             for number, source in enumerate(sorted(self.sources))
         )
 

@@ -209,7 +209,7 @@ struct TraceSummary {
 
   /// "rank 3", or "device 1" where one trace has several participants.
   [[nodiscard]] std::string label_of(const Participant& participant) const {
-    const std::string device = "device " + std::to_string(participant.device_id);
+    std::string device = "device " + std::to_string(participant.device_id);
     if (runs.size() == 1) {
       return device;
     }

@@ -24,7 +24,9 @@ std::vector<std::int64_t> usual_looks(bool are_benchmarks) {
 
 compare::Comparison compare_programs(const std::vector<std::string>& commands,
                                      const std::optional<std::string>& rounds,
-                                     compare::ComparisonRules rules, const compare::Gate& gate) {
+                                     const compare::ComparisonRules& given_rules,
+                                     const compare::Gate& gate) {
+  compare::ComparisonRules rules = given_rules;
   const std::int64_t given_rounds = rounds ? base::parse_count("--rounds", *rounds) : 0;
   if (rounds && given_rounds < 2) {
     throw Error("--rounds: it takes at least 2");

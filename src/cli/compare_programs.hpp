@@ -13,6 +13,7 @@ namespace kernlap::cli {
 /// settled. `rounds` is as the user typed it.
 compare::Comparison compare_programs(const std::vector<std::string>& commands,
                                      const std::optional<std::string>& rounds,
-                                     compare::ComparisonRules rules, const compare::Gate& gate);
+                                     const compare::ComparisonRules& given_rules,
+                                     const compare::Gate& gate);
 
 }  // namespace kernlap::cli

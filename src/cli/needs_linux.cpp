@@ -48,7 +48,7 @@ base::Subcommand doctor_command() {
 
 compare::Comparison compare_programs(const std::vector<std::string>& /*commands*/,
                                      const std::optional<std::string>& /*rounds*/,
-                                     compare::ComparisonRules /*rules*/,
+                                     const compare::ComparisonRules& /*rules*/,
                                      const compare::Gate& /*gate*/) {
   refuse("compare --run", "compare result files");
 }

@@ -1,5 +1,7 @@
 #include "collect/stack_table.hpp"
 
+#include <ranges>
+
 #include "model/library_frames.hpp"
 
 namespace kernlap::collect {
@@ -55,12 +57,12 @@ model::Id StackTable::with_unknown_frame(model::Id caller) {
 
 model::Id StackTable::of_sample(const SampledStack& frames) {
   model::Id stack = 0;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    if (frame->module != nullptr) {
-      stack = with_native_frame(stack, *frame->module, frame->address, frame->shown_address);
+  for (const auto& frame : std::views::reverse(frames)) {
+    if (frame.module != nullptr) {
+      stack = with_native_frame(stack, *frame.module, frame.address, frame.shown_address);
     } else {
-      stack = frame->python != nullptr ? with_python_frame(stack, *frame->python)
-                                       : with_unknown_frame(stack);
+      stack = frame.python != nullptr ? with_python_frame(stack, *frame.python)
+                                      : with_unknown_frame(stack);
     }
   }
   return stack;

@@ -1,6 +1,8 @@
 // Writes the folded stacks that flame graph tools read.
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -31,8 +33,8 @@ std::string stack_of(const model::Catalog& catalog, model::Id zone) {
 /// Folded stacks start with the outermost frame.
 std::string frames_of(const std::vector<analyze::Place>& stack) {
   std::string text;
-  for (auto place = stack.rbegin(); place != stack.rend(); ++place) {
-    text.append(";").append(frame(analyze::describe(*place)));
+  for (const auto& place : std::views::reverse(stack)) {
+    text.append(";").append(frame(analyze::describe(place)));
   }
   return text;
 }

@@ -79,14 +79,6 @@ Json size_json(const std::vector<std::uint64_t>& size) {
   return size.empty() ? Json() : Json(size);
 }
 
-Json texts_json(const std::vector<std::string>& texts) {
-  Json list = Json::array();
-  for (const std::string& text : texts) {
-    list.push_back(text_json(text));
-  }
-  return list;
-}
-
 Json result_json(const BenchResult& result) {
   const Figures figures(result);
   Json json{{"name", text_json(result.name)},

@@ -7,12 +7,6 @@
 namespace kernlap::report {
 namespace {
 
-Json texts_json(const std::vector<std::string>& texts) {
-  Json list = Json::array();
-  std::ranges::transform(texts, std::back_inserter(list), text_json);
-  return list;
-}
-
 Json figures_json(const compare::Measure& measure, compare::Verdict verdict) {
   return {{"base_ns", or_null(measure.base_ns)},
           {"new_ns", or_null(measure.new_ns)},

@@ -34,6 +34,10 @@ Json list_of(const Items& items, auto convert) {
   return list;
 }
 
+inline Json texts_json(const std::vector<std::string>& texts) {
+  return list_of(texts, text_json);
+}
+
 /// Adds the count and the usual statistics.
 void add_times(Json& json, const analyze::EventTotals& totals);
 

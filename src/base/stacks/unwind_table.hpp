@@ -51,7 +51,7 @@ UnwindEntry find_unwind_entry(const ModuleImage& image, std::uint64_t address);
 /// Turns a frame's registers into its caller's. `load(address)` gives a word of the stack, or 0 if
 /// there is none. False if there is no caller to be found. The stack pointer never falls.
 [[gnu::always_inline]] inline bool step_to_caller(const FrameRule& rule, Registers& registers,
-                                                  auto load) {
+                                                  const auto& load) {
   using Base = FrameRule::Base;
   using Saved = FrameRule::Saved;
   std::uint64_t frame = registers.stack_pointer + rule.base_offset;

@@ -137,7 +137,7 @@ SampledProcess::Code SampledProcess::code_at(std::uint64_t address) {
   return known_code_at(address);
 }
 
-bool SampledProcess::maps_files_in(const std::string& folder) {
+bool SampledProcess::maps_files_in(const std::string& folder) const {
   return std::ranges::any_of(
       base::read_memory_map(std::to_string(pid_)),
       [&](const base::MappedRange& range) { return range.path.find(folder) != std::string::npos; });

@@ -66,7 +66,7 @@ class SampledProcess {
   Code known_code_at(std::uint64_t address);
 
   /// Whether any of the paths that the process has mapped starts with this one.
-  bool maps_files_in(const std::string& folder);
+  [[nodiscard]] bool maps_files_in(const std::string& folder) const;
 
   /// Empty unless the thread runs Python code of a known version.
   SampledStack python_stack(std::int64_t tid);

@@ -93,6 +93,7 @@ void Gpu::open_instance() {
 void Gpu::open_device() {
   const float priority = 1;
   std::vector<VkDeviceQueueCreateInfo> queue_infos;
+  queue_infos.reserve(families.size());
   for (std::uint32_t family = 0; family < families.size(); ++family) {
     queue_infos.push_back(
         {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, family, 1, &priority});

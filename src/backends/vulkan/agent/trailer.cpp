@@ -54,7 +54,10 @@ std::shared_ptr<Trailer> Trailers::make(Queue& queue) {
 std::shared_ptr<Trailer> Trailers::record_for(Queue& queue, const Recording& recording) {
   Device& device = queue.device;
   std::shared_ptr<Trailer> trailer = reuse_oldest(device);
-  if (trailer == nullptr && (trailer = make(queue)) == nullptr) {
+  if (trailer == nullptr) {
+    trailer = make(queue);
+  }
+  if (trailer == nullptr) {
     return nullptr;
   }
   while (trailer->copies.size() < recording.segments.size()) {
