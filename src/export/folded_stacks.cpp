@@ -1,10 +1,9 @@
 // Writes the folded stacks that flame graph tools read.
 #include <fmt/core.h>
 
-#include <ranges>
-
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
