@@ -173,6 +173,7 @@ Runs window_of(double steps, const std::vector<MadeKernel>& kernels, double reso
         .median = exactly(kernel.ns), .mean = exactly(kernel.ns), .resolution_ns = resolution_ns};
     run.by_name[kernel.name] = {.timings = {{Metric::gpu, timing}}, .launches = kernel.launches};
     run.trace->device_ns += kernel.launches * kernel.ns;
+    run.trace->launches += kernel.launches;
   }
   return {run};
 }

@@ -248,7 +248,11 @@ def test_a_total_and_a_tail_are_seen_behind_a_steady_median(script):
         (total,) = (it for it in rows["k"]["measures"] if it["decides"])
         assert (rows["k"]["change"], total["statistic"]) == (pytest.approx(0, abs=0.01), "total")
         assert (total["change"], result["headline"]) == (pytest.approx(2), "Regression: 1 slower")
-    assert compare(base, trace(200, 10, 1.4))[1]["headline"].startswith("A slower tail")
+    rows, result = compare(base, trace(200, 10, 1.4))
+    measures = {it["statistic"]: it["verdict"] for it in rows["k"]["measures"]}
+    assert (measures["median"], measures["p95"]) == ("same", "slower")
+    # A busy machine can add idle time to one of the two runs, which then makes the headline.
+    assert re.match("A slower tail|(Possibly m|M)ore ", result["headline"])
 
 
 def test_kernels_that_share_a_name_are_not_pooled(script):

@@ -23,7 +23,12 @@ void check_wait_per_launch(Review& review) {
   // Short work of the host counts as a part of the round trip, unless it has a finding of its own.
   const double round_trips_ns =
       review.has("host_busy") ? review.idle_ns(IdleCause::round_trip) : real(summary.round_trip_ns);
-  const Trial& trial = review.trial(Change::no_waits);
+  Trial trial = review.trial(Change::no_waits);
+  // The replay keeps the host's code around each wait, such as a wrapper in Python. Where that is
+  // most of a round trip, it predicts too little, and only the upper bound can be given.
+  if (trial.gain_ns && !review.matters(2 * real(*trial.gain_ns))) {
+    trial.gain_ns.reset();
+  }
   review.add(
       "wait_per_launch", round_trips_ns,
       fmt::format("The host waited {} times for {} launches{}, and the device stood idle for "
