@@ -143,6 +143,8 @@ stage_python() {
     skip "the Python package" "install micromamba"
     return
   fi
+  # ccache tells c++ from g++, which pip's build would choose.
+  local -x CXX=${CXX:-c++}
   check_python_package "$root" --config-settings=cmake.define.KERNLAP_WERROR=ON \
     --config-settings=build-dir="$root/build/python"
 }
