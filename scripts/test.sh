@@ -118,6 +118,7 @@ stage_hip_releases() {
     return
   fi
   check_hip_runtimes "${folders[@]}"
+  KERNLAP_TEST_ROCTX=${folders[5.7]} run_pytest dev tests/end_to_end/roctx_checks.py
 }
 
 own_python="$tools/python/bin/python"

@@ -5,18 +5,11 @@ A folder that has its own C library is run through that library's dynamic linker
 """
 
 import os
-import sys
 from pathlib import Path
 
 import pytest
 from harness import KERNLAP, execute
-from hip_harness import (
-    ANNOTATIONS,
-    PROGRAMS,
-    calls_of,
-    check_annotations,
-    profile_beside_alone,
-)
+from hip_harness import PROGRAMS, calls_of, profile_beside_alone
 
 FOLDERS = [Path(it).resolve() for it in os.environ["KERNLAP_TEST_HIP_RUNTIMES"].split(":")]
 
@@ -60,10 +53,3 @@ def test_doctor_knows_the_version_and_finds_no_device(runtime):
     text = " ".join(execute(*words, KERNLAP, "doctor", env=env).stdout.split())
     assert "kernlap knows its hook" in text
     assert "hipErrorNoDevice" in text
-
-
-@pytest.mark.parametrize("folder", [it for it in FOLDERS if (it / "libroctx64.so.4").exists()])
-def test_roctx_ranges_are_zones(profile, folder, tmp_path):
-    (tmp_path / "libroctx64.so.4").symlink_to(folder / "libroctx64.so.4")
-    env = {"LD_LIBRARY_PATH": tmp_path}
-    check_annotations(profile(sys.executable, "-S", "-c", ANNOTATIONS, env=env).trace)
