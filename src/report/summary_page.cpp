@@ -220,7 +220,7 @@ Json text_sections_json(const TraceSummary& summary) {
 
 }  // namespace
 
-std::string summary_page(const TraceSummary& summary) {
+std::string summary_page(const TraceSummary& summary, const EventViews& views) {
   Json json = overview_json(summary);
   const analyze::RunRow& first_run = summary.runs.front();
   std::string command;
@@ -251,7 +251,10 @@ std::string summary_page(const TraceSummary& summary) {
   json["memory"] = list_of(std::span(summary.memory).first(memory_charts), memory_json);
   json["text_sections"] = text_sections_json(summary);
   add_page_kernels(json, summary);
-  return page("summary", json.dump());
+  std::string text = json.dump();
+  text.pop_back();
+  text.append(",\"timeline\":").append(views.timeline).append(",\"flame\":").append(views.flame);
+  return page("summary", text + '}');
 }
 
 }  // namespace kernlap::report

@@ -8,6 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from browser import Browser, missing_part  # noqa: E402
 from harness import Run, Trace, cl_script, kernlap, scripted  # noqa: E402
 
 # A job in the background ignores it, and so would every program that a test starts.
@@ -45,3 +46,19 @@ def script(profile):
         return profile(*cl_script(text), env=env or scripted(), **more)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def _shared_browser():
+    shared = Browser()
+    yield shared
+    shared.close()
+
+
+@pytest.fixture
+def browser(_shared_browser):
+    """A Browser. The test fails if a page has an error, or asks a network for anything."""
+    if reason := missing_part():
+        pytest.skip(reason)
+    yield _shared_browser
+    assert _shared_browser.take_problems() == []

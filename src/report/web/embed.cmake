@@ -4,9 +4,11 @@
 set(web ${CMAKE_CURRENT_LIST_DIR})
 set(packages ${CMAKE_CURRENT_BINARY_DIR}/web)
 set(charts ${packages}/node_modules/uplot/dist)
-set(scripts ${web}/elements.js ${web}/charts.js ${web}/summary.js ${web}/results.js ${web}/comparison.js
-            ${web}/main.js)
-set(styles ${web}/page.css)
+# The scripts are joined into one. They only declare things, and main.js starts the page.
+file(GLOB scripts CONFIGURE_DEPENDS ${web}/*.js ${web}/timeline/*.js)
+list(REMOVE_ITEM scripts ${web}/main.js)
+list(APPEND scripts ${web}/main.js)
+file(GLOB styles CONFIGURE_DEPENDS ${web}/*.css ${web}/timeline/*.css)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts} ${styles} ${web}/package-lock.json)
 
 find_program(NPM npm NO_CMAKE_FIND_ROOT_PATH)

@@ -1,5 +1,5 @@
 // The page of a trace. summary_page.cpp makes its data.
-/* global time, bytes, rate, count, percent, element, section, table, bar, chart */
+/* global time, bytes, rate, count, percent, element, section, table, bar, chart, createTimeline, createFlameGraph */
 /* exported summaryView */
 
 /** @typedef {Record<string, any>} Data */
@@ -389,8 +389,17 @@ function summaryView(data) {
         { class: "faint" },
         `${count(data.rows_left_out)} more rows are only in the JSON report.`,
       ),
+    data.flame &&
+      section(
+        "Flame graph",
+        filled((it) => createFlameGraph(it, data.flame)),
+      ),
     section(
       "Timeline",
+      data.timeline &&
+        filled((it) =>
+          createTimeline(it, data.timeline, { view: null, onViewChange() {}, onOpenKernel() {} }),
+        ),
       element(
         "p",
         {},
@@ -400,4 +409,11 @@ function summaryView(data) {
       ),
     ),
   ];
+}
+
+/** An element that is filled once it is in the page. @param {(container: HTMLElement) => void} fill */
+function filled(fill) {
+  const container = element("div");
+  queueMicrotask(() => fill(container));
+  return container;
 }
