@@ -126,7 +126,8 @@ pip_options=(--quiet --no-index --no-build-isolation)
 
 # Fails without micromamba.
 install_python_tools() {
-  install_tool python python=3.11 pip nanobind scikit-build-core pytest pyopencl pandas pyarrow python-duckdb
+  install_tool python python=3.11 pip nanobind scikit-build-core pytest pyopencl pandas pyarrow python-duckdb \
+    ipython
 }
 
 # check_python_package SOURCE [PIP_ARGUMENT...]: installs it, and tests what was installed.
