@@ -10,6 +10,8 @@ namespace kernlap::base {
 void prepare_streams();
 
 bool is_terminal(std::FILE* stream);
+/// False for a background job of a shell, whose terminal belongs to another program.
+bool is_in_foreground(std::FILE* stream);
 /// Whether colour is welcome: a terminal that is not dumb, and no NO_COLOR.
 bool takes_colour(std::FILE* stream);
 

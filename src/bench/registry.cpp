@@ -146,9 +146,9 @@ int run(int argc, char** argv) {
       .help = "Benchmarks, measured with kernlap",
       .options = {{"--list", &options.lists, "", "Print the names, and run nothing"},
                   {"--filter", &options.filters, "PATTERN",
-                   "Only the names that fit; * and ? are wildcards"},
+                   "Run only the benchmarks whose name matches; * and ? are wildcards"},
                   {"--axis", &options.axes, "NAME=VALUES",
-                   "Other values for an axis, as in n=1K,2^20"}},
+                   "Replace the values of a parameter, as in n=1K,2^20"}},
       .execute = [&] { return run_registered(options); }};
   options.runner.add_to(command);
   return base::run_program(command, {argv + std::min(argc, 1), argv + argc});

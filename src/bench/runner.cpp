@@ -128,14 +128,17 @@ std::string render_results(const BenchReport& report, const report::Format& form
 void RunnerOptions::add_to(base::Subcommand& command) {
   command.options.insert(
       command.options.end(),
-      {{"--device", &devices, "N", "Only these devices, as `kernlap doctor` numbers them"},
+      {{"--device", &devices, "N", "Use only these devices, as `kernlap doctor` numbers them"},
        {"--precision", &precision, "SHARE",
-        "Sample until the median is known this well; 1% unless given"},
-       {"--time-limit", &time_limit, "TIME", "Or for this long; 2s unless given"},
+        "Measure until the median is known this well; 1% by default"},
+       {"--time-limit", &time_limit, "TIME",
+        "Measure each benchmark for at most this long; 2s by default"},
        {"--cold", &is_cold, "", "Flush the cache before every call"},
-       {"--format", &format, "FORMAT", "A table, unless the extension of -o names another",
+       {"--format", &format, "FORMAT",
+        "The output's format; by default a table, or what the extension of -o implies",
         base::format_names(report::formats())},
-       {"-o,--output", &output, "FILE", "Where to write; the table is then shown too"}});
+       {"-o,--output", &output, "FILE",
+        "Write the results to this file, and also print the table"}});
 }
 
 std::vector<compare::Pairs> combinations(const std::vector<Axis>& axes) {

@@ -77,10 +77,13 @@ base::Subcommand bench_command() {
   tuning::SweepOptions& sweep = options->sweep;
   command.options.insert(
       command.options.end(),
-      {{"--budget", &sweep.budget, "TIME", "Search for about this long, and not every variant"},
-       {"--timeout", &sweep.timeout, "TIME", "A call that takes longer than this has hung"},
+      {{"--budget", &sweep.budget, "TIME",
+        "Search for about this long instead of trying every variant"},
+       {"--timeout", &sweep.timeout, "TIME",
+        "Treat a variant as hung if one call takes longer than this"},
        {"-j,--jobs", &sweep.jobs, "N", "How many variants to build at once"},
-       {"--journal", &sweep.journal, "FILE", "Keep results here as they come, and resume from it"},
+       {"--journal", &sweep.journal, "FILE",
+        "Save each result in this file, and resume from it after an interruption"},
        {"--measure-all", &sweep.measures_all, "",
         "Measure slow variants as precisely as fast ones"},
        {"--build-only", &sweep.only_builds, "", "Build every variant, and run none"}});

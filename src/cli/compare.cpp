@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/options/format_choice.hpp"
+#include "base/options/progress_line.hpp"
 #include "base/options/values.hpp"
 #include "base/text/output.hpp"
 #include "base/text/paths.hpp"
@@ -93,6 +94,18 @@ compare::ComparisonRules rules_of(const CompareOptions& options) {
   return rules;
 }
 
+compare::Comparison compare_files(const std::vector<std::string>& base_paths,
+                                  const std::vector<std::string>& new_paths,
+                                  const std::string& output,
+                                  const compare::ComparisonRules& rules) {
+  base::ProgressLine progress("Reading the base");
+  Runs before = read_side(base_paths, output);
+  progress.begin("Reading the new side");
+  Runs after = read_side(new_paths, output);
+  progress.begin("Comparing");
+  return compare::compare(std::move(before), std::move(after), rules);
+}
+
 compare::Comparison make_comparison(const CompareOptions& options, const compare::Gate& gate) {
   const compare::ComparisonRules rules = rules_of(options);
   const auto& [base, changed] = options.sides;
@@ -102,15 +115,12 @@ compare::Comparison make_comparison(const CompareOptions& options, const compare
     return compare_programs(options.commands, options.rounds, rules, gate);
   }
   if (inputs == 2 && options.paths.size() == 2) {
-    Runs before = read_side({options.paths[0]}, options.output);
-    return compare::compare(std::move(before), read_side({options.paths[1]}, options.output),
-                            rules);
+    return compare_files({options.paths[0]}, {options.paths[1]}, options.output, rules);
   }
   if (base.empty() || changed.empty() || inputs != base.size() + changed.size()) {
     throw Error("give BASE and NEW; or --base and --new, each with its files; or --run twice");
   }
-  Runs before = read_side(base, options.output);
-  return compare::compare(std::move(before), read_side(changed, options.output), rules);
+  return compare_files(base, changed, options.output, rules);
 }
 
 std::vector<report::Format> comparison_formats() {
@@ -145,51 +155,53 @@ int compare_sides(const CompareOptions& options) {
 
 base::Subcommand compare_command() {
   const auto options = std::make_shared<CompareOptions>();
-  return {
-      .name = "compare",
-      .help =
-          "Tell whether a change is real; ends with 1 for a regression\n"
-          "It reads traces, and JSON from kernlap's harness, Google Benchmark and nvbench.",
-      .examples =
-          "  kernlap compare --run './old' --run './new'\n"
-          "  kernlap compare main/ branch/ --threshold 3% --format markdown\n"
-          "  kernlap compare ref.json cmp.json --metric cold --fail-on slower,failed,missing\n"
-          "  kernlap compare --base a1.json a2.json a3.json --new b1.json b2.json b3.json",
-      .options =
-          {{"files", &options->paths, "BASE NEW",
-            "Two files, or two folders with a file for each run"},
-           {.names = "--base",
-            .target = options->sides.data(),
-            .value_name = "FILES",
-            .help = "The runs before the change",
-            .takes_many = true},
-           {.names = "--new",
-            .target = &options->sides[1],
-            .value_name = "FILES",
-            .help = "The runs after it",
-            .takes_many = true},
-           {"--run", &options->commands, "COMMAND",
-            "Twice: programs or benchmarks to run in turn, the old one first"},
-           {"--rounds", &options->rounds, "N",
-            "Runs of each command; unless given, up to 40, until all is settled"},
-           {"--threshold", &options->threshold, "SHARE",
-            "The smallest change that matters; 5% unless given"},
-           {"--metric", &options->metric, "NAME",
-            fmt::format("Compare only this time: {}", fmt::join(compare::metric_choices(), ", "))},
-           {"--fail-on", &options->fail_on, "LIST",
-            "What ends with 1: slower, failed, missing, inconclusive, wall; the first two unless "
-            "given"},
-           {"--by",
-            &options->rows,
-            "ROWS",
-            "What a trace's rows are; operators where the kernels' names differ, unless given",
-            {"kernel", "operator"}},
-           {"--format", &options->format, "FORMAT",
-            "A table, unless the extension of -o names another",
-            base::format_names(comparison_formats())},
-           {"-o,--output", &options->output, "FILE",
-            "Where to write, in place of the standard output"}},
-      .execute = [options] { return compare_sides(*options); }};
+  return {.name = "compare",
+          .help =
+              "Tell whether a change in speed is real, and exit with 1 for a regression\n"
+              "It reads traces, and JSON from kernlap's harness, Google Benchmark and nvbench.",
+          .examples =
+              "  kernlap compare --run './old' --run './new'\n"
+              "  kernlap compare main/ branch/ --threshold 3% --format markdown\n"
+              "  kernlap compare ref.json cmp.json --metric cold --fail-on slower,failed,missing\n"
+              "  kernlap compare --base a1.json a2.json a3.json --new b1.json b2.json b3.json",
+          .options =
+              {{"files", &options->paths, "BASE NEW",
+                "Two files, or two folders with a file for each run"},
+               {.names = "--base",
+                .target = options->sides.data(),
+                .value_name = "FILES",
+                .help = "The runs before the change",
+                .takes_many = true},
+               {.names = "--new",
+                .target = &options->sides[1],
+                .value_name = "FILES",
+                .help = "The runs after the change",
+                .takes_many = true},
+               {"--run", &options->commands, "COMMAND",
+                "A shell command to run and measure; give this twice, with the old version first"},
+               {"--rounds", &options->rounds, "N",
+                "Run each command N times; by default until the verdicts are settled, at most 40 "
+                "times"},
+               {"--threshold", &options->threshold, "SHARE",
+                "The smallest change that matters; 5% by default"},
+               {"--metric", &options->metric, "NAME",
+                fmt::format("Compare only this sort of time: {}",
+                            fmt::join(compare::metric_choices(), ", "))},
+               {"--fail-on", &options->fail_on, "LIST",
+                "Exit with 1 for any of these: slower, failed, missing, inconclusive, wall; the "
+                "first two by default"},
+               {"--by",
+                &options->rows,
+                "ROWS",
+                "Compare traces by kernel or by operator; by default by operator only if the "
+                "kernels' names differ",
+                {"kernel", "operator"}},
+               {"--format", &options->format, "FORMAT",
+                "The output's format; by default a table, or what the extension of -o implies",
+                base::format_names(comparison_formats())},
+               {"-o,--output", &options->output, "FILE",
+                "Write to this file instead of the standard output"}},
+          .execute = [options] { return compare_sides(*options); }};
 }
 
 }  // namespace kernlap::cli

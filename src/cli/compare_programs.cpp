@@ -1,5 +1,7 @@
 #include "cli/compare_programs.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <random>
@@ -32,7 +34,7 @@ compare::Comparison compare_programs(const std::vector<std::string>& commands,
     throw Error("--rounds: it takes at least 2");
   }
   const TemporaryFolder folder;
-  base::ProgressLine progress("Running");
+  base::ProgressLine progress("Running round 1");
   std::array<ComparedProgram, 2> programs{ComparedProgram(commands[0], folder),
                                           ComparedProgram(commands[1], folder)};
   std::array<compare::Runs, 2> runs;
@@ -58,7 +60,8 @@ compare::Comparison compare_programs(const std::vector<std::string>& commands,
   compare::Comparison comparison;
   for (const std::int64_t look : looks) {
     while (std::ssize(runs[0]) < look) {
-      progress.update(static_cast<double>(runs[0].size()) / static_cast<double>(looks.back()));
+      progress.begin(fmt::format("Running round {} of {}{}", runs[0].size() + 1,
+                                 rounds ? "" : "at most ", looks.back()));
       run_round();
     }
     comparison = compare::compare(runs[0], runs[1], rules);

@@ -6,6 +6,7 @@
 #include "backends/descriptor.hpp"
 #include "base/counters.hpp"
 #include "base/folder.hpp"
+#include "base/options/progress_line.hpp"
 #include "base/options/values.hpp"
 #include "base/text/units.hpp"
 #include "cli/agents.hpp"
@@ -32,7 +33,7 @@ void check_machine(backends::Diagnosis& diagnosis) {
   }
   const collect::Session session;
   const std::string root = session.path().substr(0, session.path().rfind('/'));
-  diagnosis.good(fmt::format("rings go to {}, which has {} free", root,
+  diagnosis.good(fmt::format("recordings use shared memory in {}, which has {} free", root,
                              base::format_bytes(base::free_bytes(root))));
 }
 
@@ -40,7 +41,9 @@ int diagnose(const std::optional<std::string>& time_limit_text) {
   const std::chrono::nanoseconds time_limit(
       base::parse_duration_ns("--time-limit", time_limit_text).value_or(usual_check_limit_ns));
   report::Document document;
+  base::ProgressLine progress("Checking");
   const auto add_section = [&](const char* title, void (*check)(backends::Diagnosis&)) {
+    progress.begin(fmt::format("Checking {}", title));
     document.emplace_back(report::Heading{title});
     for (const CheckFinding& finding : run_isolated_check(check, installed_agents(), time_limit)) {
       document.emplace_back(
@@ -53,6 +56,7 @@ int diagnose(const std::optional<std::string>& time_limit_text) {
       add_section(backend->title, backend->check);
     }
   }
+  progress.wipe();
   std::fputs(report::to_text(document, report::style_for(stdout)).c_str(), stdout);
   return 0;
 }
@@ -62,10 +66,10 @@ int diagnose(const std::optional<std::string>& time_limit_text) {
 base::Subcommand doctor_command() {
   const auto time_limit = std::make_shared<std::optional<std::string>>();
   return {.name = "doctor",
-          .help = "Show the devices and clocks, and which back ends work here",
+          .help = "Show the devices, and which APIs can be recorded on this machine",
           .examples = "  kernlap doctor",
           .options = {{"--time-limit", time_limit.get(), "TIME",
-                       "Give up on a back end's check after this time; 1min unless given"}},
+                       "Give up on the check of one API after this time; 1min by default"}},
           .execute = [time_limit] { return diagnose(*time_limit); }};
 }
 

@@ -8,6 +8,7 @@
 #include "base/file.hpp"
 #include "base/options/format_choice.hpp"
 #include "base/options/progress_line.hpp"
+#include "base/terminal.hpp"
 #include "base/text/escaping.hpp"
 #include "base/text/paths.hpp"
 #include "base/text/units.hpp"
@@ -120,7 +121,11 @@ void export_traces(const InputOptions& input, const exports::Format& format,
   const std::unique_ptr<exports::Exporter> exporter = format.create(output);
   Inspector inspector(exporter.get());
   base::ProgressLine progress("Exporting");
+  if (base::is_terminal(output.stream())) {
+    progress.wipe();  // The events themselves show the progress.
+  }
   imports::read_traces(files, filter, inspector, [&](double share) { progress.update(share); });
+  progress.begin("Finishing the export");
   exporter->finish();
   output.commit();
   progress.wipe();
@@ -140,7 +145,7 @@ base::Subcommand export_command() {
           "  kernlap export app.klap --format perfetto -o app.pftrace\n"
           "  kernlap export app.klap --format csv --from 1s --to 2s -o second.csv",
       .options = {{"--format", &options->format, "FORMAT",
-                   "Needed unless the extension of -o names one",
+                   "The output's format; by default what the extension of -o implies",
                    base::format_names(exports::formats())},
                   {"-o,--output",
                    &options->output,

@@ -51,13 +51,14 @@ class RunWriter final : public model::RunVisitor {
   klap::TraceWriter writer_;
 };
 
-void convert_recording(const imports::Recording& recording, const std::string& path) {
+void convert_recording(const imports::Recording& recording, const std::string& path,
+                       const std::string& activity = "Importing") {
   std::vector<std::string> files{recording.path};
   files.insert(files.end(), recording.companions.begin(), recording.companions.end());
   base::Output output(path);
   base::remove_on_signal(output.draft_path());
   RunWriter writer(output);
-  base::ProgressLine progress("Importing");
+  base::ProgressLine progress(activity);
   imports::read_traces(files, {}, writer, [&](double share) { progress.update(share); });
   output.commit();
   progress.wipe();
@@ -87,7 +88,8 @@ void convert_into_folder(const std::vector<imports::Recording>& recordings,
     throw Error(fmt::format("{}: cannot make the folder: {}", folder, error.message()));
   }
   for (std::size_t index = 0; index < recordings.size(); ++index) {
-    convert_recording(recordings[index], fmt::format("{}/run-{}.klap", folder, index));
+    convert_recording(recordings[index], fmt::format("{}/run-{}.klap", folder, index),
+                      fmt::format("Importing run {} of {}", index + 1, recordings.size()));
   }
 }
 
@@ -102,8 +104,10 @@ base::Subcommand import_command() {
   const auto options = std::make_shared<ImportOptions>();
   const auto execute = [options] {
     options->input.protect_from(options->output);
+    base::ProgressLine progress("Looking at the files");
     const std::vector<imports::Recording> recordings =
         imports::distinct_recordings(imports::find_traces(options->input.paths));
+    progress.wipe();
     if (recordings.size() == 1) {
       convert_recording(recordings.front(), options->output);
     } else {

@@ -148,8 +148,12 @@ base::Subcommand manual_command(const Commands& all) {
   return {.name = "manual",
           .help = "Print the man page, or the completions for a shell",
           .examples = "  kernlap manual man | man -l -\n  source <(kernlap manual bash)",
-          .options =
-              {{"what", what.get(), "WHAT", "Which of them", {"man", "bash", "zsh", "fish"}, true}},
+          .options = {{"what",
+                       what.get(),
+                       "WHAT",
+                       "The man page, or the shell whose completions to print",
+                       {"man", "bash", "zsh", "fish"},
+                       true}},
           .execute = print};
 }
 

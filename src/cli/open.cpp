@@ -91,10 +91,13 @@ base::Subcommand open_command() {
       .name = "open",
       .help = "Show the timeline in Perfetto, in your browser",
       .examples = "  kernlap open app.klap\n  kernlap open traces/ --from 2s --to 3s",
-      .options = {{"--no-browser", &options->no_browser, "",
-                   "Only print the address, as through `ssh -L 9001:127.0.0.1:9001`"},
-                  {"--viewer", &options->viewer, "URL", "Your own copy of Perfetto's viewer"},
-                  {"--port", &options->port, "N", "For such a copy; 0 for any that is free"}},
+      .options =
+          {{"--no-browser", &options->no_browser, "",
+            "Only print the address; from another machine, use `ssh -L 9001:127.0.0.1:9001`"},
+           {"--viewer", &options->viewer, "URL",
+            "Use your own copy of Perfetto's viewer, at this address"},
+           {"--port", &options->port, "N",
+            "With --viewer, serve the trace on this port; 0 takes any free one"}},
       .execute = [options] { return open_timeline(*options); }};
   options->input.add_to(command);
   return command;

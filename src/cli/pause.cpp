@@ -56,8 +56,9 @@ base::Subcommand switch_command(const std::string& name, const char* help, bool 
   return {.name = name,
           .help = help,
           .examples = fmt::format("  kernlap {0}\n  kernlap {0} 4711", name),
-          .options = {{"pid", pid.get(), "PID",
-                       "Of kernlap or of its program; needed only if several run"}},
+          .options =
+              {{"pid", pid.get(), "PID",
+                "The process id of kernlap or of its program; needed only if several are running"}},
           .execute = [pid, paused] { return switch_recording(*pid, paused); }};
 }
 

@@ -35,21 +35,31 @@ std::vector<std::string> grouping_names() {
 
 void SelectionOptions::add_to(base::Subcommand& command) {
   command.options.push_back({"--include", &selection.kernels.include, "PATTERN",
-                             "Only kernels that fit; * and ? are wildcards"});
+                             "Keep only the kernels whose name matches; * and ? are wildcards"});
+  command.options.push_back({"--exclude", &selection.kernels.exclude, "PATTERN",
+                             "Leave out the kernels whose name matches"});
   command.options.push_back(
-      {"--exclude", &selection.kernels.exclude, "PATTERN", "No kernels that fit"});
-  command.options.push_back({"--zone", &selection.zones, "PATTERN",
-                             "Only what is inside a zone whose name or path fits"});
+      {"--zone", &selection.zones, "PATTERN",
+       "Keep only what happens inside a zone or NVTX range whose name or path matches"});
 }
 
 void InputOptions::add_to(base::Subcommand& command) {
-  command.options.push_back({"files", &paths, "FILE", "Traces, or folders of them", {}, true});
+  command.options.push_back(
+      {"files",
+       &paths,
+       "FILE",
+       "Traces of kernlap, PyTorch, Nsight Systems, rocprofv3 or XLA, or folders of them",
+       {},
+       true});
   names.add_to(command);
   command.options.push_back(
-      {"--from", &from, "TIME", "Only what begins this long after the start, or later"});
-  command.options.push_back({"--to", &to, "TIME", "Only what begins before this time"});
-  command.options.push_back({"--pid", &pids, "PID", "Only these processes"});
-  command.options.push_back({"--rank", &ranks, "RANK", "Only these ranks"});
+      {"--from", &from, "TIME",
+       "Leave out what begins before this time of the run, such as 2s or 500ms"});
+  command.options.push_back(
+      {"--to", &to, "TIME", "Leave out what begins at this time of the run or later"});
+  command.options.push_back({"--pid", &pids, "PID", "Keep only these processes"});
+  command.options.push_back(
+      {"--rank", &ranks, "RANK", "Keep only these ranks of a distributed job"});
 }
 
 model::Selection InputOptions::filter() const {
@@ -78,11 +88,15 @@ void InputOptions::protect_from(const std::string& output) const {
 }
 
 void TableOptions::add_to(base::Subcommand& command) {
-  command.options.push_back({"--sort", &sort, "KEY", "The order of kernels", report::sort_keys()});
   command.options.push_back(
-      {"--top", &top, "N", "The most rows of a table, 0 for all; by default what fits"});
+      {"--sort", &sort, "KEY", "Order the kernels by this column", report::sort_keys()});
+  command.options.push_back(
+      {"--top", &top, "N", "Show at most N rows in each table, or all rows for 0"});
   command.options.push_back({"--full-names", &full_names, "", "Do not shorten names in tables"});
-  command.options.push_back({"--by", &by, "KEY", "Split each kernel's row", grouping_names()});
+  command.options.push_back(
+      {"--by", &by, "KEY",
+       "Give each kernel a row for each work size, queue, process, call site, zone or step",
+       grouping_names()});
 }
 
 analyze::Grouping TableOptions::grouping() const {

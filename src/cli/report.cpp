@@ -43,7 +43,9 @@ std::optional<std::string> keep_top_kernels(const TableOptions& table,
                      base::counted(summary.kernels_left_out, "row", "rows"));
 }
 
-report::Content content_of(const ReportOptions& options, analyze::TraceSummary& summary) {
+/// The warnings for which the format has no place are added to `warnings`.
+report::Content content_of(const ReportOptions& options, analyze::TraceSummary& summary,
+                           std::vector<std::string>& warnings) {
   report::Content content;
   content.document = [&](std::size_t width) {
     if (options.stages) {
@@ -59,14 +61,13 @@ report::Content content_of(const ReportOptions& options, analyze::TraceSummary& 
     return report::summary_json(summary);
   };
   content.csv = [&] {
-    // CSV has no place for a warning.
     for (const model::Notice& warning : summary.warnings) {
       if (warning.code == "unreadable_events" || warning.code == "incomplete") {
-        fmt::print(stderr, "kernlap: warning: {}\n", base::printable(warning.message));
+        warnings.push_back(warning.message);
       }
     }
     if (const auto warning = keep_top_kernels(options.table, summary)) {
-      fmt::print(stderr, "kernlap: warning: {}\n", *warning);
+      warnings.push_back(*warning);
     }
     return report::summary_csv(summary);
   };
@@ -90,9 +91,15 @@ int report_traces(const ReportOptions& options) {
   analyze::SummaryBuilder builder(options.table.grouping());
   imports::read_traces(options.input.paths, filter, builder,
                        [&](double share) { progress.update(share); });
+  progress.begin("Making the report");
   analyze::TraceSummary summary = builder.finish();
+  std::vector<std::string> warnings;
+  const std::string text = format.render(content_of(options, summary, warnings), output.stream());
   progress.wipe();
-  output.write(format.render(content_of(options, summary), output.stream()));
+  for (const std::string& warning : warnings) {
+    fmt::print(stderr, "kernlap: warning: {}\n", base::printable(warning));
+  }
+  output.write(text);
   output.commit();
   return 0;
 }
@@ -109,12 +116,12 @@ base::Subcommand report_command() {
           "  kernlap report app.klap --format html -o app.html\n"
           "  kernlap report traces/ --include 'gemm*' --from 2s --format json",
       .options = {{"--format", &options->format, "FORMAT",
-                   "A table, unless the extension of -o names another",
+                   "The output's format; by default a table, or what the extension of -o implies",
                    base::format_names(report::formats())},
                   {"-o,--output", &options->output, "FILE",
-                   "Where to write, in place of the standard output"},
+                   "Write to this file instead of the standard output"},
                   {"--stages", &options->stages, "",
-                   "Show each kernel's time enqueueing, queued, submitted and running"}},
+                   "Show how long each kernel waited in its queue before it ran"}},
       .execute = [options] { return report_traces(*options); }};
   options->table.add_to(command);
   options->input.add_to(command);

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "analyze/summary_builder.hpp"
+#include "base/options/progress_line.hpp"
 #include "base/options/values.hpp"
 #include "base/process.hpp"
 #include "base/text/escaping.hpp"
@@ -109,11 +110,13 @@ std::string describe_children(const std::vector<std::string>& children) {
 }
 
 void print_summary(const RunOptions& options, const collect::Collector& collector,
-                   analyze::TotalsAccumulator& accumulator, const std::string& path) {
+                   analyze::TotalsAccumulator& accumulator, const std::string& path,
+                   base::ProgressLine& finishing) {
   const model::Catalog& catalog = collector.catalog();
   const model::Progress& progress = accumulator.progress();
   const std::optional<std::int64_t> rank = catalog.runs[1].rank;
   if (options.quiet || rank > 0) {
+    finishing.wipe();
     for (const model::Notice& notice : progress.notices) {
       if (notice.code == "write_failed") {
         say(path + ": " + notice.message);
@@ -128,6 +131,7 @@ void print_summary(const RunOptions& options, const collect::Collector& collecto
   document.emplace_back(report::Paragraph{
       path + (rank ? " (rank 0; `kernlap report` on the traces of all ranks gives one table)" : ""),
       "Trace:"});
+  finishing.wipe();
   std::fputs(('\n' + report::to_text(document, style)).c_str(), stderr);
 }
 
@@ -184,6 +188,11 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
   const std::vector<std::string> children = wait_for_children(options, *child);
   end_ns = options.wait_all ? base::monotonic_ns() : end_ns;
   try {
+    base::ProgressLine finishing("Finishing the trace");
+    // Children that outlive the program, and other ranks, may still write to the terminal.
+    if (options.quiet || !children.empty() || run.rank) {
+      finishing.wipe();
+    }
     if (sampler) {
       sampler->stop();
     }
@@ -198,7 +207,7 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
       collector.warn(warning.code, warning.message);
     }
     collector.finish(status, end_ns);
-    print_summary(options, collector, accumulator, output.path);
+    print_summary(options, collector, accumulator, output.path, finishing);
   } catch (const std::exception& error) {
     say(fmt::format("{}: recording failed, and the trace is incomplete: {}", output.path,
                     error.what()));
@@ -224,14 +233,15 @@ base::Subcommand run_command() {
       .name = "run",
       .help =
           "Run a program, and time every kernel that it launches\n"
-          "The table goes to the standard error. kernlap ends with the program's status.",
+          "The report goes to the standard error. kernlap exits with the program's status.",
       .examples =
           "  kernlap run -- ./app input.dat\n"
           "  kernlap run -o train.klap --delay 30s --duration 10s -- python train.py\n"
           "  mpirun -np 4 kernlap run -o job.%r.klap -- ./app",
       .options = {{"-o,--output", &options->output, "FILE",
-                   "The trace, else a new PROGRAM.klap; %r is the rank, %h the host, %p the pid"},
-                  {"-q,--quiet", &options->quiet, "", "Print no table"},
+                   "Where to write the trace; a new PROGRAM.klap by default. %r stands for the "
+                   "rank, %h for the host and %p for the process id"},
+                  {"-q,--quiet", &options->quiet, "", "Write the trace, but print no report"},
                   {"--delay", &options->delay, "TIME", "Start recording after this time"},
                   {"--duration", &options->duration, "TIME",
                    "Record for this long; the program runs on"},
@@ -240,18 +250,19 @@ base::Subcommand run_command() {
                   {"--stacks",
                    &options->stacks,
                    "WHICH",
-                   "Which calls get a stack; sampled unless given, and all for exact counts",
+                   "Which calls get a call stack; sampled by default, and all makes the counts for "
+                   "each line exact",
                    {"sampled", "all", "off"}},
                   {"--no-host-samples", &options->no_host_samples, "",
                    "Do not sample what the program's threads do"},
                   {"--max-size", &options->max_size, "SIZE",
-                   "Only count events once the trace is this large"},
+                   "Stop storing events when the trace is this large, and only count them"},
                   {"--summary-only", &options->summary_only, "",
-                   "Keep exact totals in constant space, and no events"},
+                   "Store only totals, so that the trace stays small however long the run is"},
                   {"--wait-all", &options->wait_all, "",
                    "Also wait for the processes that outlive the program"},
                   {"--env-file", &options->env_file, "FILE",
-                   "Write the variables that a container or a cleared environment needs"}},
+                   "Write the environment variables that a program in a container needs"}},
       .execute = [options] { return profile(*options); },
       .error_status = 125,
       .program = &options->program};

@@ -6,6 +6,7 @@
 #include "analyze/summary_builder.hpp"
 #include "base/clock.hpp"
 #include "base/file.hpp"
+#include "base/options/progress_line.hpp"
 #include "base/options/values.hpp"
 #include "base/process.hpp"
 #include "base/terminal.hpp"
@@ -91,6 +92,7 @@ int follow(const TopOptions& options) {
   const std::chrono::nanoseconds interval(
       std::max<std::int64_t>(base::parse_duration_ns("--interval", options.interval), 10'000'000));
   const std::int64_t count = options.count ? base::parse_count("--count", *options.count) : 0;
+  base::ProgressLine progress("Reading");  // until the first view
   std::vector<std::unique_ptr<Follower>> followers;
   for (imports::Recording& recording :
        imports::distinct_recordings(imports::find_traces(options.paths))) {
@@ -108,6 +110,7 @@ int follow(const TopOptions& options) {
     });
     const report::TextStyle style = report::style_for(stdout);
     const bool is_last = !goes_on || shown == count;
+    progress.wipe();
     show((goes_on ? "Recording. Ctrl-C ends this view only.\n" : "The recording has ended.\n") +
              report::to_text(options.table.document(summary, style.width), style),
          is_last);
@@ -124,7 +127,7 @@ base::Subcommand top_command() {
   const auto options = std::make_shared<TopOptions>();
   base::Subcommand command{
       .name = "top",
-      .help = "Watch the table of a running program, until it ends",
+      .help = "Watch the report of a running program, until it ends",
       .examples = "  kernlap top app.klap --sort count",
       .options = {{"files",
                    &options->paths,
@@ -132,8 +135,9 @@ base::Subcommand top_command() {
                    "Traces that are being written, or folders of them",
                    {},
                    true},
-                  {"--interval", &options->interval, "TIME", "Between two views; 1s unless given"},
-                  {"-n,--count", &options->count, "N", "End after this many views"}},
+                  {"--interval", &options->interval, "TIME",
+                   "Renew the report this often; 1s by default"},
+                  {"-n,--count", &options->count, "N", "Exit after showing the report N times"}},
       .execute = [options] { return follow(*options); }};
   options->table.add_to(command);
   return command;

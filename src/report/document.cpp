@@ -1,10 +1,14 @@
 #include "report/document.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <numeric>
+#include <span>
 
+#include "base/process.hpp"
 #include "base/terminal.hpp"
 #include "base/text/escaping.hpp"
+#include "base/text/wrapping.hpp"
 
 namespace kernlap::report {
 namespace {
@@ -15,36 +19,16 @@ std::string painted(const std::string& text, const char* code, const TextStyle& 
              : text;
 }
 
-/// Breaks at spaces. A word that is too long, such as a path, stays whole so that it can be copied.
-std::string wrapped(std::string_view text, std::size_t indent, std::size_t column,
-                    std::size_t width) {
-  std::string out;
-  for (bool is_first = true; !text.empty(); is_first = false) {
-    const std::string_view word = text.substr(0, text.find(' '));
-    text.remove_prefix(std::min(text.size(), word.size() + 1));
-    if (!is_first && column + 1 + base::display_width(word) > width) {
-      out.append("\n").append(column = indent, ' ');
-    } else if (!is_first) {
-      out += ' ';
-      ++column;
-    }
-    out += word;
-    column += base::display_width(word);
-  }
-  return out;
-}
-
 std::string text_of(const Heading& heading, const TextStyle& style) {
-  return painted(wrapped(base::printable(heading.text), 2, 0, style.width), "1", style) + '\n';
+  return painted(base::wrapped(base::printable(heading.text), 2, 0, style.width), "1", style) +
+         '\n';
 }
 
 std::string text_of(const Paragraph& paragraph, const TextStyle& style) {
-  const std::size_t column = paragraph.label.empty() ? 0 : base::display_width(paragraph.label) + 1;
+  const std::size_t column = base::display_width(paragraph.label);
+  const std::size_t indent = column == 0 ? 0 : std::min<std::size_t>(column + 1, 3);
   return painted(paragraph.label, paragraph.is_alert ? "1;33" : "1", style) +
-         (column != 0 ? " " : "") +
-         wrapped(base::printable(paragraph.text), std::min<std::size_t>(column, 3), column,
-                 style.width) +
-         '\n';
+         base::wrapped(base::printable(paragraph.text), indent, column, style.width) + '\n';
 }
 
 using Cells = std::vector<std::vector<std::string>>;
@@ -59,25 +43,61 @@ Cells cells_of(const Table& table) {
   return cells;
 }
 
-std::string text_of(const Table& table, const TextStyle& style) {
-  const Cells cells = cells_of(table);
-  std::vector<std::size_t> widths(table.header.size());
+using Widths = std::vector<std::size_t>;
+
+Widths widths_of(const Cells& cells) {
+  Widths widths(cells.front().size());
   for (const std::vector<std::string>& row : cells) {
     for (std::size_t column = 0; column < row.size(); ++column) {
       widths[column] = std::max(widths[column], base::display_width(row[column]));
     }
   }
-  const std::size_t others = std::accumulate(widths.begin() + 1, widths.end(), std::size_t{0});
-  const std::size_t gap = widths[0] + others + (2 * (widths.size() - 1)) <= style.width ? 2 : 1;
-  widths[0] = std::min(widths[0],
-                       style.width - std::min(style.width, others + (gap * (widths.size() - 1))));
+  return widths;
+}
+
+/// The columns from `first` up to `end`, which are shown beside the names of the first column.
+struct Panel {
+  std::size_t first = 1;
+  std::size_t end = 1;
+};
+
+/// A table whose columns do not fit side by side is shown as several panels, one below the other,
+/// so that no figure is lost. Each leaves room for the names, or for the shorter of them.
+std::vector<Panel> panels_of(const Widths& widths, std::size_t line_width) {
+  const std::size_t after_names =
+      std::accumulate(widths.begin() + 1, widths.end(), widths.size() - 1);
+  if (after_names + std::min<std::size_t>(widths[0], 6) <= line_width) {
+    return {{.end = widths.size()}};
+  }
+  const std::size_t room = line_width - std::min(widths[0], line_width / 3);
+  std::vector<Panel> panels(1);
+  std::size_t used = 0;
+  for (std::size_t column = 1; column < widths.size(); ++column) {
+    if (used != 0 && used + 1 + widths[column] > room) {
+      panels.push_back({.first = column});
+      used = 0;
+    }
+    used += 1 + widths[column];
+    panels.back().end = column + 1;
+  }
+  return panels;
+}
+
+std::string text_of_panel(const Table& table, const Cells& cells, const Widths& widths, Panel panel,
+                          const TextStyle& style) {
+  const std::size_t count = panel.end - panel.first;
+  const std::span own_widths = std::span(widths).subspan(panel.first, count);
+  const std::size_t others = std::accumulate(own_widths.begin(), own_widths.end(), std::size_t{0});
+  const std::size_t gap = widths[0] + others + (2 * count) <= style.width ? 2 : 1;
+  const std::size_t name_width =
+      std::min(widths[0], style.width - std::min(style.width, others + (gap * count)));
   std::string out;
   for (const std::vector<std::string>& row : cells) {
     std::string line = table.keeps_names_whole ? row[0] : base::fit_to_width(row[0], style.width);
     const std::size_t used = base::display_width(line);
-    line +=
-        used > widths[0] ? '\n' + std::string(widths[0], ' ') : std::string(widths[0] - used, ' ');
-    for (std::size_t column = 1; column < row.size(); ++column) {
+    line += used > name_width ? '\n' + std::string(name_width, ' ')
+                              : std::string(name_width - used, ' ');
+    for (std::size_t column = panel.first; column < panel.end; ++column) {
       const std::size_t padding = widths[column] - base::display_width(row[column]);
       const bool is_text = column < table.text_columns;
       line.append(gap + (is_text ? 0 : padding), ' ')
@@ -87,8 +107,23 @@ std::string text_of(const Table& table, const TextStyle& style) {
     line.erase(line.find_last_not_of(" \n") + 1);
     out += (out.empty() ? painted(line, "2", style) : line) + '\n';
   }
+  return out;
+}
+
+std::string text_of(const Table& table, const TextStyle& style) {
+  Cells cells = cells_of(table);
+  for (std::vector<std::string>& row : cells) {
+    for (std::string& cell : std::span(row).subspan(1)) {
+      cell = base::fit_to_width(cell, style.width - 1);
+    }
+  }
+  const Widths widths = widths_of(cells);
+  std::string out;
+  for (const Panel panel : panels_of(widths, style.width)) {
+    out.append(out.empty() ? "" : "\n").append(text_of_panel(table, cells, widths, panel, style));
+  }
   if (!table.note.empty()) {
-    out += painted('(' + table.note + ')', "2", style) + '\n';
+    out += painted(base::wrapped('(' + table.note + ')', 1, 0, style.width), "2", style) + '\n';
   }
   return out;
 }
@@ -129,7 +164,11 @@ std::string markdown_of(const Table& table) {
 }  // namespace
 
 TextStyle style_for(std::FILE* stream) {
-  return {std::clamp<std::size_t>(base::terminal_size(stream).columns, 72, 160),
+  std::size_t columns = base::terminal_size(stream).columns;
+  // POSIX lets this variable overrule the terminal. If it holds no number, `columns` stays.
+  const std::string wanted = base::variable("COLUMNS");
+  std::from_chars(wanted.data(), wanted.data() + wanted.size(), columns);
+  return {std::clamp<std::size_t>(columns == 0 ? TextStyle().width : columns, 20, 160),
           base::takes_colour(stream)};
 }
 

@@ -36,7 +36,8 @@ struct TextStyle {
 };
 TextStyle style_for(std::FILE* stream);
 
-/// Where a table's first cell leaves no room for the others, they go on the next line.
+/// Where a table's first cell leaves no room for the others, they go on the next line. Columns that
+/// do not fit side by side go on in a further table below.
 std::string to_text(const Document& document, const TextStyle& style = {});
 std::string to_markdown(const Document& document);
 

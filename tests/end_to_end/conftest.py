@@ -21,6 +21,7 @@ def _private_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     leaks = Path(__file__).with_name("leaks.supp")
     monkeypatch.setenv("LSAN_OPTIONS", f"suppressions='{leaks}':print_suppressions=0:symbolize=0")
+    monkeypatch.delenv("COLUMNS", raising=False)
     for name in ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"):
         monkeypatch.delenv(name, raising=False)
 

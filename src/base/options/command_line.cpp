@@ -4,11 +4,16 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/terminal.hpp"
 #include "base/text/escaping.hpp"
+#include "base/text/wrapping.hpp"
 #include "kernlap/error.hpp"
 
 namespace kernlap::base {
 namespace {
+
+/// The column in which the help of an option begins.
+constexpr std::size_t help_column = 28;
 
 void complain(const std::string& program, const std::string& message) {
   // A compiler's log follows its message on lines of its own.
@@ -22,15 +27,16 @@ void complain(const std::string& program, const std::string& message) {
 }
 
 void add_option(CLI::App& app, const Option& option) {
+  const std::size_t columns = std::max(terminal_size(stdout).columns, 2 * help_column);
+  const std::string help = wrapped(option.help, 0, 0, columns - help_column);
   CLI::Option* added = nullptr;
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
-    added = app.add_flag(option.names, **flag, option.help);
+    added = app.add_flag(option.names, **flag, help);
   } else if (auto* const* list = std::get_if<std::vector<std::string>*>(&option.target)) {
     // The parser's own handling of lists would split "[a,b]", which may be a file or a pattern.
-    added =
-        app.add_option(option.names, option.help)->each([values = *list](const std::string& value) {
-          values->push_back(value);
-        });
+    added = app.add_option(option.names, help)->each([values = *list](const std::string& value) {
+      values->push_back(value);
+    });
     const bool takes_many = option.takes_many || !option.names.starts_with('-');
     added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
         ->expected(1, takes_many ? CLI::detail::expected_max_vector_size : 1)
@@ -45,7 +51,7 @@ void add_option(CLI::App& app, const Option& option) {
             *std::get<std::optional<std::string>*>(target) = value;
           }
         },
-        option.help);
+        help);
     added->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   }
   added->type_name(option.value_name)->required(option.required);
@@ -90,7 +96,7 @@ void take_program(const Subcommand& command, std::vector<std::string>& arguments
 void describe(CLI::App& app, const Subcommand& command) {
   app.allow_windows_style_options(false);  // there too, a path may start with a slash
   app.formatter(std::make_shared<CLI::Formatter>());
-  app.get_formatter()->column_width(28);
+  app.get_formatter()->column_width(help_column);
   if (command.program != nullptr) {
     app.get_formatter()->label("OPTIONS", "OPTIONS] -- PROGRAM [ARG...");
   }
@@ -153,7 +159,7 @@ int run_command_line(const std::vector<Subcommand>& commands, std::vector<std::s
     arguments.emplace_back("--help");
   }
   CLI::App app("kernlap: a timing profiler for compute kernels", "kernlap");
-  app.set_help_flag("-h,--help", "Print this; after a command, its options");
+  app.set_help_flag("-h,--help", "Print this help");
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(16);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");

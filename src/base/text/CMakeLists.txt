@@ -1,7 +1,7 @@
 # A target of its own, because the agents must not link the libraries that it needs.
 kernlap_add_folder(
   base_text
-  SOURCES escaping.cpp names.cpp output.cpp pattern.cpp units.cpp
+  SOURCES escaping.cpp names.cpp output.cpp pattern.cpp units.cpp wrapping.cpp
   USES base
   LIBRARIES fmt::fmt outside::utf8proc)
 

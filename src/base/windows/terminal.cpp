@@ -31,6 +31,10 @@ bool is_terminal(std::FILE* stream) {
          (mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING) != 0;
 }
 
+bool is_in_foreground(std::FILE* /*stream*/) {
+  return true;
+}
+
 TerminalSize terminal_size(std::FILE* stream) {
   CONSOLE_SCREEN_BUFFER_INFO console{};
   if (GetConsoleScreenBufferInfo(console_of(stream), &console) == 0) {
