@@ -15,6 +15,7 @@ from ._native import (
     resume,
     zone,
 )
+from ._profile import Profile, profile
 from ._results import Recording, Summary, record, summarize
 from ._timing import Timer, end_of, mark, start_of
 from ._tuning import TuneResult, tune
@@ -27,6 +28,7 @@ __all__ = [
     "KernelLaunch",
     "Marker",
     "Measurement",
+    "Profile",
     "Recording",
     "StageProfile",
     "Summary",
@@ -41,6 +43,7 @@ __all__ = [
     "mark",
     "name_thread",
     "pause",
+    "profile",
     "record",
     "resume",
     "start_of",

@@ -1,6 +1,7 @@
 """Recordings and summaries."""
 
 import html
+import importlib
 import json
 import os
 from typing import Any
@@ -29,6 +30,18 @@ class Summary(_Report):
 
     def __getitem__(self, key: str) -> Any:
         return self.data[key]
+
+    def to_pandas(self, table: str = "kernels") -> Any:
+        """One of the tables as a DataFrame, such as "kernels", "transfers" or "findings".
+
+        A time that was not measured is `pandas.NA`.
+        """
+        tables = [name for name, rows in self.data.items() if isinstance(rows, list)]
+        if table not in tables:
+            raise ValueError(f"there is no table {table!r}; choose from {', '.join(tables)}")
+        pandas = importlib.import_module("pandas")
+        # As objects, so that a missing time does not turn its column's integers into floats.
+        return pandas.DataFrame(self.data[table], dtype=object).convert_dtypes()
 
 
 class Recording:
