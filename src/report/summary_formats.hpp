@@ -1,4 +1,4 @@
-// The summary for programs. docs/reports.md lists the fields.
+// The summary for programs. docs/json.md lists the fields.
 #pragma once
 
 #include <string>

@@ -325,10 +325,10 @@ def test_a_stream_that_kernlap_cannot_time_is_refused():
         kernlap.mark(SimpleNamespace(native_handle=7, device=SimpleNamespace(type="xpu")))
 
 
-def test_the_manuals_samples(queue, launch, tmp_path, monkeypatch, capsys):
+def test_the_manuals_samples(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     page = (Path(__file__).parents[2] / "docs/python.md").read_text()
-    exec(
-        "".join(re.findall(r"(?ms)^```python\n(.*?)^```", page)), {"queue": queue, "launch": launch}
-    )
-    assert "1 seen, 1 timed" in capsys.readouterr().out
+    exec("".join(re.findall(r"(?ms)^```python\n(.*?)^```", page)), {})
+    printed = capsys.readouterr().out
+    assert "100 seen, 100 timed" in printed
+    assert "1 seen, 1 timed" in printed
