@@ -43,6 +43,7 @@ kernlap_add_folder(
           summary_builder.cpp
           timeline/interval_union.cpp
           timeline/ordered_stream.cpp
+          timeline/pass_runner.cpp
           timeline/recorded_time.cpp
           timeline/timeline.cpp
           totals/call_site_estimator.cpp
@@ -58,4 +59,4 @@ kernlap_add_folder(
           totals/totals_key.cpp
           warnings.cpp
   USES model
-  LIBRARIES fmt::fmt)
+  LIBRARIES fmt::fmt Threads::Threads)

@@ -63,6 +63,7 @@ void SummaryBuilder::begin_run(const model::Catalog& /*catalog*/, const model::R
   accumulator_ =
       std::make_unique<TotalsAccumulator>(summary_.grouping, facts.start_ns, facts.to_ns);
   accumulator_->set_gap_listener(gap_listener_);
+  accumulator_->allow_second_thread();
 }
 
 void SummaryBuilder::on_batch(const model::Catalog& catalog, const model::Batch& batch) {

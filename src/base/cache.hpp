@@ -11,7 +11,7 @@ inline constexpr std::size_t prefetch_bytes = 1024;
 
 /// Takes the line ahead of `place` away from the core that read it last. Without that, each store
 /// waits for the other core, and the next atomic operation waits for the store.
-inline void prefetch_for_writing(const std::byte* place) {
+inline void prefetch_for_writing(const void* place) {
 #if defined(__x86_64__)
   // The builtin gives this instruction only with a flag, although every x86-64 processor takes it.
   asm("prefetchw %c1(%0)" : : "r"(place), "i"(prefetch_bytes));
@@ -21,7 +21,7 @@ inline void prefetch_for_writing(const std::byte* place) {
 #endif
 }
 
-inline void prefetch_for_reading(const std::byte* place) {
+inline void prefetch_for_reading(const void* place) {
   __builtin_prefetch(
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + prefetch_bytes));
 }

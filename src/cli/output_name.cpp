@@ -67,10 +67,12 @@ TraceOutput open_trace_output(const std::optional<std::string>& pattern, const m
     if (!file) {
       refuse(path, base::last_error());
     }
-    if (std::error_code error; fs::is_regular_file(path, error) && !file.try_lock()) {
+    std::error_code error;
+    const bool is_regular = fs::is_regular_file(path, error);
+    if (is_regular && !file.try_lock()) {
       refuse(path, "another kernlap is writing it");
     }
-    return {path, std::move(file), is_new};
+    return {path, std::move(file), is_new, is_regular};
   }
   std::string name = fs::path(run.command[0]).filename().string().substr(0, 200);
   name.erase(0, name.find_first_not_of(".-"));
@@ -80,7 +82,7 @@ TraceOutput open_trace_output(const std::optional<std::string>& pattern, const m
     const std::string path = number == 0 ? name : with_tag(name, fmt::format(".{}", number));
     if (File file(path, File::Mode::create); file) {
       static_cast<void>(file.try_lock());
-      return {path, std::move(file), true};
+      return {path, std::move(file), true, true};
     }
     if (const std::string cause = base::last_error(); !base::exists(path)) {
       refuse(path, cause + "; name another file with -o");

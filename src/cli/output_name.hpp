@@ -14,6 +14,7 @@ struct TraceOutput {
   std::string path;
   base::File file;
   bool is_new = false;
+  bool is_regular = false;  ///< it is no pipe or device
 };
 
 /// Opens what -o names, with %r, %h, %p and %% filled in; without -o, a new file named after the

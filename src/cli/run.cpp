@@ -109,13 +109,30 @@ std::string describe_children(const std::vector<std::string>& children) {
       names, children.size() > 8 ? " and more" : "");
 }
 
+bool prints_table(const RunOptions& options, const model::Run& run) {
+  return !options.quiet && run.rank.value_or(0) <= 0;
+}
+
+/// Spares a sink the events, where no table will be made of them.
+class ProgressAlone final : public model::Sink {
+ public:
+  explicit ProgressAlone(model::Sink& sink) : sink_(sink) {}
+  void on_batch(const model::Catalog& /*catalog*/, const model::Batch& /*batch*/) override {}
+  void on_progress(const model::Catalog& catalog, const model::Progress& progress) override {
+    sink_.on_progress(catalog, progress);
+  }
+
+ private:
+  model::Sink& sink_;
+};
+
 void print_summary(const RunOptions& options, const collect::Collector& collector,
                    analyze::TotalsAccumulator& accumulator, const std::string& path,
                    base::ProgressLine& finishing) {
   const model::Catalog& catalog = collector.catalog();
   const model::Progress& progress = accumulator.progress();
   const std::optional<std::int64_t> rank = catalog.runs[1].rank;
-  if (options.quiet || rank > 0) {
+  if (!prints_table(options, catalog.runs[1])) {
     finishing.wipe();
     for (const model::Notice& notice : progress.notices) {
       if (notice.code == "write_failed") {
@@ -155,7 +172,10 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
 
   analyze::TotalsAccumulator accumulator(options.table.grouping());
   SummaryFile totals(output.path, accumulator);
-  klap::TraceFile events(std::move(output.file), max_bytes, accumulator);
+  ProgressAlone progress_alone(accumulator);
+  klap::TraceFile events(
+      std::move(output.file), max_bytes,
+      prints_table(options, run) ? static_cast<model::Sink&>(accumulator) : progress_alone);
   collect::Collector collector(session, run, selection,
                                options.summary_only ? static_cast<model::Sink&>(totals) : events);
 
@@ -174,6 +194,9 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
     base::close_inherited_descriptors();
   }
   events.empty_the_file();
+  if (prints_table(options, run) && output.is_regular && !output.path.starts_with("/dev/")) {
+    events.let_copy_lag(output.path);
+  }
 
   collect::FileSymbolizer symbolizer(session.control().heartbeat);
   collector.name_frames_with(symbolizer);

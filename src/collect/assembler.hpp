@@ -50,9 +50,10 @@ class Assembler {
   SitePool::Index hidden_site(const model::Site& site);
 
   /// Adds a span whose `site` is an index of the SitePool.
-  void add_span(model::Span span) {
-    span.site = sites.index_in(batch_, span.site);
-    batch_.spans.push_back(span);
+  [[gnu::always_inline]] void add_span(const model::Span& span) {
+    // A copy of the whole would load in wide pieces what was just stored in narrow ones, and stall.
+    batch_.spans.emplace_back(sites.index_in(batch_, span.site), span.status, span.begin_ns,
+                              span.end_ns, span.value, span.id);
     count_event();
   }
   void add_timed_span(SitePool::Index site, Ticks begin, Ticks end) {

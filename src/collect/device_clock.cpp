@@ -120,14 +120,15 @@ std::int64_t DeviceClock::Epoch::to_host_ns(std::uint64_t device_ns) const {
 
 void DeviceClock::judge(std::span<EndedCommand> commands, PlacementReport& report) {
   std::size_t alike_from = 0;
+  const EndedCommand* first_alike = &first_alike_;
   for (std::size_t index = 0; index < commands.size(); ++index) {
     EndedCommand& ended = commands[index];
     const record::Stamps& stamps = ended.stamps;
-    if (stamps != first_alike_.stamps || !is_stamp(stamps.end_ns)) {
-      first_alike_ = ended;
+    if (stamps != first_alike->stamps || !is_stamp(stamps.end_ns)) {
+      first_alike = &ended;
       alike_from = index;
       frozen_ = false;
-    } else if (!frozen_ && clock_stood_still(first_alike_, ended)) {
+    } else if (!frozen_ && clock_stood_still(*first_alike, ended)) {
       frozen_ = true;
       for (EndedCommand& alike : commands.subspan(alike_from, index - alike_from)) {
         alike.epoch = suspect;
@@ -138,6 +139,7 @@ void DeviceClock::judge(std::span<EndedCommand> commands, PlacementReport& repor
     ended.epoch = timeless || !is_possible(ended) ? suspect : 0;
     report.timeless += timeless ? 1 : 0;
   }
+  first_alike_ = *first_alike;
   has_seen_commands_ = has_seen_commands_ || !commands.empty();
 }
 

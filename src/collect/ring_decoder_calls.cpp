@@ -163,13 +163,14 @@ bool RingDecoder::read_call(std::span<const std::byte> record) {
     zones_.note_command();
   }
   if (enqueues && (cached.kept.flags & CallRecord::failed) == 0) {
-    KeptCall call = cached.kept;
-    call.times = times;
-    if (!is_recorded) [[unlikely]] {
-      call.is_recorded = false;
-      call.held_site = cached.hidden_site;
+    if (is_recorded) [[likely]] {
+      process_.work.add_call(*cached.table, cached.kept, times);
+    } else {
+      KeptCall hidden = cached.kept;
+      hidden.is_recorded = false;
+      hidden.held_site = cached.hidden_site;
+      process_.work.add_call(*cached.table, hidden, times);
     }
-    process_.work.add_call(*cached.table, call);
   } else if (is_recorded && cached.site != unwanted) {
     add_call_without_work(cached, times);
   }

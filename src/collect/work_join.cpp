@@ -90,8 +90,8 @@ bool WorkJoin::reaches_recorded_time(const KeptCall& call, const WorkDescription
 }
 
 /// Makes the command of one piece of work, and gives up the call's hold on its site.
-inline void WorkJoin::join(const KeptCall& call, const WorkDescription& work,
-                           const record::Stamps& stamps, bool has_failed) {
+[[gnu::always_inline]] inline void WorkJoin::join(const KeptCall& call, const WorkDescription& work,
+                                                  const record::Stamps& stamps, bool has_failed) {
   const bool is_described = call.owns == OwnedWork::as_described;
   const bool is_wanted = call.is_recorded || reaches_recorded_time(call, work, stamps);
 
@@ -159,7 +159,7 @@ void WorkJoin::join_without_call(const EarlyWork& work) {
   // Further pieces of the same call need not wait, and the call is not awaited if it still comes.
   if (work.piece.call != 0) {
     absent.has_had_work = true;
-    keep(calls_of(work.description.backend), absent);
+    keep(calls_of(work.description.backend), absent, absent.times);
   }
 }
 

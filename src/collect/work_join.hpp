@@ -46,16 +46,18 @@ class WorkJoin {
     return *latest_calls_;
   }
 
-  /// Keeps a call until its work comes, and takes a hold on its `held_site`.
-  void add_call(CallTable& calls, const KeptCall& call) {
+  /// Keeps a call like `kind`, but with these times, until its work comes. It takes a hold on the
+  /// `held_site`.
+  [[gnu::always_inline]] void add_call(CallTable& calls, const KeptCall& kind,
+                                       const CallTimes& times) {
     // Work that describes itself waits only so long for its call, and may have gone ahead.
-    if (call.owns != record::OwnedWork::as_described && calls.find(call.times.id) != nullptr) {
+    if (kind.owns != record::OwnedWork::as_described && calls.find(times.id) != nullptr) {
       return;
     }
-    if (call.held_site != unwanted) {
-      assembler_.sites.hold(call.held_site);
+    if (kind.held_site != unwanted) {
+      assembler_.sites.hold(kind.held_site);
     }
-    keep(calls, call);
+    keep(calls, kind, times);
   }
 
   void add_work(CallTable& calls, const WorkDescription& work, const record::WorkPiece& piece,
@@ -86,8 +88,13 @@ class WorkJoin {
     SitePool::Index site = unwanted;
   };
 
-  void keep(CallTable& calls, const KeptCall& call) {
-    calls.add(call.times.id, call.owns, [this](const KeptCall& old) { give_up(old); }) = call;
+  [[gnu::always_inline]] void keep(CallTable& calls, const KeptCall& kind, const CallTimes& times) {
+    KeptCall& slot = calls.add(times.id, kind.owns, [this](const KeptCall& old) { give_up(old); });
+    // The times go straight from registers into the slot. Copying a finished call would stall.
+    slot = kind;
+    slot.times.id = times.id;
+    slot.times.begin = times.begin;
+    slot.times.end = times.end;
   }
   bool join_if_call_is_known(CallTable& calls, const WorkDescription& work,
                              const record::WorkPiece& piece, bool has_failed);

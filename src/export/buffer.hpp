@@ -30,6 +30,16 @@ class Buffer {
   Buffer& operator<<(std::int64_t number) { return put_number(number); }
   Buffer& operator<<(double number) { return put_number(number); }
 
+  /// Where the next `bytes` may be written, which are far fewer than the buffer holds. `keep_until`
+  /// then says where they ended.
+  char* room_for(std::size_t bytes) {
+    if (bytes > capacity - used_) [[unlikely]] {
+      flush();
+    }
+    return bytes_.data() + used_;
+  }
+  void keep_until(const char* end) { used_ = end - bytes_.data(); }
+
   [[gnu::noinline]] void flush() {
     output_.write({bytes_.data(), used_});
     used_ = 0;

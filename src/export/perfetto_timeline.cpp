@@ -46,28 +46,54 @@ enum InternedTable : std::uint32_t { categories = 1, event_names = 2, annotation
 constexpr std::uint32_t state_cleared = 1;
 constexpr std::uint32_t needs_state = 2;
 
-/// A few fields. An event's are written by hand, as protozero's nested writers are half as fast.
+/// Writes a few fields into room that is there. An event's are written by hand, as protozero's
+/// nested writers are several times slower.
 class Fields {
  public:
-  Fields& number(std::uint32_t field, std::uint64_t value) { return raw(field << 3).raw(value); }
-  Fields& fixed(std::uint32_t field, std::uint64_t value) {
+  explicit Fields(char* place) : end_(place) {}
+
+  [[gnu::always_inline]] Fields& number(std::uint32_t field, std::uint64_t value) {
+    return raw(field << 3).raw(value);
+  }
+  [[gnu::always_inline]] Fields& fixed(std::uint32_t field, std::uint64_t value) {
     raw(field << 3 | 1);
-    std::memcpy(&bytes_[size_], &value, sizeof value);
-    size_ += sizeof value;
+    std::memcpy(end_, &value, sizeof value);
+    end_ += sizeof value;
     return *this;
   }
   /// The bytes themselves follow.
-  Fields& length(std::uint32_t field, std::size_t bytes) { return raw(field << 3 | 2).raw(bytes); }
-  [[nodiscard]] std::string_view bytes() const { return {bytes_.data(), size_}; }
+  [[gnu::always_inline]] Fields& length(std::uint32_t field, std::size_t bytes) {
+    return raw(field << 3 | 2).raw(bytes);
+  }
+  [[nodiscard]] char* end() const { return end_; }
+
+  /// Of a field of `number` or `length`.
+  static constexpr std::size_t bytes_of(std::uint32_t field, std::uint64_t value) {
+    return varint_bytes(field << 3) + varint_bytes(value);
+  }
+  static constexpr std::size_t fixed_bytes_of(std::uint32_t field) {
+    return varint_bytes(field << 3) + sizeof(std::uint64_t);
+  }
 
  private:
-  Fields& raw(std::uint64_t value) {
-    size_ += protozero::add_varint_to_buffer(&bytes_[size_], value);
+  static constexpr std::size_t varint_bytes(std::uint64_t value) {
+    return static_cast<std::size_t>(std::bit_width(value | 1) + 6) / 7;
+  }
+  [[gnu::always_inline]] Fields& raw(std::uint64_t value) {
+    end_ += protozero::add_varint_to_buffer(end_, value);
     return *this;
   }
 
-  std::array<char, 64> bytes_;
-  std::size_t size_ = 0;
+  char* end_;
+};
+
+/// What an event holds beside its label.
+struct EventHead {
+  std::int64_t time_ns;
+  event::Type type;
+  std::size_t track;
+  std::uint32_t fixed_field = 0;  ///< that of an arrow or a value; 0 for none
+  std::uint64_t fixed_value = 0;
 };
 
 class PerfettoTimeline final : public Timeline {
@@ -159,27 +185,39 @@ class PerfettoTimeline final : public Timeline {
     return bytes;
   }
 
-  void write_event(std::int64_t time_ns, const Fields& own, std::string_view label = {},
-                   std::string_view annotations = {}) {
-    const std::size_t event_bytes = own.bytes().size() + label.size() + annotations.size();
-    Fields head;
-    head.number(packet::timestamp, static_cast<std::uint64_t>(std::max<std::int64_t>(time_ns, 0)))
+  [[gnu::always_inline]] void write_event(const EventHead& head, std::string_view label = {},
+                                          std::string_view annotations = {}) {
+    const auto time_ns = static_cast<std::uint64_t>(std::max<std::int64_t>(head.time_ns, 0));
+    const std::size_t event_bytes =
+        Fields::bytes_of(event::type, head.type) +
+        Fields::bytes_of(event::track_uuid, head.track + 1) +
+        (head.fixed_field != 0 ? Fields::fixed_bytes_of(head.fixed_field) : 0) + label.size() +
+        annotations.size();
+    const std::size_t packet_bytes =
+        Fields::bytes_of(packet::timestamp, time_ns) + Fields::bytes_of(packet::sequence_id, 1) +
+        Fields::bytes_of(packet::track_event, event_bytes) + event_bytes;
+    constexpr std::size_t longest_head_bytes = 64;
+    Fields fields(out_.room_for(longest_head_bytes));
+    fields.length(1, packet_bytes)
+        .number(packet::timestamp, time_ns)
         .number(packet::sequence_id, 1)
-        .length(packet::track_event, event_bytes);
-    Fields frame;
-    out_ << frame.length(1, head.bytes().size() + event_bytes).bytes() << head.bytes()
-         << own.bytes() << label << annotations;
+        .length(packet::track_event, event_bytes)
+        .number(event::type, head.type)
+        .number(event::track_uuid, head.track + 1);
+    if (head.fixed_field != 0) {
+      fields.fixed(head.fixed_field, head.fixed_value);
+    }
+    out_.keep_until(fields.end());
+    out_ << label << annotations;
   }
 
   void write_slice(event::Type type, const Slice& slice) {
-    Fields own;
-    own.number(event::type, type).number(event::track_uuid, slice.track + 1);
+    EventHead head{slice.begin_ns, type, slice.track};
     if (slice.flow != 0) {
-      own.fixed(slice.flow > 0 ? event::flow_ids : event::terminating_flow_ids,
-                static_cast<std::uint64_t>(std::abs(slice.flow)));
+      head.fixed_field = slice.flow > 0 ? event::flow_ids : event::terminating_flow_ids;
+      head.fixed_value = static_cast<std::uint64_t>(std::abs(slice.flow));
     }
-    write_event(slice.begin_ns, own, label_of(slice),
-                statuses_[static_cast<std::size_t>(slice.status)]);
+    write_event(head, label_of(slice), statuses_[static_cast<std::size_t>(slice.status)]);
   }
 
   void begin_slice(const Slice& slice) override { write_slice(event::begin, slice); }
@@ -196,22 +234,16 @@ class PerfettoTimeline final : public Timeline {
       annotation.add_uint64(1, intern(annotation_names, "value"));
       annotation.add_double(5, *value);
     }
-    Fields own;
-    own.number(event::type, event::instant).number(event::track_uuid, slice.track + 1);
-    write_event(slice.begin_ns, own, label_of(slice), bytes);
+    write_event({slice.begin_ns, event::instant, slice.track}, label_of(slice), bytes);
   }
 
   void end_slice(const Slice& slice) override {
-    Fields own;
-    write_event(slice.end_ns,
-                own.number(event::type, event::end).number(event::track_uuid, slice.track + 1));
+    write_event({slice.end_ns, event::end, slice.track});
   }
 
   void write_counter(std::size_t track, std::int64_t time_ns, double value) override {
-    Fields own;
-    write_event(time_ns, own.number(event::type, event::counter)
-                             .number(event::track_uuid, track + 1)
-                             .fixed(event::counter_value, std::bit_cast<std::uint64_t>(value)));
+    write_event({time_ns, event::counter, track, event::counter_value,
+                 std::bit_cast<std::uint64_t>(value)});
   }
 
   Buffer out_;

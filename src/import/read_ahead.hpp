@@ -1,15 +1,11 @@
 // Reads and unpacks a file on a thread of its own, while the caller parses what came before.
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
-#include <deque>
-#include <exception>
 #include <functional>
-#include <mutex>
 #include <string>
-#include <thread>
 
+#include "base/pipeline.hpp"
 #include "import/input_file.hpp"
 
 namespace kernlap::imports {
@@ -21,26 +17,18 @@ using OnBytesRead = std::function<void(std::uint64_t)>;
 class ReadAhead {
  public:
   ReadAhead(InputFile& file, OnBytesRead on_bytes_read);
-  ReadAhead(const ReadAhead&) = delete;
-  ReadAhead& operator=(const ReadAhead&) = delete;
-  ~ReadAhead();
 
   /// Appends the next part of the file to `text`. Returns false at its end. Throws Error.
   bool append_to(std::string& text);
 
  private:
-  void read_parts();
+  struct Part {
+    std::string text;
+    std::uint64_t bytes_read = 0;  ///< of the file, up to the part's end
+  };
 
-  InputFile& file_;
   OnBytesRead on_bytes_read_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<std::string> parts_;
-  std::uint64_t bytes_read_ = 0;
-  std::exception_ptr failure_;
-  bool has_ended_ = false;
-  bool is_abandoned_ = false;
-  std::thread thread_;  ///< last, as it uses the other members from its start
+  base::Producer<Part> parts_;
 };
 
 }  // namespace kernlap::imports

@@ -3,6 +3,7 @@
 #include <bit>
 #include <type_traits>
 
+#include "base/cache.hpp"
 #include "klap/batch_codec.hpp"
 #include "klap/batch_layout.hpp"
 #include "klap/format_1_batch.hpp"
@@ -92,6 +93,7 @@ void decode_commands(const Grid grid, const StoredBatch& stored, model::Batch& b
   model::CallId last_id = stored.command_base_id;
   std::size_t row = 0;
   for (model::Command& decoded : batch.commands) {
+    base::prefetch_for_writing(&decoded);
     model::Command command;
     set_site_and_status(command, grid[column::site_and_status][row], batch.sites);
     command.call_begin_ns = undelta(grid[column::call_begin][row], last_call_ns);

@@ -151,6 +151,9 @@ void TraceReader::upgrade(model::Site& site) const {
 }
 
 void TraceReader::read_catalog(std::string_view payload) {
+  if (before_catalog_changes_) {
+    before_catalog_changes_();
+  }
   if (chunks_.version() == 1) {
     add_format_1_backends(catalog_);
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,6 +34,9 @@ class TraceReader {
 
   /// Lets `next` pass over the batches that hold nothing of this window, where the file tells.
   void limit_to(const model::Window& window) { window_ = window; }
+
+  /// `wait` is called before each change of the catalog, which another thread may then be reading.
+  void guard_catalog_with(std::function<void()> wait) { before_catalog_changes_ = std::move(wait); }
 
   /// Fills `batch` and returns true, or returns false at the end of what has been written so far.
   /// Every id in the batch's sites is below the end_id() of its table.
@@ -71,6 +75,7 @@ class TraceReader {
   std::fpos_t suspended_at_{};
   ChunkDecoder chunks_;
   CatalogDecoder catalog_decoder_;
+  std::function<void()> before_catalog_changes_;
   BatchCodec batch_codec_;
   model::Window window_;
   model::Extent skipped_;

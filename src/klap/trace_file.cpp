@@ -6,6 +6,7 @@
 #include <limits>
 #include <numeric>
 
+#include "base/clock.hpp"
 #include "klap/limits.hpp"
 
 namespace kernlap::klap {
@@ -64,6 +65,13 @@ void TraceFile::write(std::string_view bytes) {
   }
 }
 
+void TraceFile::write_and_copy(const model::Catalog& catalog, const model::Batch& batch) {
+  const std::uint64_t offset = written_bytes_;
+  writer_.on_batch(catalog, batch);
+  backlog_.add(catalog, batch, error_.empty() ? std::optional(offset) : std::nullopt,
+               base::monotonic_ns());
+}
+
 std::uint64_t TraceFile::room_bytes() const {
   constexpr std::uint64_t for_the_last_progress = 1536;
   const std::uint64_t cap = max_bytes_.value_or(std::numeric_limits<std::uint64_t>::max());
@@ -75,8 +83,7 @@ void TraceFile::on_batch(const model::Catalog& catalog, const model::Batch& batc
   if (max_bytes_) {
     write_what_fits(catalog, batch);
   } else {
-    writer_.on_batch(catalog, batch);
-    copy_.on_batch(catalog, batch);
+    write_and_copy(catalog, batch);
   }
 }
 
@@ -85,13 +92,20 @@ void TraceFile::write_what_fits(const model::Catalog& catalog, const model::Batc
   constexpr std::uint64_t event_bytes = max_bytes_per_event;
   constexpr std::uint64_t site_bytes = max_bytes_per_site;
   constexpr std::uint64_t chunk_bytes = max_bytes_per_batch;
+  if (!catalog_at_cap_) {
+    writer_.write_catalog(catalog);
+  }
+  const std::uint64_t whole_bytes = chunk_bytes + (site_bytes * batch.sites.size()) +
+                                    (event_bytes * batch.size()) +
+                                    (max_bytes_per_dependency * batch.dependencies.size());
+  if (!catalog_at_cap_ && whole_bytes <= room_bytes()) {
+    write_and_copy(catalog, batch);
+    return;
+  }
   // What is kept must be the start of the run, as the time from the first dropped event on counts
   // as unrecorded.
   const std::vector<std::size_t> events = events_by_start(batch);
   std::size_t done = 0;
-  if (!catalog_at_cap_) {
-    writer_.write_catalog(catalog);
-  }
   while (!catalog_at_cap_ && done < batch.size()) {
     const std::uint64_t room = room_bytes() - std::min(room_bytes(), chunk_bytes);
     const std::uint64_t for_sites = std::min(room, site_bytes * batch.sites.size());
@@ -103,8 +117,7 @@ void TraceFile::write_what_fits(const model::Catalog& catalog, const model::Batc
       break;
     }
     const model::Batch slice = slice_of(batch, std::span(events).subspan(done, count));
-    writer_.on_batch(catalog, slice);
-    copy_.on_batch(catalog, slice);
+    write_and_copy(catalog, slice);
     done += count;
   }
   count_as_dropped(batch, std::span(events).subspan(done));
@@ -124,8 +137,7 @@ void TraceFile::write_dependencies_that_fit(const model::Catalog& catalog,
     }
     const std::span fitting = dependencies.first(count);
     const model::Batch slice{.dependencies = {fitting.begin(), fitting.end()}};
-    writer_.on_batch(catalog, slice);
-    copy_.on_batch(catalog, slice);
+    write_and_copy(catalog, slice);
     dependencies = dependencies.subspan(count);
   }
 }
@@ -183,6 +195,15 @@ void TraceFile::on_progress(const model::Catalog& catalog, const model::Progress
         {"write_failed", fmt::format("Writing the trace failed: {}. This summary is whole, but the "
                                      "file ends early.",
                                      error_)});
+  }
+  if (told.ended) {
+    backlog_.work_off_all(catalog);
+  } else {
+    backlog_.work_off_some(catalog, base::monotonic_ns());
+  }
+  if (backlog_.has_lost_batches()) {
+    told.notices.push_back(
+        {"damaged", "Something else changed the trace while it was written. Counts are too low."});
   }
   copy_.on_progress(known, told);
 }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/file.hpp"
+#include "klap/backlog.hpp"
 #include "klap/writer.hpp"
 
 namespace kernlap::klap {
@@ -22,6 +23,10 @@ class TraceFile final : public model::Sink {
   /// Throws away what the file held before. Call it before the first batch or progress.
   void empty_the_file() const { file_.truncate(); }
 
+  /// Lets `copy` get its batches late during a flood; see Backlog. It has them all before it is
+  /// told that the run has ended. `path` is that of the file, which must be a regular one.
+  void let_copy_lag(const std::string& path) { backlog_.read_back_from(path); }
+
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override;
   void on_progress(const model::Catalog& catalog, const model::Progress& progress) override;
 
@@ -30,6 +35,7 @@ class TraceFile final : public model::Sink {
 
  private:
   void write(std::string_view bytes);
+  void write_and_copy(const model::Catalog& catalog, const model::Batch& batch);
   [[nodiscard]] std::uint64_t room_bytes() const;
   void write_what_fits(const model::Catalog& catalog, const model::Batch& batch);
   void write_dependencies_that_fit(const model::Catalog& catalog,
@@ -39,6 +45,7 @@ class TraceFile final : public model::Sink {
   base::File file_;
   std::optional<std::uint64_t> max_bytes_;
   model::Sink& copy_;
+  Backlog backlog_{copy_};
   TraceWriter writer_;
   std::uint64_t written_bytes_ = 0;
   std::string error_;

@@ -19,7 +19,7 @@ class StackSchedule {
   static constexpr std::uint32_t calls_in_round = 1024;
   /// The odds aim at one stack in this time, but never fall below one in `longest_odds`.
   static constexpr std::int64_t stack_interval_ns = 100'000;
-  static constexpr std::int64_t longest_odds = 32;
+  static constexpr std::int64_t longest_odds = 128;
 
   StackSchedule(std::uint64_t seed, std::int64_t now_ns) : random_(seed), round_began_ns_(now_ns) {}
 

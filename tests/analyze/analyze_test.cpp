@@ -49,6 +49,7 @@ TEST(Timeline, CountsOverlapOnceAcrossQueuesAndBatches) {
   model::Catalog catalog;
   catalog.devices.add({.name = "one"});
   TotalsAccumulator accumulator;
+  accumulator.allow_second_thread();
   std::vector<bool> covered(4'001'000);
   for (std::int64_t round = 0; round < 40; ++round) {
     model::Batch batch{.sites = {{.device = 1}}};

@@ -29,12 +29,15 @@ TEST(OrderedStream, SortsWithinItsWindowAndHoldsLittleMoreThanThat) {
   for (auto part = arriving.begin(); part != arriving.end(); part += 125) {
     std::shuffle(part, part + 125, random);
   }
-  OrderedStream stream(0);
+  OrderedStream stream;
+  Arrivals arrivals;
+  std::int64_t latest_start_ns = 0;
   std::vector<std::int64_t> released;
   const auto note = [&](const TimelineEvent& event) { released.push_back(event.start_ns); };
   for (std::size_t added = 1; added <= arriving.size(); ++added) {
-    stream.add(Role::kernel, 0, arriving[added - 1], arriving[added - 1], 0);
+    arrivals.add({arriving[added - 1], arriving[added - 1], 0, 0, Role::kernel}, latest_start_ns);
     if (added % batch_size == 0) {
+      stream.take(arrivals);
       stream.release(window, note);
       ASSERT_LE(added - released.size(), window + (2 * batch_size));
     }
@@ -44,12 +47,10 @@ TEST(OrderedStream, SortsWithinItsWindowAndHoldsLittleMoreThanThat) {
 }
 
 TEST(RecordedTime, GivesAPauseNoLengthAndMarksTheWorkAfterIt) {
-  const model::Catalog catalog;
-  RunTotals run;
-  EventTotals totals;
+  KeyTimes key;
   RecordedTime time(0, 1000);
   const auto converted = [&](std::int64_t start_ns, std::int64_t end_ns) {
-    PassEvent event{{start_ns, end_ns, start_ns, 0, Role::kernel}, catalog, run, totals};
+    PassEvent event{{start_ns, end_ns, start_ns, 0, Role::kernel}, {}, key};
     time.convert(event);
     return std::tuple(event.start_ns, event.end_ns, event.follows_unrecorded_time, event.is_late);
   };

@@ -1,4 +1,4 @@
-kernlap_add_tests(base SOURCES demangle_test.cpp LIBRARIES kernlap_base_text)
+kernlap_add_tests(base SOURCES demangle_test.cpp pipeline_test.cpp LIBRARIES kernlap_base_text Threads::Threads)
 if(KERNLAP_LINUX)
   target_sources(base_test PRIVATE unwind_table_test.cpp)
   target_link_libraries(base_test PRIVATE kernlap_base_stacks)

@@ -109,6 +109,9 @@ def test_nothing_of_the_recorded_interface_is_gone_and_nothing_is_unrecorded(pro
     # Whether these lists have entries depends on the timing of the run.
     varying = {"findings": [], "warnings": [], "host_functions": []}
     found |= fields_of(trace.report | varying, "field report")
+    # The host's samples may miss so short a run's gaps, but not a sleep.
+    sleeps = profile(BUILD / "bin/planted_causes", "sleep", env=POCL).trace.report
+    found |= fields_of(sleeps["host_during_idle"], "field report.host_during_idle")
     found |= {f"column {name}" for name in trace.events[0]}
     found |= fields_of(
         json.loads(kernlap("compare", trace.path, trace.path, "--format", "json").stdout),

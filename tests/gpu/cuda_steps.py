@@ -94,7 +94,9 @@ def many_launches(step):
 def blocking_reads(step):
     report = step.profile("reads", step.setup.checks, "reads")
     waited_ns = sum(row["total_ns"] for row in report["waits"] if "Memcpy" in row["name"])
-    expect("tiny_transfers" not in codes(report["findings"]), "it advises to gather transfers")
+    without_kernels_ns = report["time"]["wall_ns"] - report["time"]["kernels_ns"]
+    gains = [it["gain_ns"] for it in report["findings"] if it["code"] == "tiny_transfers"]
+    expect(sum(gains) <= without_kernels_ns, "it takes the kernels' time for the transfers' cost")
     expect(waited_ns > 250 * MS, f"the reads wait for 500 ms of kernels, but show {waited_ns} ns")
 
 

@@ -1,4 +1,4 @@
 kernlap_add_tests(
   klap
-  SOURCES klap_test.cpp later_release_test.cpp window_test.cpp
+  SOURCES backlog_test.cpp klap_test.cpp later_release_test.cpp window_test.cpp
   LIBRARIES kernlap_klap)

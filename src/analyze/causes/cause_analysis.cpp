@@ -33,21 +33,23 @@ CauseAnalysis::Origin CauseAnalysis::origin_of(const model::Catalog& catalog,
   return origin;
 }
 
-void CauseAnalysis::add_spans(const model::Batch& batch, OrderedStream& stream) {
+void CauseAnalysis::add_spans(const model::Batch& batch, Portion& portion) {
   for (const model::Span& span : batch.spans) {
     const Origin& origin = origins_[span.site];
     if (origin.use == SpanUse::none || span.status != model::Status::timed) {
       continue;
     }
     if (origin.use == SpanUse::wait) {
-      accounts_.add_wait(origin.thread, {span.begin_ns, span.end_ns});
+      portion.waits.emplace_back(origin.thread, Stretch{span.begin_ns, span.end_ns});
     } else if (origin.use != SpanUse::long_range ||
                span.end_ns - span.begin_ns >= shortest_marked_ns) {
-      stream.add_aside({.start_ns = span.begin_ns,
-                        .end_ns = span.end_ns,
-                        .totals_index = origin.label,
-                        .role = origin.use == SpanUse::sample ? Role::sample : Role::range,
-                        .thread = origin.thread});
+      // It arrives ahead of the commands of its time, and would make strays of them.
+      portion.events.strays.push_back(
+          {.start_ns = span.begin_ns,
+           .end_ns = span.end_ns,
+           .totals_index = origin.label,
+           .role = origin.use == SpanUse::sample ? Role::sample : Role::range,
+           .thread = origin.thread});
     }
   }
 }
@@ -62,29 +64,29 @@ void CauseAnalysis::add_waiters(const model::Batch& batch) {
 }
 
 void CauseAnalysis::begin_batch(const model::Catalog& catalog, const model::Batch& batch,
-                                OrderedStream& stream) {
-  accounts_.make_room_for(catalog);
+                                Portion& portion) {
   origins_.clear();
   for (const model::Site& site : batch.sites) {
     origins_.push_back(origin_of(catalog, site));
   }
   add_waiters(batch);
-  add_spans(batch, stream);
+  add_spans(batch, portion);
   if (std::ranges::any_of(origins_, &Origin::call_is_wait)) {
     for (const model::Command& command : batch.commands) {
       const Origin& origin = origins_[command.site];
       if (origin.call_is_wait && command.call_begin_ns != model::missing) {
-        accounts_.add_wait(origin.thread, {command.call_begin_ns, command.call_end_ns});
+        portion.waits.emplace_back(origin.thread,
+                                   Stretch{command.call_begin_ns, command.call_end_ns});
       }
     }
   }
   excerpt_.add(batch);
 }
 
-RunCauses CauseAnalysis::finish(const model::Catalog& catalog, std::int64_t end_ns,
-                                const RunTotals& run) {
+RunCauses CauseAnalysis::finish(const model::Catalog& catalog, IdleAccounts& accounts,
+                                std::int64_t end_ns, const RunTotals& run) {
   RunCauses result;
-  const LabelTimes times = accounts_.finish(end_ns, result);
+  const LabelTimes times = accounts.finish(end_ns, result);
   const HostCode host_code(catalog, run.zones, excerpt_.events());
   std::vector<SampleLabel> labels(sample_labels_.size());
   for (const auto& [label, number] : sample_labels_) {
@@ -93,10 +95,10 @@ RunCauses CauseAnalysis::finish(const model::Catalog& catalog, std::int64_t end_
   host_code.name_idle_time(labels, times.samples, times.ranges, result.causes);
 
   const WholeRun whole{
-      .active = accounts_.active_time(),
+      .active = accounts.active_time(),
       .busy_ns = run.timeline.commands_ns,
       .host_late_ns = std::max(run.timeline.host_late_ns, result.causes.long_late_ns),
-      .is_unbroken = !accounts_.was_interrupted()};
+      .is_unbroken = !accounts.was_interrupted()};
   run_trials(catalog, excerpt_, host_code, whole, result.causes);
   return result;
 }

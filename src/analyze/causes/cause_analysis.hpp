@@ -12,16 +12,14 @@
 #include "analyze/causes/culprits.hpp"
 #include "analyze/causes/excerpt.hpp"
 #include "analyze/causes/idle_accounts.hpp"
-#include "analyze/timeline/ordered_stream.hpp"
+#include "analyze/timeline/portion.hpp"
 
 namespace kernlap::analyze {
 
 class CauseAnalysis {
  public:
-  explicit CauseAnalysis(std::int64_t origin_ns) : accounts_(origin_ns) {}
-
-  /// Takes all that it needs of a batch, and adds its samples and ranges to the stream.
-  void begin_batch(const model::Catalog& catalog, const model::Batch& batch, OrderedStream& stream);
+  /// Takes all that it needs of a batch, and adds its waits, samples and ranges to the portion.
+  void begin_batch(const model::Catalog& catalog, const model::Batch& batch, Portion& portion);
 
   /// The event for a timed command of the present batch.
   [[gnu::always_inline]] TimelineEvent event_of(Role role, std::uint32_t totals_index,
@@ -35,10 +33,9 @@ class CauseAnalysis {
             origin.thread,    origin.queue};
   }
 
-  IdleAccounts& accounts() { return accounts_; }
-
   /// It is the last call, and comes after the passes have finished. Nothing after `end_ns` counts.
-  RunCauses finish(const model::Catalog& catalog, std::int64_t end_ns, const RunTotals& run);
+  RunCauses finish(const model::Catalog& catalog, IdleAccounts& accounts, std::int64_t end_ns,
+                   const RunTotals& run);
 
  private:
   enum class SpanUse : std::uint8_t { none, wait, sample, operator_range, long_range };
@@ -55,7 +52,7 @@ class CauseAnalysis {
   };
 
   Origin origin_of(const model::Catalog& catalog, const model::Site& site);
-  void add_spans(const model::Batch& batch, OrderedStream& stream);
+  void add_spans(const model::Batch& batch, Portion& portion);
   void add_waiters(const model::Batch& batch);
 
   /// Calls with consecutive ids get consecutive slots, so that they do not displace each other.
@@ -69,7 +66,6 @@ class CauseAnalysis {
 
   static constexpr std::size_t waiter_slots = std::size_t{1} << 17;
 
-  IdleAccounts accounts_;
   Excerpt excerpt_;
   std::vector<Origin> origins_;  ///< for each site of the present batch
   /// The latest calls that were told to wait for others. It is empty until there is one.

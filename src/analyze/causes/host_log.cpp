@@ -15,7 +15,7 @@ std::size_t next_tidy_size(std::size_t size) {
 
 }  // namespace
 
-void WaitLog::sort() {
+[[gnu::noinline]] void WaitLog::sort() {
   // The calls of blocking commands and the other waits are each in order, so merging is quick.
   std::ranges::stable_sort(waits_, {}, &Stretch::end_ns);
   is_sorted_ = true;
@@ -65,8 +65,8 @@ void ActivityLog::flatten_until(std::int64_t time_ns) {
   flat_until_ns_ = std::max(flat_until_ns_, time_ns);
 }
 
-void ActivityLog::credit(Stretch stretch, HostPhase phase, bool are_glimpses,
-                         std::vector<PhaseTimes>& times) {
+[[gnu::noinline]] void ActivityLog::credit(Stretch stretch, HostPhase phase, bool are_glimpses,
+                                           std::vector<PhaseTimes>& times) {
   // A longer activity is several samples that were all alike.
   constexpr std::int64_t longest_glimpse_ns = 5'000'000;
   stretch.begin_ns = std::max(stretch.begin_ns, credited_until_ns_);

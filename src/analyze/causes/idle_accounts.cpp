@@ -20,12 +20,11 @@ std::vector<Stretch>::const_iterator first_ending_after(const std::vector<Stretc
 
 }  // namespace
 
-void IdleAccounts::make_room_for(const model::Catalog& catalog) {
-  // A trace without a command is another profiler's, whose samples are exact calls of functions.
-  samples_are_glimpses_ = !catalog.runs[1].command.empty();
-  devices_.resize(std::max<std::size_t>(devices_.size(), catalog.devices.end_id()),
-                  {.dry_ns = origin_ns_});
-  threads_.resize(std::max<std::size_t>(threads_.size(), catalog.threads.end_id()));
+void IdleAccounts::make_room_for(const Portion& portion) {
+  // Another profiler's samples are exact calls of functions.
+  samples_are_glimpses_ = !portion.is_imported;
+  devices_.resize(std::max(devices_.size(), portion.device_count), {.dry_ns = origin_ns_});
+  threads_.resize(std::max(threads_.size(), portion.thread_count));
 }
 
 void IdleAccounts::on_build(Stretch build) {
@@ -141,7 +140,7 @@ inline IdleCause IdleAccounts::cause_of_delay(const NextCommand& command, Stretc
   return host.ends_in_round_trip ? IdleCause::round_trip : IdleCause::launch_latency;
 }
 
-void IdleAccounts::explain_gap(model::Id device, const NextCommand& command) {
+[[gnu::flatten]] void IdleAccounts::explain_gap(model::Id device, const NextCommand& command) {
   const std::int64_t call_ns = command.event.call_ns;
   Device& state = devices_[device];
   if (command.cut_ns != state.cut_ns) [[unlikely]] {

@@ -15,7 +15,7 @@
 
 #include "analyze/causes/causes.hpp"
 #include "analyze/causes/host_log.hpp"
-#include "analyze/timeline/pass.hpp"
+#include "analyze/timeline/portion.hpp"
 
 namespace kernlap::analyze {
 
@@ -31,8 +31,8 @@ class IdleAccounts {
       : origin_ns_(origin_ns), latest_end_ns_(origin_ns) {}
 
   void set_listener(GapListener listener) { listener_ = std::move(listener); }
-  /// Call it before any event names a thread or a device that is new in the catalog.
-  void make_room_for(const model::Catalog& catalog);
+  /// Call it before any event names a thread or a device that is new in the portion.
+  void make_room_for(const Portion& portion);
 
   /// Waits are too many to go through the ordered stream, and are given as they arrive.
   void add_wait(model::Id thread, Stretch wait) {
@@ -44,8 +44,7 @@ class IdleAccounts {
 
   /// `recorded` is the event in the trace's own time, and `work` the same in recorded time.
   [[gnu::always_inline]] void on_command(const TimelineEvent& recorded, const PassEvent& work) {
-    const model::Id device_id =
-        work.totals.site.device < devices_.size() ? work.totals.site.device : 0;
+    const model::Id device_id = work.key.device < devices_.size() ? work.key.device : 0;
     Device& device = devices_[device_id];
     if (work.start_ns > device.dry_ns) {
       explain_gap(device_id,

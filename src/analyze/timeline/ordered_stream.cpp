@@ -26,13 +26,16 @@ void OrderedStream::recycle_first_block() {
   blocks_.pop_front();
 }
 
-void OrderedStream::open_block() {
-  if (!blocks_.empty() && blocks_.back().empty()) {
+void OrderedStream::take(Arrivals& arrivals) {
+  strays_.insert(strays_.end(), arrivals.strays.begin(), arrivals.strays.end());
+  arrivals.strays.clear();
+  if (arrivals.in_order.empty()) {
     return;
   }
-  blocks_.emplace_back();
+  events_in_blocks_ += arrivals.in_order.size();
+  blocks_.emplace_back().swap(arrivals.in_order);
   if (!spare_blocks_.empty()) {
-    blocks_.back() = std::move(spare_blocks_.back());
+    arrivals.in_order = std::move(spare_blocks_.back());
     spare_blocks_.pop_back();
   }
 }

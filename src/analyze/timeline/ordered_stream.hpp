@@ -7,8 +7,28 @@
 #include <vector>
 
 #include "analyze/timeline/timeline_event.hpp"
+#include "base/cache.hpp"
 
 namespace kernlap::analyze {
+
+/// The events of one batch, on their way into an OrderedStream.
+struct Arrivals {
+  std::vector<TimelineEvent> in_order;
+  std::vector<TimelineEvent> strays;
+
+  /// `latest_start_ns` is that of all the events in order so far, and is kept up to date.
+  [[gnu::always_inline]] void add(const TimelineEvent& event, std::int64_t& latest_start_ns) {
+    const bool is_in_order = event.start_ns >= latest_start_ns;
+    if (is_in_order) {
+      latest_start_ns = event.start_ns;
+      base::prefetch_for_writing(in_order.data() + in_order.size());
+    }
+    // Copying the fields one by one keeps the event in registers until it is stored.
+    (is_in_order ? in_order : strays)
+        .emplace_back(event.start_ns, event.end_ns, event.call_ns, event.totals_index, event.role,
+                      event.flags, event.thread, event.queue);
+  }
+};
 
 /// Events arrive in about the order of time, and wait in a window until enough later ones have
 /// arrived. An event that is further out of order than the window is long leaves it out of order.
@@ -20,35 +40,17 @@ class OrderedStream {
   /// How many events the window holds back while a run goes on.
   static constexpr std::size_t window_events = std::size_t{1} << 16;
 
-  explicit OrderedStream(std::int64_t origin_ns) : latest_start_ns_(origin_ns) {}
-
-  void add(Role role, std::uint32_t totals_index, std::int64_t start_ns, std::int64_t end_ns,
-           std::int64_t call_ns) {
-    add({start_ns, end_ns, call_ns, totals_index, role});
-  }
-  [[gnu::always_inline]] void add(const TimelineEvent& event) {
-    const bool is_in_order = event.start_ns >= latest_start_ns_;
-    if (is_in_order) {
-      latest_start_ns_ = event.start_ns;
-    }
-    // Copying the fields one by one keeps the event in registers until it is stored.
-    (is_in_order ? blocks_.back() : strays_)
-        .emplace_back(event.start_ns, event.end_ns, event.call_ns, event.totals_index, event.role,
-                      event.flags, event.thread, event.queue);
-  }
-  /// For an event that arrives ahead of the commands of its time, and would make strays of them.
-  void add_aside(const TimelineEvent& event) { strays_.push_back(event); }
+  /// Leaves the arrivals empty.
+  void take(Arrivals& arrivals);
 
   /// Calls `consume(event)` for the earliest events, and keeps at least `kept` in the window.
   template <class Consume>
   void release(std::size_t kept, Consume consume) {
-    events_in_blocks_ += blocks_.back().size();
     // With some slack, the strays are not sorted anew for every small batch.
     if (events_in_blocks_ + strays_.size() > kept + (kept / 4)) {
       sort_strays();
       merge_earliest(kept, consume);
     }
-    open_block();
   }
 
  private:
@@ -61,6 +63,7 @@ class OrderedStream {
     };
     while (!blocks_.empty() && can_spare(blocks_.front().size())) {
       for (const TimelineEvent& event : blocks_.front()) {
+        base::prefetch_for_reading(&event);
         for (; stray != strays_end && stray->start_ns < event.start_ns; ++stray) {
           consume(*stray);
         }
@@ -77,11 +80,9 @@ class OrderedStream {
 
   void sort_strays();
   void recycle_first_block();
-  void open_block();
 
-  std::int64_t latest_start_ns_;
-  std::deque<std::vector<TimelineEvent>> blocks_{1};
-  std::size_t events_in_blocks_ = 0;  ///< without the last block, which still grows
+  std::deque<std::vector<TimelineEvent>> blocks_;
+  std::size_t events_in_blocks_ = 0;
   /// Emptied blocks are used again, because new memory would have to be faulted in.
   std::vector<std::vector<TimelineEvent>> spare_blocks_;
   std::vector<TimelineEvent> strays_;

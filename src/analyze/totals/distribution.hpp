@@ -32,7 +32,7 @@ struct Distribution {
   std::vector<std::uint64_t> bins;
 
   /// `ns` is not negative, and its product with `times` fits.
-  void add(std::int64_t ns, std::uint32_t times = 1) {
+  [[gnu::always_inline]] void add(std::int64_t ns, std::uint32_t times = 1) {
     const auto value = static_cast<std::uint64_t>(ns);
     const unsigned page = static_cast<unsigned>(std::bit_width(value | 63)) - 6;
     if (page >= pages.size() || pages[page] == 0) [[unlikely]] {

@@ -3,6 +3,9 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "analyze/timeline/timeline.hpp"
+#include "base/cache.hpp"
+#include "base/pipeline.hpp"
 #include "model/attribute_keys.hpp"
 #include "model/kinds.hpp"
 
@@ -92,6 +95,12 @@ double amount_in(const model::AttributeSet& set, std::string_view key) {
 }
 
 }  // namespace
+
+TotalsAccumulator::TotalsAccumulator(Grouping grouping, std::optional<std::int64_t> from_ns,
+                                     std::optional<std::int64_t> to_ns)
+    : grouping_(grouping), from_ns_(from_ns), to_ns_(to_ns) {}
+
+TotalsAccumulator::~TotalsAccumulator() = default;
 
 bool TotalsAccumulator::is_named_as_collective(const model::Catalog& catalog, model::Id name) {
   collective_names_.resize(std::max(collective_names_.size(), std::size_t{name} + 1));
@@ -263,6 +272,7 @@ void TotalsAccumulator::add_blocked_call(std::uint32_t wait_index, const model::
   if (command.start_ns < totals.first_start_ns) [[unlikely]] {
     totals.first_start_ns = command.start_ns;
     totals.first_ns = ns;
+    timeline_->note_first_start(sums.totals_index, command.start_ns);
   }
   add_to_trend(totals, command.start_ns, ns);
   if (sums.kernel_queue != 0) {
@@ -422,7 +432,7 @@ void TotalsAccumulator::add_batch(const model::Catalog& catalog, const model::Ba
                                   std::span<const model::Id> steps) {
   if (!timeline_) {
     const std::int64_t origin_ns = from_ns_.value_or(catalog.runs[1].start_ns);
-    timeline_.emplace(origin_ns, to_ns_.value_or(model::time_limit_ns));
+    timeline_ = std::make_unique<Timeline>(origin_ns, to_ns_.value_or(model::time_limit_ns));
     memory_ = MemoryUse(origin_ns);
     timeline_->set_gap_listener(gap_listener_);
   }
@@ -433,6 +443,7 @@ void TotalsAccumulator::add_batch(const model::Catalog& catalog, const model::Ba
   timeline_->begin_batch(catalog, batch);
   add_unrecorded(batch);
   for (const model::Command& command : batch.commands) {
+    base::prefetch_for_reading(&command);
     if (site_sums_[command.site].has_details) [[unlikely]] {
       add_command_details(catalog, batch.sites[command.site], command);
     }
@@ -446,7 +457,22 @@ void TotalsAccumulator::add_batch(const model::Catalog& catalog, const model::Ba
       add_sums(catalog, batch.sites[site], site_sums_[site]);
     }
   }
-  timeline_->advance(catalog, run_);
+  event_count_ += batch.size();
+  run_passes();
+}
+
+void TotalsAccumulator::run_passes() {
+  if (may_use_thread_ && !gap_listener_ && !pass_thread_ &&
+      event_count_ > OrderedStream::window_events) {
+    pass_thread_ = std::make_unique<base::Consumer<Portion>>(
+        [&runner = timeline_->runner()](Portion& portion) { runner.run(portion); });
+  }
+  Portion& portion = timeline_->end_batch(run_);
+  if (pass_thread_) {
+    pass_thread_->exchange(portion);
+  } else {
+    timeline_->runner().run(portion);
+  }
 }
 
 RunTotals TotalsAccumulator::take_totals(const model::Catalog& catalog,
@@ -455,6 +481,9 @@ RunTotals TotalsAccumulator::take_totals(const model::Catalog& catalog,
   for (const model::InFlight& commands : in_flight) {
     const std::uint32_t index = totals_index_of(catalog, commands.site);
     run_.by_key[index].unfinished += commands.count;
+  }
+  if (pass_thread_) {
+    pass_thread_->finish();
   }
   if (timeline_) {
     timeline_->finish(catalog, progress_, run_);
@@ -477,7 +506,7 @@ RunTotals TotalsAccumulator::totals(const model::Catalog& catalog,
   copy.progress_ = progress_;
   copy.run_ = run_;
   copy.indices_ = indices_;
-  copy.timeline_ = timeline_;
+  copy.timeline_ = timeline_ ? std::make_unique<Timeline>(*timeline_) : nullptr;
   copy.latest_kernels_ = latest_kernels_;
   copy.call_sites_ = call_sites_;
   copy.host_profile_ = host_profile_;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "analyze/timeline/timeline.hpp"
 #include "analyze/totals/call_site_estimator.hpp"
 #include "analyze/totals/event_totals.hpp"
 #include "analyze/totals/graph_replays.hpp"
@@ -17,7 +17,15 @@
 #include "analyze/totals/totals_key.hpp"
 #include "model/sink.hpp"
 
+namespace kernlap::base {
+template <class Item>
+class Consumer;
+}
+
 namespace kernlap::analyze {
+
+struct Portion;
+class Timeline;
 
 /// It makes the sums that need no order itself, and hands the events on to a Timeline for the rest.
 /// Its memory follows the number of distinct names, not that of events.
@@ -29,11 +37,15 @@ class TotalsAccumulator final : public model::Sink {
   /// The run begins at `from_ns`, or else when its catalog says. Time after `to_ns` does not count.
   explicit TotalsAccumulator(Grouping grouping = Grouping::none,
                              std::optional<std::int64_t> from_ns = {},
-                             std::optional<std::int64_t> to_ns = {})
-      : grouping_(grouping), from_ns_(from_ns), to_ns_(to_ns) {}
+                             std::optional<std::int64_t> to_ns = {});
+  ~TotalsAccumulator() override;
 
   /// Has the listener told of each idle gap. Call it before the first batch.
   void set_gap_listener(GapListener listener) { gap_listener_ = std::move(listener); }
+
+  /// Lets the passes of a long run have a thread of their own, unless there is a gap listener.
+  /// `totals` must then not be called.
+  void allow_second_thread() { may_use_thread_ = true; }
 
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override;
   void on_progress(const model::Catalog& /*catalog*/, const model::Progress& progress) override {
@@ -70,6 +82,7 @@ class TotalsAccumulator final : public model::Sink {
   /// `steps` is empty, or else has the step of each site.
   void add_batch(const model::Catalog& catalog, const model::Batch& batch,
                  std::span<const model::Id> steps);
+  void run_passes();
   void add_held_batches(const model::Catalog& catalog, std::size_t kept_events);
   bool is_named_as_collective(const model::Catalog& catalog, model::Id name);
 
@@ -98,8 +111,8 @@ class TotalsAccumulator final : public model::Sink {
   std::size_t size_rows_ = 0;
   RunTotals run_;
   std::unordered_map<TotalsKey, std::uint32_t, TotalsKeyHash> indices_;
-  std::optional<Timeline> timeline_;  ///< from the first batch on, whose catalog tells the start
-  std::vector<SiteSums> site_sums_;   ///< for each site of the present batch
+  std::unique_ptr<Timeline> timeline_;  ///< from the first batch on, whose catalog tells the start
+  std::vector<SiteSums> site_sums_;     ///< for each site of the present batch
   model::Progress progress_;
   std::vector<std::optional<bool>> collective_names_;  ///< by the id of a name
   std::vector<Stretch> latest_kernels_;                ///< by the id of a queue
@@ -109,6 +122,9 @@ class TotalsAccumulator final : public model::Sink {
   MemoryUse memory_;
   StepSplitter steps_;
   GapListener gap_listener_;
+  bool may_use_thread_ = false;
+  std::uint64_t event_count_ = 0;
+  std::unique_ptr<base::Consumer<Portion>> pass_thread_;  ///< last, as it uses `timeline_`
 };
 
 }  // namespace kernlap::analyze

@@ -18,17 +18,17 @@ class DeviceTimesPass : public Pass {
     if (!is_command(work.role)) {
       return;
     }
-    const model::Site& site = work.totals.site;
-    if (site.device >= places_.size() || places_[site.device] == unused) [[unlikely]] {
-      add_device(site.device);
+    const KeyTimes& key = work.key;
+    if (key.device >= places_.size() || places_[key.device] == unused) [[unlikely]] {
+      add_device(key.device);
     }
-    Device& device = devices_[places_[site.device]];
+    Device& device = devices_[places_[key.device]];
     device.active.begin_ns = std::min(device.active.begin_ns, work.start_ns);
     device.active.end_ns = std::max(device.active.end_ns, work.end_ns);
     if (work.role != Role::kernel) {
       return;
     }
-    if ((site.flags & model::Site::collective) != 0) [[unlikely]] {
+    if (key.is_collective) [[unlikely]] {
       add_collective(device, work);
     } else {
       device.compute.add(work.start_ns, work.end_ns, work.is_late);
@@ -38,7 +38,7 @@ class DeviceTimesPass : public Pass {
     }
   }
 
-  void finish(RunTotals& run) {
+  void finish(std::span<KeyTimes> /*keys*/, RunTotals& run) {
     run.timeline.device_times.resize(places_.size());
     run.collectives.resize(places_.size());
     for (std::size_t id = 0; id < places_.size(); ++id) {
@@ -88,8 +88,8 @@ class DeviceTimesPass : public Pass {
     }
     device.communication->collectives.add(work.start_ns, work.end_ns, work.is_late);
     std::vector<Collective>& listed = device.communication->listed;
-    if (listed.size() < max_listed_collectives && !work.totals.is_hidden()) {
-      listed.push_back({work.totals.site.name, work.end_ns - work.start_ns});
+    if (listed.size() < max_listed_collectives && !work.key.is_hidden) {
+      listed.push_back({work.key.name, work.end_ns - work.start_ns});
     }
   }
 

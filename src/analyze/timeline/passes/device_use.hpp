@@ -17,14 +17,14 @@ class DeviceUsePass : public Pass {
     if (!is_command(work.role)) {
       return;
     }
-    const model::Id device = work.totals.site.device;
+    const model::Id device = work.key.device;
     if (device >= places_.size() || places_[device] == unused) [[unlikely]] {
       add_device(device);
     }
     busy_[places_[device]].add(work.start_ns, work.end_ns, work.is_late);
   }
 
-  void finish(RunTotals& run) const {
+  void finish(std::span<KeyTimes> /*keys*/, RunTotals& run) const {
     for (const std::uint32_t place : places_) {
       run.timeline.devices.push_back(place != unused ? busy_[place].usage() : Usage{});
     }

@@ -43,7 +43,11 @@ class GapPass : public Pass {
     host_late_ns_ -= std::min(host_late_ns_, stretch.length_ns());
   }
 
-  void finish(RunTotals& run) const {
+  void finish(std::span<KeyTimes> keys, RunTotals& run) const {
+    for (std::size_t index = 0; index < keys.size(); ++index) {
+      run.by_key[index].first_lead_ns = keys[index].first_lead_ns;
+      run.by_key[index].lead_ns = keys[index].lead_ns;
+    }
     run.timeline.round_trip_ns = round_trip_ns_;
     run.timeline.host_late_ns = host_late_ns_;
   }
@@ -67,10 +71,10 @@ class GapPass : public Pass {
     if (command.is_first_of_key) {
       // Without its call, nothing says that the gap had to do with this command.
       const bool has_call = command.call_ns != model::missing;
-      command.totals.first_lead_ns = has_call ? command.start_ns - call_ns : 0;
+      command.key.first_lead_ns = has_call ? command.start_ns - call_ns : 0;
       return;
     }
-    command.totals.lead_ns += lead_ns;
+    command.key.lead_ns += lead_ns;
     if (command.call_ns >= command.dry_ns) {
       round_trip_ns_ += lead_ns;
     }

@@ -35,7 +35,7 @@ class WallSplitPass : public Pass {
         stretch.length_ns() - std::clamp<std::int64_t>(busy_ns, 0, stretch.length_ns());
   }
 
-  void finish(RunTotals& run) const {
+  void finish(std::span<KeyTimes> /*keys*/, RunTotals& run) const {
     TimelineTotals& timeline = run.timeline;
     // Each union holds the one before it, but their estimates for late events may disagree.
     timeline.kernels_ns = kernels_.total_ns();
