@@ -55,34 +55,37 @@ void drop_command(cl_event event, bool is_kernel, bool holds_event);
     return drop_command(call.event, description.is_kernel, !call.shares_event);
   }
   Queue& queue = *call.queue;
-  record::put_call(
-      place, {.backend = backend,
-              .operation = description.operation,
-              .begin = call.begin,
-              .end = call.end,
-              .owns = record::OwnedWork::as_described,
-              .flags = description.is_blocking ? record::CallRecord::blocking : std::uint16_t{0},
-              .queue = queue.id,
-              .sizes = {description.sizes.data(), description.size_count},
-              .stack = stack});
   if (call.shares_event) {
     next.clRetainEvent(call.event);
   }
   CallId id = 0;
   PendingCommands::Duties duties;
   capture::without_throwing([&] {
-    // The call is committed before any harvest can see the command, and so before its work.
+    // The call is committed before any harvest can see the command, and so before its work. It is
+    // also written under the lock, as taking that would otherwise wait for these stores to the
+    // ring.
+    const auto announce = [&](CallId given_id) {
+      id = given_id;
+      record::put_call(place, {.backend = backend,
+                               .operation = description.operation,
+                               .id = id,
+                               .begin = call.begin,
+                               .end = call.end,
+                               .owns = record::OwnedWork::as_described,
+                               .flags = description.is_blocking ? record::CallRecord::blocking
+                                                                : std::uint16_t{0},
+                               .queue = queue.id,
+                               .sizes = {description.sizes.data(), description.size_count},
+                               .stack = stack});
+      record::commit(writer, bytes);
+    };
     const bool has_stamps = !description.is_replay || queue.replay_spans_work;
     duties = queue.pending.push(call.turn,
                                 {.event = call.event,
                                  .begin = call.begin,
                                  .in_order = !queue.out_of_order,
                                  .has_stamps = has_stamps},
-                                [&](CallId given_id) {
-                                  id = given_id;
-                                  reinterpret_cast<record::CallRecord*>(place)->id = id;
-                                  record::commit(writer, bytes);
-                                });
+                                announce);
   });
   if (id == 0) [[unlikely]] {
     return drop_command(call.event, description.is_kernel, true);
