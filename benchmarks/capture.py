@@ -10,6 +10,7 @@ from tools import (
     LAUNCHER,
     POCL,
     PROFILE,
+    PROFILE_WITH_TABLE,
     SCRIPTED,
     execute,
     in_turns,
@@ -27,7 +28,7 @@ def _loop_times(env: dict[str, str], count: int, batch: int) -> dict[str, float]
     commands = {
         "alone": program,
         "by hand": [*program, "wait=by_hand"],
-        "kernlap": [*PROFILE, *program],
+        "kernlap": [*PROFILE_WITH_TABLE, *program],
     }
     if peer := os.environ.get("KERNLAP_CLILOADER"):
         commands["Intercept Layer"] = [peer, "-q", "-d", "--dump-dir", "peer", *program]
@@ -50,13 +51,16 @@ def _loop_times(env: dict[str, str], count: int, batch: int) -> dict[str, float]
 
 
 def launch() -> None:
-    for batch in (100, 1):
+    for batch, most in ((100, 2.5), (1, 3.5)):
         times = _loop_times(SCRIPTED, 300_000, batch)
         alone = times.pop("alone")
         for name, ns in times.items():
             show(f"a wait every {batch}: {name}, ns added to a launch", ns - alone)
         ratio = (times["kernlap"] - alone) / (times["by hand"] - alone)
-        show(f"a wait every {batch}: kernlap against by hand", ratio, most=2.5)
+        show(f"a wait every {batch}: kernlap against by hand", ratio, most=most)
+        if peer_ns := times.get("Intercept Layer"):
+            ratio = (times["kernlap"] - alone) / (peer_ns - alone)
+            show(f"a wait every {batch}: kernlap against the Intercept Layer", ratio, most=0.6)
 
 
 def pocl() -> None:

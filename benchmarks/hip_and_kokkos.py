@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tools import BIN, BUILD, KERNLAP, ROOT, execute, report_of, show
 
-RECORD: list[str | Path] = [KERNLAP, "run", "-q", "-o", "t.klap", "--stacks", "off", "--"]
+RECORD: list[str | Path] = [KERNLAP, "run", "-o", "t.klap", "--stacks", "off", "--"]
 
 
 def hip() -> None:

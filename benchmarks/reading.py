@@ -1,4 +1,4 @@
-"""How fast traces are read, and in how much memory. Readers have one thread, so CPU time counts."""
+"""How fast traces are read, and in how much memory."""
 
 import os
 import resource
@@ -11,7 +11,7 @@ SIZES = [int(word) for word in os.environ.get("KERNLAP_MILLIONS", "1 10 100").sp
 
 
 def outputs() -> None:
-    targets = {"report": 10, "perfetto": 2, "chrome": 1}
+    targets = {"report": 40, "perfetto": 5, "chrome": 1}
     for millions in SIZES:
         execute(BIN / "make_trace", "t.klap", millions * 10**6, 10)
         commands = {
@@ -27,7 +27,7 @@ def outputs() -> None:
             done = execute(KERNLAP, *words, "t.klap")
             show(
                 f"{millions} million events, {name}: millions a second",
-                millions / done.cpu_seconds,
+                millions / done.seconds,
                 least=targets.get(name),
             )
             show(f"{millions} million events, {name}: MiB", done.peak_mib, most=256)

@@ -18,6 +18,7 @@ LAUNCHER = BIN / "launcher"
 POCL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd"}
 SCRIPTED = {"OCL_ICD_VENDORS": str(BUILD / "scripted.icd"), "SCRIPTED": ""}
 PROFILE: list[str | Path] = [KERNLAP, "run", "-q", "-o", "t.klap", "--"]
+PROFILE_WITH_TABLE: list[str | Path] = [KERNLAP, "run", "-o", "t.klap", "--"]
 
 
 @dataclass

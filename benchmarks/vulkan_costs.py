@@ -5,7 +5,7 @@ import platform
 import re
 from pathlib import Path
 
-from tools import BIN, BUILD, PROFILE, ROOT, execute, in_turns, report_of, show
+from tools import BIN, BUILD, PROFILE, PROFILE_WITH_TABLE, ROOT, execute, in_turns, report_of, show
 
 NULL_DRIVER = {
     "VK_DRIVER_FILES": str(BUILD / "scripted_vulkan.json"),
@@ -26,7 +26,7 @@ def vulkan_dispatch() -> None:
         {
             "alone": lambda: loop_ns(*LOOP),
             "by hand": lambda: loop_ns(*LOOP, "by_hand=1"),
-            "kernlap": lambda: loop_ns(*PROFILE, *LOOP),
+            "kernlap": lambda: loop_ns(*PROFILE_WITH_TABLE, *LOOP),
         },
     )
     assert report_of("t.klap")["launches"]["timed"] == 300_000

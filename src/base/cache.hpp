@@ -6,6 +6,7 @@
 
 namespace kernlap::base {
 
+inline constexpr std::size_t cache_line_bytes = 64;
 /// How far ahead of a stream's position its memory is asked for.
 inline constexpr std::size_t prefetch_bytes = 1024;
 

@@ -152,6 +152,8 @@ bool RingDecoder::read_call(std::span<const std::byte> record) {
       record.size() > sizeof(CallRecord) + sizeof(record::Sizes)) {
     return false;
   }
+  // A call with sizes is longer than the one cache line that is fetched ahead for each record.
+  base::prefetch_for_reading(&record.back());
   const CallTimes times{load<model::CallId>(&record[offsetof(CallRecord, id)]),
                         load<Ticks>(&record[offsetof(CallRecord, begin)]),
                         load<Ticks>(&record[offsetof(CallRecord, end)])};

@@ -64,7 +64,9 @@ inline std::byte* reserve(RingWriter& writer, std::size_t bytes) {
   if (static_cast<std::size_t>(writer.limit - writer.cursor) < bytes) [[unlikely]] {
     return reserve_slowly(writer, bytes);
   }
-  base::prefetch_for_writing(writer.cursor);
+  for (std::size_t offset = 0; offset < bytes; offset += base::cache_line_bytes) {
+    base::prefetch_for_writing(writer.cursor + offset);
+  }
   return writer.cursor;
 }
 

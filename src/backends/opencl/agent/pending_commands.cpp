@@ -72,10 +72,6 @@ class PendingCommands::Harvest {
     if (status > CL_COMPLETE && !(has_ended && end_ns != 0)) {
       return false;
     }
-    // The record is copied into the ring in one go, and the calls after it follow closely.
-    if (const std::byte* cursor = record::this_writer().cursor) [[likely]] {
-      base::prefetch_for_writing(cursor + (count_ * sizeof(record::WorkPiece)));
-    }
     record::WorkPiece& piece = record_.pieces[count_];
     piece.call = command.id;
     if (status < CL_COMPLETE || !command.has_stamps) [[unlikely]] {
