@@ -179,18 +179,20 @@ void note_barriers(CommandBuffer& buffer, const Barrier* barriers, std::uint32_t
 void install_barrier_hooks(Functions& hooks) {
   hooks.CmdPipelineBarrier = [](VkCommandBuffer handle, VkPipelineStageFlags earlier,
                                 VkPipelineStageFlags later, auto... rest) {
-    if (CommandBuffer* buffer = find_open_buffer(handle)) {
+    CommandBuffer* buffer = find_open_buffer(handle);
+    if (buffer != nullptr) {
       buffer->note_barrier(earlier, later);
     }
-    device_of(handle).next.CmdPipelineBarrier(handle, earlier, later, rest...);
+    device_of(handle, buffer).next.CmdPipelineBarrier(handle, earlier, later, rest...);
   };
   hooks.CmdPipelineBarrier2 = [](VkCommandBuffer handle, const VkDependencyInfo* info) {
-    if (CommandBuffer* buffer = find_open_buffer(handle)) {
+    CommandBuffer* buffer = find_open_buffer(handle);
+    if (buffer != nullptr) {
       note_barriers(*buffer, info->pMemoryBarriers, info->memoryBarrierCount);
       note_barriers(*buffer, info->pBufferMemoryBarriers, info->bufferMemoryBarrierCount);
       note_barriers(*buffer, info->pImageMemoryBarriers, info->imageMemoryBarrierCount);
     }
-    device_of(handle).next.CmdPipelineBarrier2(handle, info);
+    device_of(handle, buffer).next.CmdPipelineBarrier2(handle, info);
   };
 }
 

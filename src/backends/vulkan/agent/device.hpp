@@ -143,6 +143,11 @@ inline CommandBuffer* find_open_buffer(VkCommandBuffer handle) {
   return buffer != nullptr && buffer->is_being_recorded ? buffer : nullptr;
 }
 
+/// `open` is what find_open_buffer() gave for the handle, and spares a second look-up.
+inline Device& device_of(VkCommandBuffer handle, const CommandBuffer* open) {
+  return open != nullptr ? *open->device : device_of(handle);
+}
+
 /// Runs `work` under the lock of the device's objects. Without memory, the work is given up.
 auto with_objects(Device& device, auto work) {
   return capture::without_throwing([&] {

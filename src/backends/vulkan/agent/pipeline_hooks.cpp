@@ -180,8 +180,8 @@ void install_naming_hooks(Functions& hooks) {
 void install_binding_hooks(Functions& hooks) {
   hooks.CmdBindPipeline = [](VkCommandBuffer handle, VkPipelineBindPoint point,
                              VkPipeline pipeline) {
-    Device& device = device_of(handle);
     CommandBuffer* buffer = find_open_buffer(handle);
+    Device& device = device_of(handle, buffer);
     if (buffer != nullptr && point == VK_PIPELINE_BIND_POINT_COMPUTE) {
       buffer->bound_kernel = device.kernels.find(as_key(pipeline));
     }
@@ -189,8 +189,8 @@ void install_binding_hooks(Functions& hooks) {
   };
   hooks.CmdBindShadersEXT = [](VkCommandBuffer handle, std::uint32_t count, auto stages,
                                const VkShaderEXT* shaders) {
-    Device& device = device_of(handle);
     CommandBuffer* buffer = find_open_buffer(handle);
+    Device& device = device_of(handle, buffer);
     for (std::uint32_t index = 0; index < count && buffer != nullptr; ++index) {
       if (stages[index] == VK_SHADER_STAGE_COMPUTE_BIT && shaders != nullptr) {
         buffer->bound_kernel = device.kernels.find(as_key(shaders[index]));

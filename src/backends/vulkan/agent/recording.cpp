@@ -111,7 +111,14 @@ void CommandBuffer::write_stamp(VkPipelineStageFlagBits stage) {
 }
 
 bool CommandBuffer::begin_command(const Command& command) {
-  Command& listed = recording->commands.emplace_back(command);
+  // A copy of the whole would load in wide pieces what was just stored in narrow ones, and stall.
+  Command& listed = recording->commands.emplace_back();
+  listed.kind = command.kind;
+  listed.stack = command.stack;
+  listed.groups[0] = command.groups[0];
+  listed.groups[1] = command.groups[1];
+  listed.groups[2] = command.groups[2];
+  listed.bytes = command.bytes;
   if (!times_commands || is_in_render_pass || (stamps_left < 2 && !open_segment())) [[unlikely]] {
     const char* other_cause = is_in_render_pass
                                   ? "they stand inside a render pass"
