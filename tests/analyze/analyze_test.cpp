@@ -53,7 +53,7 @@ TEST(Timeline, CountsOverlapOnceAcrossQueuesAndBatches) {
   std::vector<bool> covered(4'001'000);
   for (std::int64_t round = 0; round < 40; ++round) {
     model::Batch batch{.sites = {{.device = 1}}};
-    for (int index = 0; index < 5000; ++index) {
+    for (int index = 0; index < 8000; ++index) {
       const auto start = static_cast<std::int64_t>((round * 95'000) + (random() % 200'000));
       const auto length = static_cast<std::int64_t>(random() % 30);
       batch.commands.push_back(

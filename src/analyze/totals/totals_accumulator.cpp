@@ -457,13 +457,14 @@ void TotalsAccumulator::add_batch(const model::Catalog& catalog, const model::Ba
       add_sums(catalog, batch.sites[site], site_sums_[site]);
     }
   }
-  event_count_ += batch.size();
+  command_count_ += batch.commands.size();
   run_passes();
 }
 
 void TotalsAccumulator::run_passes() {
-  if (may_use_thread_ && !gap_listener_ && !pass_thread_ &&
-      event_count_ > OrderedStream::window_events) {
+  // A shorter run is read in an instant, and is spared the thread's memory.
+  constexpr std::uint64_t many_commands = std::uint64_t{1} << 18;
+  if (may_use_thread_ && !gap_listener_ && !pass_thread_ && command_count_ > many_commands) {
     pass_thread_ = std::make_unique<base::Consumer<Portion>>(
         [&runner = timeline_->runner()](Portion& portion) { runner.run(portion); });
   }

@@ -123,7 +123,7 @@ class TotalsAccumulator final : public model::Sink {
   StepSplitter steps_;
   GapListener gap_listener_;
   bool may_use_thread_ = false;
-  std::uint64_t event_count_ = 0;
+  std::uint64_t command_count_ = 0;
   std::unique_ptr<base::Consumer<Portion>> pass_thread_;  ///< last, as it uses `timeline_`
 };
 
