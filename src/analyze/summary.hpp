@@ -145,6 +145,7 @@ struct Finding {
   std::int64_t gain_ns = 0;                      ///< at most, in a run
   std::optional<std::int64_t> expected_gain_ns;  ///< none where no honest prediction exists
   std::optional<Place> place;                    ///< of the code to change
+  std::string kernel;                            ///< the name of the one that it is about, if any
 };
 
 struct TraceSummary {

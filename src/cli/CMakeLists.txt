@@ -1,5 +1,6 @@
 add_executable(kernlap_cli compare.cpp export.cpp import.cpp main.cpp manual.cpp reading_options.cpp report.cpp top.cpp)
-target_link_libraries(kernlap_cli PRIVATE kernlap_base_options kernlap_export kernlap_import kernlap_report fmt::fmt)
+target_link_libraries(kernlap_cli PRIVATE kernlap_base_options kernlap_export kernlap_import kernlap_report kernlap_report_timeline
+                                          fmt::fmt)
 set_target_properties(kernlap_cli PROPERTIES OUTPUT_NAME kernlap)
 if(WIN32)
   target_sources(kernlap_cli PRIVATE ${PROJECT_SOURCE_DIR}/src/base/windows/utf8.rc)

@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <memory>
+#include <utility>
 
 #include "analyze/summary_builder.hpp"
 #include "base/file.hpp"
@@ -8,6 +11,7 @@
 #include "base/options/progress_line.hpp"
 #include "base/text/escaping.hpp"
 #include "base/text/output.hpp"
+#include "base/text/paths.hpp"
 #include "base/text/units.hpp"
 #include "cli/commands.hpp"
 #include "cli/reading_options.hpp"
@@ -17,6 +21,7 @@
 #include "report/row_order.hpp"
 #include "report/stage_tables.hpp"
 #include "report/summary_formats.hpp"
+#include "report/timeline/page_reading.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -45,7 +50,7 @@ std::optional<std::string> keep_top_kernels(const TableOptions& table,
 
 /// The warnings for which the format has no place are added to `warnings`.
 report::Content content_of(const ReportOptions& options, analyze::TraceSummary& summary,
-                           std::vector<std::string>& warnings) {
+                           const report::EventViews& views, std::vector<std::string>& warnings) {
   report::Content content;
   content.document = [&](std::size_t width) {
     if (options.stages) {
@@ -71,8 +76,37 @@ report::Content content_of(const ReportOptions& options, analyze::TraceSummary& 
     }
     return report::summary_csv(summary);
   };
-  content.page = [&] { return report::summary_page(summary); };
+  content.page = [&] { return report::summary_page(summary, views); };
   return content;
+}
+
+/// Only a page needs more than the summary.
+report::timeline::PageReading read_input(const ReportOptions& options,
+                                         const model::Selection& filter, report::Shape shape,
+                                         base::ProgressLine& progress) {
+  bool has_read = false;
+  const auto read = [&](model::RunVisitor& visitor) {
+    if (std::exchange(has_read, true)) {
+      progress.begin("Reading the details of the timeline");
+    }
+    imports::read_traces(options.input.paths, filter, visitor,
+                         [&](double share) { progress.update(share); });
+    progress.begin("Making the report");
+  };
+  if (shape == report::Shape::page) {
+    const auto is_plain_file = [](const std::string& path) {
+      std::error_code error;
+      return std::filesystem::is_regular_file(base::path_of(path), error);
+    };
+    return report::timeline::read_for_page(
+        {.read = read,
+         .can_read_again =
+             std::ranges::all_of(imports::find_traces(options.input.paths), is_plain_file),
+         .grouping = options.table.grouping()});
+  }
+  analyze::SummaryBuilder builder(options.table.grouping());
+  read(builder);
+  return {.summary = builder.finish()};
 }
 
 int report_traces(const ReportOptions& options) {
@@ -88,13 +122,10 @@ int report_traces(const ReportOptions& options) {
   base::Output output(options.output);
   base::remove_on_signal(output.draft_path());
   base::ProgressLine progress("Reading");
-  analyze::SummaryBuilder builder(options.table.grouping());
-  imports::read_traces(options.input.paths, filter, builder,
-                       [&](double share) { progress.update(share); });
-  progress.begin("Making the report");
-  analyze::TraceSummary summary = builder.finish();
+  auto [summary, views] = read_input(options, filter, format.shape, progress);
   std::vector<std::string> warnings;
-  const std::string text = format.render(content_of(options, summary, warnings), output.stream());
+  const std::string text =
+      format.render(content_of(options, summary, views, warnings), output.stream());
   progress.wipe();
   for (const std::string& warning : warnings) {
     fmt::print(stderr, "kernlap: warning: {}\n", base::printable(warning));

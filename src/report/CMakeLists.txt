@@ -38,3 +38,17 @@ kernlap_add_folder(
   SOURCES comparison_document.cpp comparison_json.cpp comparison_summary.cpp summary_csv.cpp
   USES report_page
   LIBRARIES fmt::fmt outside::nlohmann_json)
+
+# The timeline and the flame graph of a trace's page.
+kernlap_add_folder(
+  report_timeline
+  SOURCES timeline/exhibits.cpp
+          timeline/flame_graph.cpp
+          timeline/gatherer.cpp
+          timeline/page_reading.cpp
+          timeline/run_legend.cpp
+          timeline/search.cpp
+          timeline/slice_store.cpp
+          timeline/timeline_json.cpp
+  USES report_text
+  LIBRARIES fmt::fmt outside::nlohmann_json)

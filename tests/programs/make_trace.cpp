@@ -6,6 +6,8 @@
 // `device=N` tells the trace's device from that of other traces, and `marks=N` adds N instants
 // whose values are 0.5, 1.5 and so on. With `templates=1`, all kernels are instances of one
 // template. `extras=1` adds a host sample with a stack and attributes, and a wait for launch 0.
+// Each launch starts `delay=N` ns after its call, or else 500. With `waits=1`, the host waits for
+// it.
 #include <fstream>
 #include <map>
 #include <string>
@@ -80,8 +82,8 @@ void add_extras(model::Builder& builder, const model::Site& queue) {
 
 int main(int count, char** arguments) {
   std::vector<std::string> words;
-  Settings settings{{"queues", 1}, {"processes", 1}, {"sizes", 1},     {"programs", 0},
-                    {"device", 0}, {"marks", 0},     {"templates", 0}, {"extras", 0}};
+  Settings settings{{"queues", 1}, {"processes", 1}, {"sizes", 1},  {"programs", 0}, {"device", 0},
+                    {"marks", 0},  {"templates", 0}, {"extras", 0}, {"delay", 500},  {"waits", 0}};
   for (const std::string& word : std::vector<std::string>(arguments + 1, arguments + count)) {
     if (const std::size_t equals = word.find('='); !words.empty() && equals != std::string::npos) {
       settings.at(word.substr(0, equals)) = std::stoll(word.substr(equals + 1));
@@ -113,21 +115,27 @@ int main(int count, char** arguments) {
   }
   const std::int64_t launches = std::stoll(words.at(1));
   const std::int64_t sizes = settings["sizes"];
+  const std::int64_t delay_ns = settings["delay"];
+  const bool waits = settings["waits"] != 0;
   for (std::int64_t launch = 0; launch < launches; ++launch) {
     model::Site site = queues[launch % queues.size()];
     site.name = names[launch % names.size()];
     site.program = programs.empty() ? 0 : programs[launch % programs.size()];
     site.global[0] = 4096 * (1 + (launch % sizes));
     const std::int64_t jitter_ns = launch * 2654435761 % 251;
-    const std::int64_t end_ns = now_ns + 1500 + (launch % 1000);
+    const std::int64_t end_ns = now_ns + delay_ns + 1000 + (launch % 1000);
     builder.add_command(site, {.status = model::Status::timed,
                                .call_begin_ns = now_ns,
                                .call_end_ns = now_ns + 300 + jitter_ns,
                                .queued_ns = now_ns + 100,
                                .submit_ns = now_ns + 200 + jitter_ns,
-                               .start_ns = now_ns + 500,
+                               .start_ns = now_ns + delay_ns,
                                .end_ns = end_ns,
                                .id = static_cast<model::CallId>(launch) + 1});
+    if (waits) {
+      builder.add_span(builder.span_site(model::Kind::wait, "clFinish", site.thread), now_ns + 600,
+                       end_ns);
+    }
     now_ns = end_ns;
   }
   if (settings["extras"] != 0) {

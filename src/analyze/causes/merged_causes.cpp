@@ -42,13 +42,10 @@ IdleLedger closed_ledger(const OpenLedger& open, const model::Catalog& catalog,
   ledger[IdleCause::build] += builds_ns;
   ledger[IdleCause::exit] = rest_ns - builds_ns;
 
-  // Where only a part of the run is shown, its edges are not the program's start and end.
-  if (facts.start_ns - facts.shift_ns > catalog.runs[1].start_ns) {
+  if (!shows_start_of_program(catalog, facts)) {
     make_cause_unknown(ledger, IdleCause::start_up);
   }
-  const bool window_ends_early = facts.to_ns && facts.end_ns >= facts.to_ns;
-  if (window_ends_early || !facts.progress.ended || facts.progress.unrecorded_since_ns ||
-      timeline.unrecorded_ns > open.unrecorded_ns) {
+  if (!shows_end_of_program(facts) || timeline.unrecorded_ns > open.unrecorded_ns) {
     make_cause_unknown(ledger, IdleCause::exit);
   }
   return ledger;
@@ -88,6 +85,15 @@ void add_trial(Trial& sum, const Trial& trial) {
 }
 
 }  // namespace
+
+bool shows_start_of_program(const model::Catalog& catalog, const model::RunFacts& facts) {
+  return facts.start_ns - facts.shift_ns <= catalog.runs[1].start_ns;
+}
+
+bool shows_end_of_program(const model::RunFacts& facts) {
+  const bool window_ends_early = facts.to_ns && facts.end_ns >= facts.to_ns;
+  return !window_ends_early && facts.progress.ended && !facts.progress.unrecorded_since_ns;
+}
 
 void MergedCauses::add_causes(const Causes& causes) {
   for (const HostIdleRow& row : causes.host_during_idle) {

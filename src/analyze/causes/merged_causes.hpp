@@ -13,6 +13,11 @@
 
 namespace kernlap::analyze {
 
+// Where only a part of a run is shown, its edges are not the program's start and end, and the idle
+// time there has no known cause.
+bool shows_start_of_program(const model::Catalog& catalog, const model::RunFacts& facts);
+bool shows_end_of_program(const model::RunFacts& facts);
+
 class MergedCauses {
  public:
   /// `devices` and `row` have the run already.

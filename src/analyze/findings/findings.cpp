@@ -32,9 +32,11 @@ std::vector<Finding> find_faults(const TraceSummary& summary) {
   apply_rules<RunRule>(review);
   for (const Row& kernel : summary.kernels) {
     if (is_worth_checking(review, kernel)) {
+      review.turn_to_kernel(kernel.name);
       apply_rules<KernelRule>(review, kernel);
     }
   }
+  review.turn_to_kernel({});
   check_mostly_idle(review);
   constexpr std::size_t max_findings = 5;
   std::vector<Finding> findings = review.findings();

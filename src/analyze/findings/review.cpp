@@ -135,6 +135,7 @@ void Review::add(std::string_view code, double gain_ns, std::string evidence,
 }
 
 void Review::insist(Finding finding) {
+  finding.kernel = kernel_;
   const auto known = std::ranges::find(findings_, finding.code, &Finding::code);
   if (known == findings_.end()) {
     findings_.push_back(std::move(finding));

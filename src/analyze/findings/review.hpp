@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "analyze/summary.hpp"
@@ -55,6 +56,9 @@ class Review {
   /// A rule that weighs some commands against all the others needs to see them all.
   [[nodiscard]] bool sees_all_commands() const;
 
+  /// Makes the findings that follow ones about this kernel, or about none if the name is empty.
+  void turn_to_kernel(std::string name) { kernel_ = std::move(name); }
+
   /// Whether a gain is worth a finding. Below a tenth of the run, a change is hard to even measure.
   [[nodiscard]] bool matters(double gain_ns) const;
   /// Adds a finding if its gain, in one run, matters. Of each code, the largest gain is kept.
@@ -75,6 +79,7 @@ class Review {
 
   const TraceSummary& summary_;
   bool lacks_commands_;
+  std::string kernel_;
   std::vector<Finding> findings_;
 };
 
