@@ -1,11 +1,12 @@
 """How fast traces are read, and in how much memory."""
 
+import json
 import os
 import resource
 import subprocess
 from pathlib import Path
 
-from tools import BIN, KERNLAP, execute, in_turns, show
+from tools import BIN, KERNLAP, ROOT, execute, in_turns, show
 
 SIZES = [int(word) for word in os.environ.get("KERNLAP_MILLIONS", "1 10 100").split()]
 
@@ -55,6 +56,17 @@ def window() -> None:
     )
 
 
+def ms_to_open(tab: str) -> float:
+    """From asking Chromium for t.html until it has drawn that tab."""
+    requests = [
+        ["open", f"{Path('t.html').resolve().as_uri()}#{tab}", 1280, 900, False, False],
+        ["evaluate", "performance.now()"],
+    ]
+    Path("requests").write_text("".join(json.dumps(request) + "\n" for request in requests))
+    command = 'node "$0" chrome "$(command -v chromium)" light <requests | tail -n 1'
+    return float(execute("sh", "-c", command, ROOT / "tests/end_to_end/browser.mjs").json["value"])
+
+
 def page() -> None:
     execute(BIN / "make_trace", "t.klap", 10**7, 10_000)
     show(
@@ -62,7 +74,6 @@ def page() -> None:
         execute(KERNLAP, "report", "t.klap", "-o", "t.html").peak_mib,
         most=256,
     )
-    show("10,000 kernels: MiB of page", Path("t.html").stat().st_size / 2**20, most=2)
-    driver = Path(__file__).parents[1] / "tests/end_to_end/drive_page.mjs"
-    seen = execute("sh", "-c", 'node "$0" "$(command -v chromium)" t.html', driver).json
-    show("10,000 kernels: ms until the page is usable", seen["ready_ms"], most=1000)
+    show("10,000 kernels: MB of page", Path("t.html").stat().st_size / 1e6, most=10)
+    for tab in ("summary", "kernels", "timeline"):
+        show(f"10,000 kernels: ms until the {tab} tab is usable", ms_to_open(tab), most=2000)

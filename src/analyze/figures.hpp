@@ -72,7 +72,7 @@ struct Steps {
   EventTotals totals;  ///< on the host
   std::uint64_t launches = 0;
   std::int64_t device_ns = 0;
-  std::vector<StepTotals> each;  ///< only under Grouping::step
+  std::vector<StepTotals> each;  ///< under Grouping::step, or after SummaryBuilder::list_steps()
 };
 
 /// The replays of one graph or command buffer.
@@ -85,6 +85,7 @@ struct GraphRow {
 struct MemoryRow {
   std::optional<std::uint32_t> device_id;
   MemoryTotals totals;  ///< of the run with the highest peak; times count from that run's start
+  std::size_t run = 0;  ///< which run that is
 };
 
 /// A device of one run that took part in collectives.

@@ -60,6 +60,13 @@ inline std::string_view size_group_of(const Row& row, Grouping grouping) {
   return grouping == Grouping::size ? std::string_view(row.group) : std::string_view();
 }
 
+/// What one run adds to a zone's times.
+struct ZoneShare {
+  std::size_t run = 0;
+  std::optional<std::int64_t> host_ns;
+  std::int64_t device_ns = 0;
+};
+
 /// A zone, in the order of a walk through their tree.
 struct ZoneRow {
   std::string name;
@@ -74,6 +81,7 @@ struct ZoneRow {
   std::int64_t self_device_ns = 0;
   bool is_operator = false;
   Throughput throughput;
+  std::vector<ZoneShare> shares;  ///< a run may have several, or none; an operator has none
 
   /// None where it has launches, but none with a time.
   [[nodiscard]] std::optional<std::int64_t> device_time() const {
@@ -88,6 +96,7 @@ struct DeviceRow {
   model::Device device;
   model::Backend backend;
   std::uint64_t runs = 0;               ///< those that used it
+  std::size_t last_run = 0;             ///< the index of the last of those
   std::optional<std::int64_t> busy_ns;  ///< with overlap counted once; the mean over those runs
   Usage usage;                          ///< likewise the mean
   std::optional<DeviceTimes> times;     ///< likewise
@@ -115,7 +124,8 @@ struct RunRow {
   std::vector<model::Process> processes;
   std::optional<std::int64_t> exit_status;
   bool complete = true;
-  std::int64_t start_ns = 0;
+  std::int64_t start_ns = 0;       ///< or where the window begins
+  std::int64_t axis_start_ns = 0;  ///< when the earliest run started
   WallSplit split;
   /// From the first recorded moment to the last, counted from the start of the earliest run.
   Stretch shown;

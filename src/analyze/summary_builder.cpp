@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "analyze/findings/findings.hpp"
 #include "analyze/merging/run_row.hpp"
@@ -68,12 +69,27 @@ void SummaryBuilder::begin_run(const model::Catalog& /*catalog*/, const model::R
 
 void SummaryBuilder::on_batch(const model::Catalog& catalog, const model::Batch& batch) {
   accumulator_->on_batch(catalog, batch);
+  if (lists_steps_ && catalog.zones.end_id() > 1) {
+    steps_.hold(batch);
+    count_in_steps(catalog, StepSplitter::window_events);
+  }
+}
+
+void SummaryBuilder::count_in_steps(const model::Catalog& catalog, std::size_t kept_events) {
+  while (steps_.release(catalog, kept_events)) {
+    // Releasing a batch adds its commands to their steps, which is all that is wanted here.
+  }
 }
 
 void SummaryBuilder::end_run(const model::Catalog& catalog, model::RunFacts& facts) {
   if (!facts.totals) {
     accumulator_->on_progress(catalog, facts.progress);
-    add_run(catalog, facts, accumulator_->take_totals(catalog, facts.progress.in_flight));
+    RunTotals totals = accumulator_->take_totals(catalog, facts.progress.in_flight);
+    if (lists_steps_) {
+      count_in_steps(catalog, 0);
+      totals.steps = std::exchange(steps_, {}).steps();
+    }
+    add_run(catalog, facts, std::move(totals));
     return;
   }
   if (accumulator_ && summary_.grouping != Grouping::none) {

@@ -27,6 +27,9 @@ class SummaryBuilder final : public model::RunVisitor {
   /// read.
   void set_gap_listener(GapListener listener) { gap_listener_ = std::move(listener); }
 
+  /// Has the summary list the single steps under any grouping. That takes more time and memory.
+  void list_steps() { lists_steps_ = summary_.grouping != Grouping::step; }
+
   [[nodiscard]] bool accounts_for_all_time() const override { return true; }
   void begin_run(const model::Catalog& catalog, const model::RunFacts& facts) override;
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override;
@@ -41,6 +44,7 @@ class SummaryBuilder final : public model::RunVisitor {
  private:
   void add_rows(const model::Catalog& catalog, RunTotals run, const model::RunFacts& facts);
   void add_call_sites(const model::Catalog& catalog, const RunTotals& run);
+  void count_in_steps(const model::Catalog& catalog, std::size_t kept_events);
   void split_rows_by_site();
   void add_counts(const TimelineTotals& timeline, const model::RunFacts& facts);
   void add_notices(const model::RunFacts& facts);
@@ -58,6 +62,8 @@ class SummaryBuilder final : public model::RunVisitor {
   RunFigures figures_;
   MergedCauses causes_;
   GapListener gap_listener_;
+  bool lists_steps_ = false;
+  StepSplitter steps_;  ///< of the run that is being read, for list_steps()
 };
 
 /// Of a recording that a TotalsAccumulator has followed.

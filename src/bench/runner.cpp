@@ -12,7 +12,6 @@
 #include "base/text/output.hpp"
 #include "report/bench_formats.hpp"
 #include "report/formats.hpp"
-#include "report/page.hpp"
 
 namespace kernlap::bench {
 namespace {
@@ -119,7 +118,7 @@ std::string render_results(const BenchReport& report, const report::Format& form
   content.document = [&](std::size_t /*width*/) { return report::bench_document(report); };
   content.json = [&] { return report::bench_json(report); };
   content.csv = [&] { return report::bench_csv(report); };
-  content.page = [&] { return report::page("bench", report::bench_json(report)); };
+  content.page = [&] { return report::bench_page(report); };
   return format.render(content, stream);
 }
 

@@ -17,7 +17,6 @@
 #include "kernlap/error.hpp"
 #include "report/comparison_formats.hpp"
 #include "report/formats.hpp"
-#include "report/page.hpp"
 
 namespace kernlap::cli {
 namespace {
@@ -139,9 +138,7 @@ int compare_sides(const CompareOptions& options) {
     return report::comparison_document(comparison, width, format.name == "markdown");
   };
   content.json = [&] { return report::comparison_json(comparison, gate); };
-  content.page = [&] {
-    return report::page("comparison", report::comparison_json(comparison, gate));
-  };
+  content.page = [&] { return report::comparison_page(comparison); };
   output.write(format.render(content, output.stream()));
   output.commit();
   const int status = gate.exit_status(comparison);

@@ -49,8 +49,9 @@ struct TuningOutcome {
   Pairs defines;
   std::vector<std::uint64_t> global_size;
   std::vector<std::uint64_t> local_size;
-  std::vector<std::string> ties;  ///< the results that were not shown to be slower
-  std::string reference;          ///< what outputs were checked against; empty if nothing
+  std::vector<std::string> ties;    ///< the results that were not shown to be slower
+  std::string reference;            ///< what outputs were checked against; empty if nothing
+  std::vector<std::string> rivals;  ///< all results of this search, with the winner and its ties
   std::uint64_t tried = 0;
   std::optional<std::uint64_t> variants;  ///< none if they are too many to count
   std::vector<std::string> notes;

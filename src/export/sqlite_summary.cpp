@@ -101,7 +101,7 @@ void write_calls_and_memory(const Database& database, const TraceSummary& summar
       "memory",
       "device_id INTEGER REFERENCES devices, peak_bytes INTEGER, peak_at_ns INTEGER, "
       "final_bytes INTEGER, allocations INTEGER, allocated_bytes INTEGER, releases INTEGER");
-  for (const auto& [device_id, totals] : summary.memory) {
+  for (const auto& [device_id, totals, run] : summary.memory) {
     database.insert(memory, {sql_integer(device_id), totals.peak_bytes, totals.peak_ns,
                              totals.held_bytes, sql_integer(totals.allocations),
                              totals.allocated_bytes, sql_integer(totals.releases)});

@@ -3,10 +3,12 @@ kernlap_add_folder(
   report_text
   SOURCES cause_json.cpp
           cause_tables.cpp
+          cells.cpp
           device_tables.cpp
           document.cpp
           figures_json.cpp
           host_tables.cpp
+          lead.cpp
           rank_tables.cpp
           row_labels.cpp
           row_order.cpp
@@ -16,6 +18,7 @@ kernlap_add_folder(
           summary_document.cpp
           summary_json.cpp
           table_limits.cpp
+          zone_lines.cpp
           zone_tables.cpp
   USES analyze
   LIBRARIES fmt::fmt outside::nlohmann_json)
@@ -29,13 +32,13 @@ set(page_assets ${CMAKE_CURRENT_BINARY_DIR}/page_assets.cpp)
 include(web/embed.cmake)
 kernlap_add_folder(
   report_page
-  SOURCES bench_formats.cpp formats.cpp page.cpp summary_page.cpp ${page_assets}
+  SOURCES bench_formats.cpp bench_page.cpp document_json.cpp formats.cpp page.cpp page_details.cpp summary_page.cpp ${page_assets}
   USES compare report_text
   LIBRARIES fmt::fmt outside::nlohmann_json)
 
 kernlap_add_folder(
   report
-  SOURCES comparison_document.cpp comparison_json.cpp comparison_summary.cpp summary_csv.cpp
+  SOURCES comparison_document.cpp comparison_json.cpp comparison_page.cpp comparison_summary.cpp summary_csv.cpp
   USES report_page
   LIBRARIES fmt::fmt outside::nlohmann_json)
 

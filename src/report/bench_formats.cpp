@@ -7,6 +7,7 @@
 
 #include "base/text/units.hpp"
 #include "compare/statistics.hpp"
+#include "report/cells.hpp"
 #include "report/json.hpp"
 
 namespace kernlap::report {
@@ -54,25 +55,27 @@ const char* stop_mark(const BenchResult& result) {
   return result.stopped_by == "time limit" ? "*" : "";
 }
 
-std::vector<std::string> bench_cells(const BenchResult& result) {
+std::vector<Cell> bench_cells(const BenchResult& result) {
   const Figures figures(result);
-  const std::string none(base::no_figure);
   const auto [amount, unit] = result.flops ? std::pair(result.flops, "FLOP/s")
                                            : (result.bytes ? std::pair(result.bytes, "B/s")
-                                                           : std::pair(result.items, "/s"));
+                                                           : std::pair(result.items, " items/s"));
   const double margin =
       figures.low ? std::max(*figures.high - *figures.median, *figures.median - *figures.low) : 0;
-  return {
-      result.kernel.empty() ? result.name : "  " + result.kernel,
-      format_time(figures.median),
-      figures.low && figures.median > 0 ? "±" + base::format_share(margin, *figures.median) : none,
-      format_time(figures.mean),
-      format_time(figures.least),
-      figures.noise ? base::format_share(*figures.noise, 1) : none,
-      base::format_count(result.samples_ns.size()) + stop_mark(result),
-      format_time(result.host_ns),
-      format_time(result.first_call_ns),
-      base::format_rate(figures.per_second(amount), unit)};
+  Cell interval = share_cell(margin, figures.low ? *figures.median : 0);
+  interval.text.insert(0, interval.value ? "±" : "");
+  Cell samples = count_cell(result.samples_ns.size());
+  samples.text += stop_mark(result);
+  return {result.kernel.empty() ? result.name : indented(result.kernel, 1),
+          time_cell(figures.median),
+          interval,
+          time_cell(figures.mean),
+          time_cell(figures.least),
+          share_cell(figures.noise.value_or(0), figures.noise ? 1 : 0),
+          samples,
+          time_cell(result.host_ns),
+          time_cell(result.first_call_ns),
+          rate_cell(figures.per_second(amount), unit)};
 }
 
 Json size_json(const std::vector<std::uint64_t>& size) {
@@ -178,25 +181,28 @@ Json outcome_json(const compare::TuningOutcome& outcome) {
 }
 
 void add_outcome(const compare::TuningOutcome& outcome, Document& document) {
+  const auto say = [&](const char* label, std::string text, bool is_alert = false) {
+    document.emplace_back(Paragraph{std::move(text), label, is_alert, "outcome"});
+  };
   for (const std::string& note : outcome.notes) {
-    document.emplace_back(Paragraph{note, "note:"});
+    say("note:", note);
   }
   if (outcome.winner.empty()) {
-    document.emplace_back(Paragraph{base::counted(outcome.tried, "variant was", "variants were") +
-                                        " tried, and none was measured",
-                                    "No winner:", true});
+    say("No winner:",
+        base::counted(outcome.tried, "variant was", "variants were") +
+            " tried, and none was measured",
+        true);
     return;
   }
-  document.emplace_back(
-      Paragraph{outcome.winner + ", " + format_time(outcome.median_ns), "Fastest:"});
+  say("Fastest:", outcome.winner + ", " + format_time(outcome.median_ns));
   if (!outcome.ties.empty()) {
-    document.emplace_back(Paragraph{fmt::to_string(fmt::join(outcome.ties, ", ")), "Tied:"});
+    say("Tied:", fmt::to_string(fmt::join(outcome.ties, ", ")));
   }
   if (!outcome.reference.empty()) {
-    document.emplace_back(Paragraph{"against " + outcome.reference, "Checked:"});
+    say("Checked:", "against " + outcome.reference);
   }
   if (!outcome.defines.empty()) {
-    document.emplace_back(Paragraph{define_options(outcome.defines), "Defines:"});
+    say("Defines:", define_options(outcome.defines));
   }
 }
 
@@ -221,6 +227,12 @@ std::string why_sampling_stopped(const std::vector<BenchResult>& results) {
 
 }  // namespace
 
+Document outcome_document(const compare::TuningOutcome& outcome) {
+  Document document;
+  add_outcome(outcome, document);
+  return document;
+}
+
 Document bench_document(const compare::BenchReport& report) {
   Document document;
   Document remarks;
@@ -230,28 +242,30 @@ Document bench_document(const compare::BenchReport& report) {
       devices.push_back(result.device);
     }
     if (!result.error.empty() || !result.skipped.empty()) {
-      remarks.emplace_back(
-          Paragraph{result.name + ": " + result.error + result.skipped,
-                    result.error.empty() ? "skipped:" : "failed:", !result.error.empty()});
+      remarks.emplace_back(Paragraph{
+          result.name + ": " + result.error + result.skipped,
+          result.error.empty() ? "skipped:" : "failed:", !result.error.empty(), "remark"});
     }
     for (const std::string& note : result.notes) {
-      remarks.emplace_back(Paragraph{result.name + ": " + note, "note:"});
+      remarks.emplace_back(Paragraph{result.name + ": " + note, "note:", false, "remark"});
     }
   }
   for (const std::string& device : devices) {
-    Table table{{"benchmark", "median", "95%", "mean", "min", "noise", "samples", "host", "first",
-                 "throughput"}};
+    Table table{.header = {"benchmark", "median", "95%", "mean", "min", "noise", "samples", "host",
+                           "first", "throughput"},
+                .topic = "benchmarks"};
     for (const BenchResult& result : report.results) {
       if (result.device == device && !result.samples_ns.empty()) {
         table.rows.push_back(bench_cells(result));
       }
     }
     if (!table.rows.empty()) {
-      document.insert(document.end(), {Heading{device}, std::move(table)});
+      document.insert(document.end(), {Heading{device, "benchmarks"}, std::move(table)});
     }
   }
   if (!document.empty()) {
-    document.emplace_back(Paragraph{why_sampling_stopped(report.results)});
+    document.emplace_back(
+        Paragraph{.text = why_sampling_stopped(report.results), .topic = "benchmarks"});
   }
   document.insert(document.end(), remarks.begin(), remarks.end());
   for (const compare::TuningOutcome& outcome : report.outcomes) {

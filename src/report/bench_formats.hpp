@@ -10,6 +10,9 @@
 namespace kernlap::report {
 
 Document bench_document(const compare::BenchReport& report);
+/// The paragraphs on one search, with which bench_document() ends.
+Document outcome_document(const compare::TuningOutcome& outcome);
+std::string bench_page(const compare::BenchReport& report);
 std::string bench_csv(const compare::BenchReport& report);
 /// Google Benchmark's format, with more fields.
 std::string bench_json(const compare::BenchReport& report);

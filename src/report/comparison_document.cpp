@@ -7,6 +7,7 @@
 
 #include "base/text/escaping.hpp"
 #include "base/text/units.hpp"
+#include "report/cells.hpp"
 #include "report/comparison_formats.hpp"
 #include "report/short_names.hpp"
 
@@ -22,22 +23,25 @@ constexpr std::size_t most_brief_rows = 40;
 constexpr std::size_t most_notes = 10;
 constexpr std::size_t most_note_columns = 400;
 
-std::string interval_of(const Measure& measure) {
-  return measure.interval
-             ? format_change(measure.interval->low) + " to " + format_change(measure.interval->high)
-             : std::string(base::no_figure);
+Cell interval_cell(const Measure& measure) {
+  if (!measure.interval) {
+    return std::string(base::no_figure);
+  }
+  const compare::ConfidenceInterval& interval = *measure.interval;
+  Cell cell(format_change(interval.low) + " to " + format_change(interval.high), interval.low);
+  cell.upper_value = interval.high;
+  return cell;
 }
 
-std::vector<std::string> cells_of_measure(const std::string& label, const Measure& measure,
-                                          Verdict verdict) {
+std::vector<Cell> cells_of_measure(const Cell& label, const Measure& measure, Verdict verdict) {
   const bool needs_runs = verdict == Verdict::inconclusive && measure.more_runs;
   return {label,
-          base::format_time(measure.base_ns),
-          base::format_time(measure.new_ns),
-          format_change(measure.change),
-          interval_of(measure),
+          time_cell(measure.base_ns),
+          time_cell(measure.new_ns),
+          Cell(format_change(measure.change), measure.change),
+          interval_cell(measure),
           std::string(to_string(verdict)),
-          needs_runs ? std::to_string(*measure.more_runs) : ""};
+          needs_runs ? count_cell(*measure.more_runs) : Cell()};
 }
 
 /// Whether a measure tells something that the one which gave the verdict does not.
@@ -56,28 +60,29 @@ void add_lines(const ComparedRow& row, const std::string& name, double threshold
   const std::string label =
       row.deciding == 0 ? name
                         : fmt::format("{}: {}", name, row.decider().label_beside(row.main()));
-  table.rows.push_back(cells_of_measure(label, row.decider(), row.verdict));
+  table.rows.push_back(cells_of_measure(name_cell(label, row.name), row.decider(), row.verdict));
   for (const Measure& measure : row.measures) {
     if (adds_to_verdict(measure, row, threshold)) {
-      table.rows.push_back(
-          cells_of_measure("  " + measure.label_beside(row.decider()), measure, measure.verdict));
-      table.rows.back().back().clear();
+      table.rows.push_back(cells_of_measure(indented(measure.label_beside(row.decider()), 1),
+                                            measure, measure.verdict));
+      table.rows.back().back() = {};
     }
   }
   if (row.base_launches && row.new_launches && row.base_launches != row.new_launches) {
-    table.rows.push_back(
-        {"  count", fmt::format("{}", *row.base_launches), fmt::format("{}", *row.new_launches)});
+    table.rows.push_back({indented("count", 1), fmt::format("{}", *row.base_launches),
+                          fmt::format("{}", *row.new_launches)});
   }
 }
 
-Table table_with_header(const char* first_column) {
-  return {{first_column, "base", "new", "change", "interval", "verdict", "more runs"}};
+Table table_with_header(const char* first_column, std::string_view topic) {
+  return {.header = {first_column, "base", "new", "change", "interval", "verdict", "more runs"},
+          .topic = topic};
 }
 
 void add_table(Table table, Document& document) {
   const std::size_t last = table.header.size() - 1;
-  if (std::ranges::all_of(table.rows, [&](const std::vector<std::string>& cells) {
-        return cells.size() <= last || cells[last].empty();
+  if (std::ranges::all_of(table.rows, [&](const std::vector<Cell>& cells) {
+        return cells.size() <= last || cells[last].text.empty();
       })) {
     table.header.pop_back();
   }
@@ -87,14 +92,14 @@ void add_table(Table table, Document& document) {
 }
 
 void add_overall_table(const compare::Comparison& comparison, Document& document) {
-  Table table = table_with_header("overall");
+  Table table = table_with_header("overall", "overall");
   for (const auto& [part, row] : comparison.overall) {
     const bool is_per_step = comparison.basis == compare::Basis::step &&
                              part != compare::Part::wall && part != compare::Part::step;
     std::string label = row.name + (is_per_step ? " a step:" : ":");
     label.front() = static_cast<char>(std::toupper(label.front()));
     table.rows.push_back(cells_of_measure(label, row.main(), row.verdict));
-    table.rows.back().back().clear();
+    table.rows.back().back() = {};
   }
   add_table(std::move(table), document);
 }
@@ -168,7 +173,8 @@ void add_notes(std::span<const ComparedRow> rows, const std::vector<std::string>
   std::size_t said = 0;
   for (const auto& [key, bearers] : rows_by_note) {
     if (++said > most_notes) {
-      document.emplace_back(Paragraph{"The JSON has the notes on the other rows."});
+      document.emplace_back(
+          Paragraph{.text = "The JSON has the notes on the other rows.", .topic = "remark"});
       return;
     }
     const auto& [verdict, note] = key;
@@ -177,7 +183,7 @@ void add_notes(std::span<const ComparedRow> rows, const std::vector<std::string>
     document.emplace_back(
         Paragraph{fmt::format("{}{}: {}.", names[bearers.front()], others,
                               base::fit_to_width(base::printable(note), most_note_columns)),
-                  fmt::format("{}:", to_string(verdict)), verdict == Verdict::failed});
+                  fmt::format("{}:", to_string(verdict)), verdict == Verdict::failed, "remark"});
   }
 }
 
@@ -190,8 +196,8 @@ Document comparison_document(const compare::Comparison& comparison, std::size_t 
       all_rows.first(is_brief ? std::min(all_rows.size(), most_brief_rows) : all_rows.size());
   const std::vector<std::string> names = short_names_of(rows, comparison.is_of_traces, name_width);
 
-  Document document{Heading{comparison_headline(comparison)}};
-  Table table = table_with_header(comparison.is_by_operator ? "operator" : "name");
+  Document document{Heading{comparison_headline(comparison), "headline"}};
+  Table table = table_with_header(comparison.is_by_operator ? "operator" : "name", "changes");
   for (std::size_t index = 0; index < rows.size(); ++index) {
     add_lines(rows[index], names[index], comparison.threshold, table);
   }
@@ -202,8 +208,10 @@ Document comparison_document(const compare::Comparison& comparison, std::size_t 
                               base::format_count(all_rows.size() - rows.size()))});
   }
   add_overall_table(comparison, document);
-  for (const std::string& remark : comparison_remarks(comparison)) {
-    document.emplace_back(Paragraph{remark});
+  const std::vector<std::string> remarks = comparison_remarks(comparison);
+  for (const std::string& remark : remarks) {
+    document.emplace_back(
+        Paragraph{.text = remark, .topic = &remark == remarks.data() ? "sides" : "method"});
   }
   add_notes(rows, names, document);
   const std::vector<std::string>& warnings = comparison.warnings;
@@ -213,7 +221,7 @@ Document comparison_document(const compare::Comparison& comparison, std::size_t 
   for (const std::string& warning : std::span(warnings).subspan(left_out)) {
     document.emplace_back(Paragraph{
         is_brief ? base::fit_to_width(base::printable(warning), most_note_columns) : warning,
-        "warning:", true});
+        "warning:", true, "warning"});
   }
   return document;
 }

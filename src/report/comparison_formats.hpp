@@ -1,4 +1,4 @@
-// A comparison as a table and as JSON. docs/comparing.md lists the fields.
+// A comparison as a table, a page and JSON. docs/comparing.md lists the fields.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,11 @@ namespace kernlap::report {
 /// The outcome in one line. It says "No regression found" only if nothing speaks of one.
 std::string comparison_headline(const compare::Comparison& comparison);
 
-/// Sentences that say what was compared with what, and where a change in the wall time lies.
+/// "a.klap, b.klap, c.klap and 2 more (5 runs)".
+std::string list_sources(const std::vector<std::string>& sources);
+
+/// Sentences of which the first says what was compared with what, and others where a change in the
+/// wall time lies.
 std::vector<std::string> comparison_remarks(const compare::Comparison& comparison);
 
 /// "+12.5%", or a dash.
@@ -23,6 +27,7 @@ std::string format_change(std::optional<double> change);
 Document comparison_document(const compare::Comparison& comparison, std::size_t name_width,
                              bool is_brief);
 
+std::string comparison_page(const compare::Comparison& comparison);
 std::string comparison_json(const compare::Comparison& comparison, const compare::Gate& gate);
 
 }  // namespace kernlap::report

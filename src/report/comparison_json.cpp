@@ -1,4 +1,4 @@
-// A comparison as JSON, which is also the data of its page.
+// A comparison as JSON.
 #include <algorithm>
 
 #include "report/comparison_formats.hpp"

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text/escaping.hpp"
 #include "base/text/units.hpp"
@@ -78,23 +79,6 @@ std::string outcome_of(const compare::Comparison& comparison) {
   return (is_settled ? "No regression found" : "No regression shown") + addition;
 }
 
-/// "a.klap, b.klap, c.klap and 2 more (5 runs)".
-std::string list_sources(const std::vector<std::string>& sources) {
-  constexpr std::size_t most_named = 3;
-  constexpr std::size_t most_columns = 200;
-  std::vector<std::string> named;
-  const std::set<std::string> distinct(sources.begin(), sources.end());
-  for (const std::string& source : distinct) {
-    if (named.size() < most_named) {
-      named.push_back(base::fit_to_width(base::printable(source), most_columns));
-    }
-  }
-  const std::size_t others = distinct.size() - named.size();
-  return fmt::format("{}{} ({})", fmt::join(named, ", "),
-                     others != 0 ? fmt::format(" and {} more", others) : "",
-                     base::counted(sources.size(), "run", "runs"));
-}
-
 /// "GPU time (median, total)", for each metric that some row compares.
 std::string list_measures(const compare::Comparison& comparison) {
   std::map<compare::Metric, std::set<compare::Statistic>> compared;
@@ -117,9 +101,28 @@ std::string list_measures(const compare::Comparison& comparison) {
 
 }  // namespace
 
+std::string list_sources(const std::vector<std::string>& sources) {
+  constexpr std::size_t most_named = 3;
+  constexpr std::size_t most_columns = 200;
+  std::vector<std::string> named;
+  const std::set<std::string> distinct(sources.begin(), sources.end());
+  for (const std::string& source : distinct) {
+    if (named.size() < most_named) {
+      named.push_back(base::fit_to_width(base::printable(source), most_columns));
+    }
+  }
+  const std::size_t others = distinct.size() - named.size();
+  return fmt::format("{}{} ({})", fmt::join(named, ", "),
+                     others != 0 ? fmt::format(" and {} more", others) : "",
+                     base::counted(sources.size(), "run", "runs"));
+}
+
 std::string format_change(std::optional<double> change) {
   if (!change) {
     return std::string(base::no_figure);
+  }
+  if (std::abs(*change) < 0.0005) {
+    return "0.0%";  // too small to have a sign
   }
   return *change >= 100 ? ">100x" : fmt::format("{:+.{}f}%", 100 * *change, *change >= 1 ? 0 : 1);
 }

@@ -9,6 +9,7 @@
 
 #include "base/text/escaping.hpp"
 #include "base/text/units.hpp"
+#include "report/cells.hpp"
 #include "report/row_labels.hpp"
 
 namespace kernlap::report {
@@ -20,8 +21,8 @@ using base::format_time;
 
 std::size_t column_width(const Table& table, std::size_t column) {
   std::size_t width = base::display_width(table.header[column]);
-  for (const std::vector<std::string>& row : table.rows) {
-    width = std::max(width, base::display_width(row[column]));
+  for (const std::vector<Cell>& row : table.rows) {
+    width = std::max(width, base::display_width(row[column].text));
   }
   return width;
 }
@@ -32,15 +33,15 @@ std::size_t rows_on_two_lines(const Table& table, std::size_t width) {
   for (std::size_t column = 1; column < table.header.size(); ++column) {
     figures += 1 + column_width(table, column);
   }
-  return std::ranges::count_if(table.rows, [&](const std::vector<std::string>& row) {
-    return base::display_width(row[0]) + figures > width;
+  return std::ranges::count_if(table.rows, [&](const std::vector<Cell>& row) {
+    return base::display_width(row[0].text) + figures > width;
   });
 }
 
 void remove_column(Table& table, std::string_view title) {
   const auto column = std::ranges::find(table.header, title) - table.header.begin();
   table.header.erase(table.header.begin() + column);
-  for (std::vector<std::string>& row : table.rows) {
+  for (std::vector<Cell>& row : table.rows) {
     row.erase(row.begin() + column);
   }
 }
@@ -49,7 +50,8 @@ void remove_column(Table& table, std::string_view title) {
 /// line. The figure that the rows are sorted by stays.
 void make_room_for_names(Table& table, const LayoutOptions& options) {
   const auto are_many = [&](std::size_t rows) { return 3 * rows > table.rows.size(); };
-  if (options.full_names || !are_many(rows_on_two_lines(table, options.width))) {
+  if (options.full_names || options.is_for_page ||
+      !are_many(rows_on_two_lines(table, options.width))) {
     return;
   }
   std::vector<std::string_view> spare_columns{"min", "p99", "max", "median"};
@@ -71,24 +73,23 @@ bool has_mostly_small_grids(const Row& kernel) {
          occupancy.small_grid_ns >= kernel.totals.duration.total_ns / 2;
 }
 
-std::vector<std::string> occupancy_cells(const Row& kernel, const model::Device& device) {
+std::vector<Cell> occupancy_cells(const Row& kernel, const model::Device& device) {
   constexpr auto limiter_words =
-      std::to_array<std::string_view>({"none", "size", "groups", "regs", "shared"});
-  const std::string none(base::no_figure);
+      std::to_array<const char*>({"none", "size", "groups", "regs", "shared"});
+  const Cell none(std::string{base::no_figure});
   const analyze::EventTotals& totals = kernel.totals;
   const analyze::OccupancyTotals& occupancy = totals.occupancy;
   const std::optional<double> mean = occupancy.mean();
   const bool knows_resources = totals.registers != 0;
-  return {
-      mean ? fmt::format("{:.0f}%", 100 * *mean) : none,
-      mean ? std::string(limiter_words.at(static_cast<std::size_t>(*occupancy.limiter()))) : none,
-      knows_resources ? std::to_string(totals.registers) : none,
-      knows_resources ? base::format_bytes(totals.shared_bytes) : none,
-      has_mostly_small_grids(kernel)
-          ? fmt::format("{:.0f}/{}",
-                        occupancy.small_grid_groups / static_cast<double>(occupancy.small_grids),
-                        device.compute_units)
-          : "fills"};
+  Cell grid("fills");
+  if (has_mostly_small_grids(kernel)) {
+    const double groups = occupancy.small_grid_groups / static_cast<double>(occupancy.small_grids);
+    grid = {fmt::format("{:.0f}/{}", groups, device.compute_units), groups};
+  }
+  return {mean ? Cell(fmt::format("{:.0f}%", 100 * *mean), mean) : none,
+          mean ? limiter_words.at(static_cast<std::size_t>(*occupancy.limiter())) : none,
+          knows_resources ? count_cell(totals.registers) : none,
+          knows_resources ? bytes_cell(totals.shared_bytes) : none, grid};
 }
 
 }  // namespace
@@ -96,22 +97,6 @@ std::vector<std::string> occupancy_cells(const Row& kernel, const model::Device&
 std::size_t kernel_name_width(const LayoutOptions& options) {
   constexpr std::size_t figures_width = 36;
   return std::max(options.width, 2 * figures_width) - figures_width;
-}
-
-std::string count_cell(const analyze::EventTotals& totals) {
-  std::string cell = (totals.site.flags & analyze::EventTotals::estimated) != 0 ? "~" : "";
-  return cell.append(format_count(totals.count()));
-}
-
-std::string spread_cell(const analyze::Distribution& time) {
-  const std::optional<double> spread = time.relative_stddev();
-  return spread ? fmt::format("±{:.0f}%", 100 * *spread) : std::string(base::no_figure);
-}
-
-std::string overlap_cell(const analyze::DeviceTimes& times) {
-  const auto hidden_ns =
-      static_cast<double>(times.communication_ns - times.exposed_communication_ns);
-  return fmt::format("{:.2f}%", 100 * hidden_ns / static_cast<double>(times.communication_ns));
 }
 
 DeviceTables::DeviceTables(const analyze::TraceSummary& summary, const LayoutOptions& options)
@@ -131,6 +116,12 @@ std::vector<DeviceTables::Indices> DeviceTables::by_device(const std::vector<Row
   return lists;
 }
 
+Cell DeviceTables::kernel_cell(std::size_t index) const {
+  Cell cell = name_cell(labels_[index], summary_.kernels[index].name);
+  cell.subject = index;
+  return cell;
+}
+
 double DeviceTables::total_ns_of(const Indices& kernels) const {
   double total_ns = 0;
   for (const std::size_t index : kernels) {
@@ -145,7 +136,7 @@ void DeviceTables::add_to(Document& document, const TableLimits& limits) const {
       continue;
     }
     const DeviceId device = id < summary_.devices.size() ? std::optional(id) : std::nullopt;
-    document.emplace_back(Heading{device_title(summary_, device)});
+    document.emplace_back(Heading{device_title(summary_, device), "device"});
     add_kernels(document, kernels_[id], limits.kernels);
     if (device) {
       add_occupancy(document, kernels_[id], summary_.devices[id].device, limits.others);
@@ -164,18 +155,19 @@ void DeviceTables::add_kernels(Document& document, const Indices& kernels,
   const std::size_t shown = rows_within(limit, kernels.size());
   Table table{.header = {"kernel", "share", "count", "total", "mean", "median", "p99", "min", "max",
                          "spread"},
-              .keeps_names_whole = options_.full_names};
+              .keeps_names_whole = options_.full_names,
+              .topic = "kernels"};
   bool has_cut_names = false;
   for (const std::size_t index : std::span(kernels).first(shown)) {
     const Row& row = summary_.kernels[index];
     const analyze::Distribution& time = row.totals.duration;
     has_cut_names = has_cut_names || labels_[index].find("…") != std::string::npos;
     table.rows.push_back(
-        {labels_[index],
-         base::format_share(static_cast<double>(time.total_ns), time.count != 0 ? total_ns : 0),
-         count_cell(row.totals), format_time(time.total()), format_time(time.mean()),
-         format_time(time.median()), format_time(time.percentile(0.99)), format_time(time.min()),
-         format_time(time.max()), spread_cell(time)});
+        {kernel_cell(index),
+         share_cell(static_cast<double>(time.total_ns), time.count != 0 ? total_ns : 0),
+         count_cell(row.totals), time_cell(time.total()), time_cell(time.mean()),
+         time_cell(time.median()), time_cell(time.percentile(0.99)), time_cell(time.min()),
+         time_cell(time.max()), spread_cell(time)});
   }
   make_room_for_names(table, options_);
   if (shown < kernels.size()) {
@@ -191,7 +183,7 @@ void DeviceTables::add_kernels(Document& document, const Indices& kernels,
     table.note = has_cut_names && !options_.full_names
                      ? "--top 0 shows all rows, and --full-names the whole names"
                      : "--top 0 shows all rows";
-  } else if (has_cut_names && !options_.full_names) {
+  } else if (has_cut_names && !options_.full_names && !options_.is_for_page) {
     table.note = "--full-names shows the whole names";
   }
   add_table(document, std::move(table));
@@ -202,7 +194,8 @@ void DeviceTables::add_occupancy(Document& document, const Indices& kernels,
                                  const model::Device& device, std::size_t limit) const {
   const double least_ns = limit != 0 ? total_ns_of(kernels) / 100 : 0;
   Table table{.header = {"low occupancy", "occup.", "limit", "regs", "shared", "grid"},
-              .keeps_names_whole = options_.full_names};
+              .keeps_names_whole = options_.full_names,
+              .topic = "occupancy"};
   for (const std::size_t index : kernels) {
     const Row& kernel = summary_.kernels[index];
     const bool is_low = kernel.totals.occupancy.mean().value_or(1) <= 0.5 ||
@@ -211,15 +204,17 @@ void DeviceTables::add_occupancy(Document& document, const Indices& kernels,
     const bool is_collective = (kernel.totals.site.flags & model::Site::collective) != 0;
     if (is_low && !is_collective &&
         static_cast<double>(kernel.totals.duration.total_ns) >= least_ns) {
-      std::vector<std::string>& row = table.rows.emplace_back(occupancy_cells(kernel, device));
-      row.insert(row.begin(), labels_[index]);
+      std::vector<Cell>& row = table.rows.emplace_back(occupancy_cells(kernel, device));
+      row.insert(row.begin(), kernel_cell(index));
     }
   }
   add_cut_table(document, std::move(table), limit);
 }
 
 void DeviceTables::add_graphs(Document& document, DeviceId device, std::size_t limit) const {
-  Table table{{"graph, for each replay", "replays", "kernels", "launch", "device", "duration"}};
+  Table table{
+      .header = {"graph, for each replay", "replays", "kernels", "launch", "device", "duration"},
+      .topic = "graphs"};
   for (const analyze::GraphRow& graph : summary_.graphs) {
     if (graph.device_id != device) {
       continue;
@@ -228,16 +223,17 @@ void DeviceTables::add_graphs(Document& document, DeviceId device, std::size_t l
     const auto replays = static_cast<std::int64_t>(totals.replays.count);
     table.rows.push_back(
         {graph.call.empty() ? "(launch not recorded)" : graph.call,
-         format_count(totals.replays.count), format_count(totals.kernels / totals.replays.count),
-         format_time(graph.call.empty() ? std::nullopt : std::optional(totals.call_ns / replays)),
-         format_time(totals.device_ns / replays), format_time(totals.replays.mean())});
+         count_cell(totals.replays.count), count_cell(totals.kernels / totals.replays.count),
+         time_cell(graph.call.empty() ? std::nullopt : std::optional(totals.call_ns / replays)),
+         time_cell(totals.device_ns / replays), time_cell(totals.replays.mean())});
   }
   add_cut_table(document, std::move(table), limit);
 }
 
 void DeviceTables::add_transfers(Document& document, const Indices& transfers,
                                  std::size_t limit) const {
-  Table table{{"transfer", "count", "bytes", "total", "mean", "bandwidth"}};
+  Table table{.header = {"transfer", "count", "bytes", "total", "mean", "bandwidth"},
+              .topic = "transfers"};
   const std::size_t shown = rows_within(limit, transfers.size());
   for (const std::size_t index : std::span(transfers).first(shown)) {
     const Row& row = summary_.transfers[index];
@@ -245,9 +241,9 @@ void DeviceTables::add_transfers(Document& document, const Indices& transfers,
     table.rows.push_back(
         {row.group.empty() ? row.name : fmt::format("{} [{}]", row.name, row.group),
          count_cell(totals),
-         totals.bytes != 0 ? base::format_bytes(totals.bytes) : std::string(base::no_figure),
-         format_time(totals.duration.total()), format_time(totals.duration.mean()),
-         base::format_rate(row.bytes_per_second(), "B/s")});
+         totals.bytes != 0 ? bytes_cell(totals.bytes) : std::string(base::no_figure),
+         time_cell(totals.duration.total()), time_cell(totals.duration.mean()),
+         rate_cell(row.bytes_per_second(), "B/s")});
   }
   add_table(document, std::move(table), transfers.size() - shown);
 }
@@ -267,7 +263,7 @@ void DeviceTables::add_activity(Document& document, const Indices& kernels,
   if (times.communication_ns != 0 && summary_.participants.size() < 2) {
     text += fmt::format(" Compute {}, communication {}: {} overlaps compute, and {} is exposed.",
                         format_time(times.compute_ns), format_time(times.communication_ns),
-                        overlap_cell(times), format_time(times.exposed_communication_ns));
+                        overlap_cell(times).text, format_time(times.exposed_communication_ns));
   }
   std::uint64_t overlapping = 0;
   for (const std::size_t index : kernels) {
@@ -278,7 +274,7 @@ void DeviceTables::add_activity(Document& document, const Indices& kernels,
                         base::counted(overlapping, "kernel overlaps", "kernels overlap"),
                         device.backend.queue_word.empty() ? "queue" : device.backend.queue_word);
   }
-  document.emplace_back(Paragraph{text, "Active:"});
+  document.emplace_back(Paragraph{.text = text, .label = "Active:", .topic = "activity"});
 }
 
 }  // namespace kernlap::report

@@ -26,6 +26,7 @@ class DeviceTables {
   using DeviceId = std::optional<std::uint32_t>;
 
   [[nodiscard]] std::vector<Indices> by_device(const std::vector<analyze::Row>& rows) const;
+  [[nodiscard]] Cell kernel_cell(std::size_t index) const;
   [[nodiscard]] double total_ns_of(const Indices& kernels) const;
   void add_kernels(Document& document, const Indices& kernels, std::size_t limit) const;
   void add_occupancy(Document& document, const Indices& kernels, const model::Device& device,
@@ -45,14 +46,5 @@ class DeviceTables {
 
 /// The columns that a kernel's name may take beside the figures that are always shown.
 std::size_t kernel_name_width(const LayoutOptions& options);
-
-/// The count of a row, with a "~" before it where it is an estimate.
-std::string count_cell(const analyze::EventTotals& totals);
-
-/// "±12%".
-std::string spread_cell(const analyze::Distribution& time);
-
-/// The share of a device's communication during which it also computed.
-std::string overlap_cell(const analyze::DeviceTimes& times);
 
 }  // namespace kernlap::report

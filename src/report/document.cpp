@@ -35,7 +35,9 @@ using Cells = std::vector<std::vector<std::string>>;
 
 Cells cells_of(const Table& table) {
   Cells cells{table.header};
-  cells.insert(cells.end(), table.rows.begin(), table.rows.end());
+  for (const std::vector<Cell>& row : table.rows) {
+    std::ranges::transform(row, std::back_inserter(cells.emplace_back()), &Cell::text);
+  }
   for (std::vector<std::string>& row : cells) {
     row.resize(table.header.size());
     std::ranges::transform(row, row.begin(), base::printable);

@@ -102,6 +102,15 @@ Json graph_json(const analyze::GraphRow& row) {
   return json;
 }
 
+Json memory_json(const analyze::MemoryRow& row) {
+  const analyze::MemoryTotals& memory = row.totals;
+  return {{"device_id", or_null(row.device_id)}, {"peak_bytes", memory.peak_bytes},
+          {"peak_at_ns", memory.peak_ns},        {"final_bytes", memory.held_bytes},
+          {"allocations", memory.allocations},   {"allocated_bytes", memory.allocated_bytes},
+          {"releases", memory.releases},         {"step_ns", memory.step_ns},
+          {"most_bytes", memory.most_bytes}};
+}
+
 }  // namespace
 
 void add_kernel_figures(Json& json, const analyze::EventTotals& totals) {
@@ -129,15 +138,6 @@ void add_device_times(Json& json, const std::optional<analyze::DeviceTimes>& tim
 void add_throughput(Json& json, const analyze::Throughput& throughput) {
   json["flops_per_second"] = or_null(throughput.flops_per_second());
   json["bytes_per_second"] = or_null(throughput.bytes_per_second());
-}
-
-Json memory_json(const analyze::MemoryRow& row) {
-  const analyze::MemoryTotals& memory = row.totals;
-  return {{"device_id", or_null(row.device_id)}, {"peak_bytes", memory.peak_bytes},
-          {"peak_at_ns", memory.peak_ns},        {"final_bytes", memory.held_bytes},
-          {"allocations", memory.allocations},   {"allocated_bytes", memory.allocated_bytes},
-          {"releases", memory.releases},         {"step_ns", memory.step_ns},
-          {"most_bytes", memory.most_bytes}};
 }
 
 void add_figures(Json& json, const analyze::TraceSummary& summary) {

@@ -15,7 +15,4 @@ void add_kernel_figures(Json& json, const analyze::EventTotals& totals);
 void add_device_times(Json& json, const std::optional<analyze::DeviceTimes>& times);
 void add_throughput(Json& json, const analyze::Throughput& throughput);
 
-/// The page shows this too.
-Json memory_json(const analyze::MemoryRow& row);
-
 }  // namespace kernlap::report

@@ -6,12 +6,13 @@
 #include <map>
 #include <set>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "base/text/escaping.hpp"
 #include "base/text/units.hpp"
 #include "model/kinds.hpp"
-#include "report/device_tables.hpp"
+#include "report/cells.hpp"
 #include "report/short_names.hpp"
 #include "report/table_limits.hpp"
 
@@ -56,7 +57,7 @@ std::string call_label(const Row& row, const KernelsByProgram& programs) {
                      others != 0 ? fmt::format(" +{}", others) : "");
 }
 
-std::vector<std::string> call_cells(const Row& row, const KernelsByProgram& programs) {
+std::vector<Cell> call_cells(const Row& row, const KernelsByProgram& programs) {
   std::string label = call_label(row, programs);
   if (!row.group.empty()) {
     label += fmt::format(" [{}]", row.group);
@@ -65,12 +66,12 @@ std::vector<std::string> call_cells(const Row& row, const KernelsByProgram& prog
     label += fmt::format(" ({} failed)", row.totals.failed);
   }
   const analyze::Distribution& time = row.totals.duration;
-  return {label, count_cell(row.totals), format_time(time.total()), format_time(time.mean()),
-          format_time(time.max())};
+  return {label, count_cell(row.totals), time_cell(time.total()), time_cell(time.mean()),
+          time_cell(time.max())};
 }
 
 void add_other_calls(Document& document, const TraceSummary& summary, std::size_t limit) {
-  Table table{{"other API call", "count", "total", "mean", "max"}};
+  Table table{.header = {"other API call", "count", "total", "mean", "max"}, .topic = "calls"};
   std::size_t left_out = 0;
   for (const Row& row : summary.calls) {
     if (row.totals.blocking == row.totals.count()) {
@@ -80,9 +81,9 @@ void add_other_calls(Document& document, const TraceSummary& summary, std::size_
       ++left_out;
       continue;
     }
-    std::vector<std::string>& cells = table.rows.emplace_back(call_cells(row, {}));
+    std::vector<Cell>& cells = table.rows.emplace_back(call_cells(row, {}));
     if (row.totals.bytes != 0) {
-      cells.push_back(base::format_bytes(row.totals.bytes));
+      cells.push_back(bytes_cell(row.totals.bytes));
       if (table.header.size() < cells.size()) {
         table.header.emplace_back("allocated");
       }
@@ -141,12 +142,12 @@ void keep_longest_lines(std::vector<SiteLine>& lines, std::size_t room) {
 }
 
 /// The name of the line's events, or else how many names they have.
-std::string subject_of(const SiteLine& line, std::size_t width) {
+Cell subject_of(const SiteLine& line, std::size_t width) {
   if (line.names.size() > 1) {
     return fmt::format("{} different {}s", format_count(line.names.size()),
                        model::to_string(line.longest->kind));
   }
-  return shorten_names({line.longest->name}, width).front();
+  return name_cell(shorten_names({line.longest->name}, width).front(), line.longest->name);
 }
 
 /// The file and the line are what a reader looks up, so only the function's name is cut.
@@ -167,9 +168,9 @@ std::string place_within(analyze::Place place, std::size_t width) {
 void add_host_calls(Document& document, const TraceSummary& summary,
                     const std::vector<std::string>& kernel_labels, std::size_t limit) {
   const KernelsByProgram programs = kernels_by_program(summary, kernel_labels);
-  for (const auto& [title, rows] :
-       {std::pair("build", &summary.builds), {"host wait", &summary.waits}}) {
-    Table table{{title, "count", "total", "mean", "max"}};
+  for (const auto& [title, topic, rows] :
+       {std::tuple("build", "builds", &summary.builds), {"host wait", "waits", &summary.waits}}) {
+    Table table{.header = {title, "count", "total", "mean", "max"}, .topic = topic};
     const std::size_t shown = rows_within(limit, rows->size());
     for (const Row& row : std::span(*rows).first(shown)) {
       table.rows.push_back(call_cells(row, programs));
@@ -187,14 +188,16 @@ void add_call_sites(Document& document, const TraceSummary& summary, const Layou
   constexpr std::size_t figures_width = 20;
   const std::size_t text_width = std::max(options.width, 3 * figures_width) - figures_width;
   const std::size_t name_width = 2 * text_width / 5;
-  Table table{.header = {"call site", "of", "count", "total"}, .text_columns = 2};
+  Table table{
+      .header = {"call site", "of", "count", "total"}, .text_columns = 2, .topic = "call_sites"};
   for (const SiteLine& line : lines) {
-    table.rows.push_back(
-        {place_within(line.longest->place,
-                      options.full_names ? options.width : text_width - name_width),
-         subject_of(line, name_width),
-         fmt::format("{}{}", line.is_estimated ? "~" : "", format_count(line.count)),
-         format_time(line.total_ns)});
+    const analyze::Place& place = line.longest->place;
+    Cell site =
+        name_cell(place_within(place, options.full_names ? options.width : text_width - name_width),
+                  analyze::describe(place));
+    site.subject = line.longest - summary.call_sites.data();
+    table.rows.push_back({site, subject_of(line, name_width),
+                          count_cell(line.count, line.is_estimated), time_cell(line.total_ns)});
     if (line.is_estimated) {
       table.note = "~ is an estimate from sampled stacks; run --stacks all counts exactly";
     }
@@ -203,29 +206,42 @@ void add_call_sites(Document& document, const TraceSummary& summary, const Layou
 }
 
 void add_host_functions(Document& document, const TraceSummary& summary, std::size_t limit) {
-  Table table{{"host, as sampled", "running", "blocked"}};
+  Table table{.header = {"host, as sampled", "running", "blocked"}, .topic = "samples"};
   const std::size_t shown = rows_within(limit, summary.host_functions.size());
   for (const analyze::HostFunction& function : std::span(summary.host_functions).first(shown)) {
-    table.rows.push_back({analyze::describe(function.place), format_time(function.running_ns),
-                          format_time(function.blocked_ns)});
+    table.rows.push_back({analyze::describe(function.place), time_cell(function.running_ns),
+                          time_cell(function.blocked_ns)});
   }
   add_table(document, std::move(table), summary.host_functions.size() - shown);
 }
 
+std::int64_t start_on_axis_ns(const TraceSummary& summary, const analyze::MemoryRow& memory) {
+  const analyze::RunRow& run = summary.runs[memory.run];
+  return run.start_ns - run.axis_start_ns;
+}
+
 void add_memory(Document& document, const TraceSummary& summary, std::size_t limit) {
   const std::size_t shown = rows_within(limit, summary.memory.size());
-  for (const auto& [device_id, memory] : std::span(summary.memory).first(shown)) {
+  for (const analyze::MemoryRow& row : std::span(summary.memory).first(shown)) {
+    const analyze::MemoryTotals& memory = row.totals;
     if (memory.allocations == 0) {
       continue;
     }
-    const bool names_the_device = device_id && summary.devices.size() > 1;
-    document.emplace_back(Paragraph{
+    std::string text =
         fmt::format("peak {} at {}, {}, {} held at the end.",
                     base::format_bytes(static_cast<std::uint64_t>(memory.peak_bytes)),
-                    format_time(memory.peak_ns),
+                    format_time(start_on_axis_ns(summary, row) + memory.peak_ns),
                     base::counted(memory.allocations, "allocation", "allocations"),
-                    base::format_bytes(static_cast<std::uint64_t>(memory.held_bytes))),
-        names_the_device ? fmt::format("Device {} memory:", *device_id) : "Device memory:"});
+                    base::format_bytes(static_cast<std::uint64_t>(memory.held_bytes)));
+    if (summary.runs.size() > 1) {
+      text += fmt::format(" This is {}, whose peak is the highest.", summary.runs[row.run].label());
+    }
+    const bool names_the_device = row.device_id && summary.devices.size() > 1;
+    document.emplace_back(Paragraph{.text = text,
+                                    .label = names_the_device
+                                                 ? fmt::format("Device {} memory:", *row.device_id)
+                                                 : "Device memory:",
+                                    .topic = "memory"});
   }
 }
 

@@ -20,4 +20,8 @@ void add_host_functions(Document& document, const analyze::TraceSummary& summary
                         std::size_t limit);
 void add_memory(Document& document, const analyze::TraceSummary& summary, std::size_t limit);
 
+/// The moment from which the times of a device's memory count, as --from and --to would name it.
+std::int64_t start_on_axis_ns(const analyze::TraceSummary& summary,
+                              const analyze::MemoryRow& memory);
+
 }  // namespace kernlap::report

@@ -41,9 +41,4 @@ inline Json texts_json(const std::vector<std::string>& texts) {
 /// Adds the count and the usual statistics.
 void add_times(Json& json, const analyze::EventTotals& totals);
 
-/// The parts of the JSON report, for the page to show the same figures.
-Json overview_json(const analyze::TraceSummary& summary);
-Json row_json(const analyze::TraceSummary& summary, const analyze::Row& row);
-Json zone_json(const analyze::TraceSummary& summary, const analyze::ZoneRow& zone);
-
 }  // namespace kernlap::report

@@ -17,7 +17,7 @@ struct EventViews {
   std::string flame = "null";
 };
 
-/// Under 2 MiB: the shortest kernels lose first their charts, and then their rows.
+/// Under 10 MB: the shortest kernels lose first their charts, and then their rows.
 std::string summary_page(const analyze::TraceSummary& summary, const EventViews& views = {});
 
 }  // namespace kernlap::report

@@ -58,7 +58,7 @@ std::string describe_shown_part(const analyze::TraceSummary& summary) {
 
 void add_shown_part(Document& document, const analyze::TraceSummary& summary) {
   if (const std::string text = describe_shown_part(summary); !text.empty()) {
-    document.emplace_back(Paragraph{text, "Part shown:"});
+    document.emplace_back(Paragraph{.text = text, .label = "Part shown:", .topic = "scope"});
   }
 }
 

@@ -22,10 +22,10 @@ Table table_of(std::optional<Time> StageTimes::* figure,
   table.header.insert(table.header.end(), stage_names.begin(), stage_names.end());
   table.header.emplace_back("total");
   for (const StageRow& row : rows) {
-    std::vector<std::string> cells{row.kernel, row.device, std::to_string(row.count)};
+    std::vector<Cell> cells{row.kernel, row.device, std::to_string(row.count)};
     std::optional<double> total_ns = 0;
     for (const StageTimes& stage : row.stages) {
-      cells.push_back(milliseconds(stage.*figure));
+      cells.emplace_back(milliseconds(stage.*figure));
       if (stage.is_in_another) {
         continue;
       }
@@ -33,7 +33,7 @@ Table table_of(std::optional<Time> StageTimes::* figure,
                      ? std::optional(*total_ns + static_cast<double>(*(stage.*figure)))
                      : std::nullopt;
     }
-    cells.push_back(milliseconds(total_ns));
+    cells.emplace_back(milliseconds(total_ns));
     table.rows.push_back(std::move(cells));
   }
   return table;

@@ -9,8 +9,10 @@
 #include "base/text/escaping.hpp"
 #include "base/text/units.hpp"
 #include "report/cause_tables.hpp"
+#include "report/cells.hpp"
 #include "report/device_tables.hpp"
 #include "report/host_tables.hpp"
+#include "report/lead.hpp"
 #include "report/rank_tables.hpp"
 #include "report/shown_part.hpp"
 #include "report/table_limits.hpp"
@@ -39,38 +41,47 @@ constexpr auto fitted_limits = std::to_array<TableLimits>({
 });
 
 void add_counters(Document& document, const TraceSummary& summary, std::size_t limit) {
-  Table table{{"counter or instant", "count", "min", "max", "last"}};
+  Table table{.header = {"counter or instant", "count", "min", "max", "last"}, .topic = "counters"};
   for (const Row& row : summary.counters) {
     const auto value = [&](double number) {
-      return row.totals.least_value <= row.totals.most_value ? fmt::format("{:.10g}", number)
-                                                             : std::string(base::no_figure);
+      return row.totals.least_value <= row.totals.most_value
+                 ? Cell(fmt::format("{:.10g}", number), number)
+                 : Cell(std::string(base::no_figure));
     };
-    table.rows.push_back({row.name, format_count(row.totals.count()), value(row.totals.least_value),
+    table.rows.push_back({row.name, count_cell(row.totals.count()), value(row.totals.least_value),
                           value(row.totals.most_value), value(row.totals.last_value)});
   }
   for (const Row& row : summary.instants) {
-    table.rows.push_back({row.name, format_count(row.totals.count())});
+    table.rows.push_back({row.name, count_cell(row.totals.count())});
   }
   add_cut_table(document, std::move(table), limit);
 }
 
 void add_wall_time(Document& document, const TraceSummary& summary) {
   const analyze::WallSplit& split = summary.split;
-  std::string text = format_time(split.wall_ns()) + (summary.runs.size() > 1 ? " a run" : "");
-  const std::int64_t busy_ns = split.kernels_ns + split.transfers_ns;
+  Paragraph wall{.text = format_time(split.wall_ns()) + (summary.runs.size() > 1 ? " a run" : ""),
+                 .label = "Wall time",
+                 .topic = "wall_time"};
   if (std::ranges::any_of(summary.devices, [](const analyze::DeviceRow& device) {
         return device.busy_ns.has_value();
       })) {
-    text += fmt::format(
-        ", device busy {}{} ({}): kernels {}, transfers {}, builds {}, {} {}",
-        summary.busy_is_exact ? "" : "about ", format_time(busy_ns),
-        base::format_share(static_cast<double>(busy_ns), static_cast<double>(split.wall_ns())),
-        format_time(split.kernels_ns), format_time(split.transfers_ns),
-        format_time(split.builds_ns), summary.has_unmarked_gaps ? "idle or left out" : "idle",
-        format_time(split.idle_ns));
+    const std::int64_t busy_ns = split.kernels_ns + split.transfers_ns;
+    wall.text += fmt::format(
+        ", device busy {}{} ({})", summary.busy_is_exact ? "" : "about ", format_time(busy_ns),
+        base::format_share(static_cast<double>(busy_ns), static_cast<double>(split.wall_ns())));
+    wall.parts = {{"kernels", "kernels", split.kernels_ns},
+                  {"transfers", "transfers", split.transfers_ns},
+                  {"builds", "builds", split.builds_ns},
+                  {"idle", summary.has_unmarked_gaps ? "idle or left out" : "idle", split.idle_ns}};
   }
-  document.emplace_back(Paragraph{text + '.', "Wall time"});
+  for (const TimePart& part : wall.parts) {
+    wall.text += fmt::format("{} {} {}", &part == wall.parts.data() ? ':' : ',', part.name,
+                             format_time(part.ns));
+  }
+  wall.text += '.';
+  document.emplace_back(std::move(wall));
   add_shown_part(document, summary);
+  add_note_on_sums(document, summary);
 }
 
 void add_launches(Document& document, const TraceSummary& summary) {
@@ -92,13 +103,14 @@ void add_launches(Document& document, const TraceSummary& summary) {
   if (summary.cost_ns > 0) {
     text += fmt::format(" kernlap's own cost: about {}.", format_time(summary.cost_ns));
   }
-  document.emplace_back(Paragraph{text, "Launches:"});
+  document.emplace_back(Paragraph{.text = text, .label = "Launches:", .topic = "launches"});
 }
 
 Document lay_out(const TraceSummary& summary, const LayoutOptions& options,
                  const DeviceTables& devices, const TableLimits& limits) {
   Document document;
   devices.add_to(document, limits);
+  add_runs(document, summary, limits.kernels);
   add_imbalances(document, summary, options, limits.transfers);
   add_communication(document, summary, limits.kernels);
   add_host_calls(document, summary, devices.kernel_labels(), limits.others);
@@ -111,12 +123,16 @@ Document lay_out(const TraceSummary& summary, const LayoutOptions& options,
   }
   add_operators(document, summary, options, limits.operators);
   add_zones(document, summary, options, limits.zones);
+  add_zones_by_run(document, summary, options, limits.zones);
   add_counters(document, summary, limits.transfers);
   add_steps(document, summary, limits.kernels);
   add_memory(document, summary, limits.transfers);
   add_wall_time(document, summary);
   add_launches(document, summary);
   add_idle_time(document, summary, limits.kernels);
+  if (summary.findings.empty() || options.is_for_page) {
+    add_lead(document, summary, devices.kernel_labels());
+  }
   add_findings(document, summary);
   add_warnings(document, summary.warnings);
   return document;
@@ -133,14 +149,17 @@ std::string device_title(const TraceSummary& summary, std::optional<std::uint32_
       fmt::format("Device {}: {} ({}", *id,
                   base::fit_to_width(base::printable(row.device.name), 64), row.backend.name);
   title += row.busy_ns ? ", busy " + format_time(row.busy_ns) : "";
+  if (const std::string users = users_of(summary, row); !users.empty()) {
+    title += (row.runs == 1 ? " in " : " as the ") + users;
+  }
   title += row.clock ? ", clock fit ±" + format_time(row.clock->uncertainty_ns) : "";
   return title + ')';
 }
 
 void add_warnings(Document& document, const std::vector<model::Notice>& warnings) {
   for (const model::Notice& warning : warnings) {
-    document.emplace_back(
-        Paragraph{fmt::format("{} [{}]", warning.message, warning.code), "warning:", true});
+    document.emplace_back(Paragraph{fmt::format("{} [{}]", warning.message, warning.code),
+                                    "warning:", true, "warning"});
   }
 }
 

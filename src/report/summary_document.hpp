@@ -17,6 +17,8 @@ struct LayoutOptions {
   std::size_t width = 80;
   bool full_names = false;
   std::string sort;  ///< the figure that the kernels are sorted by
+  /// A page fits names and columns to its window by itself, and has room for the longer tables.
+  bool is_for_page = false;
 };
 
 Document summary_document(const analyze::TraceSummary& summary, const LayoutOptions& options = {});

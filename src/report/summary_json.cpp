@@ -106,24 +106,6 @@ Json device_json(const TraceSummary& summary, const analyze::DeviceRow& row) {
   return json;
 }
 
-}  // namespace
-
-void add_times(Json& json, const EventTotals& totals) {
-  const analyze::Distribution& time = totals.duration;
-  json["count"] = totals.count();
-  json["timed"] = time.count;
-  json["total_ns"] = or_null(time.total());
-  json["min_ns"] = or_null(time.min());
-  json["median_ns"] = or_null(time.median());
-  json["mean_ns"] = or_null(time.mean());
-  json["p99_ns"] = or_null(time.percentile(0.99));
-  json["max_ns"] = or_null(time.max());
-  json["stddev_ns"] = or_null(time.stddev());
-  json["unfinished"] = totals.unfinished;
-  json["failed"] = totals.failed + totals.refused;
-  json["suspect"] = totals.suspect;
-}
-
 Json row_json(const TraceSummary& summary, const Row& row) {
   const EventTotals& totals = row.totals;
   const model::Kind kind = totals.site.kind;
@@ -202,6 +184,24 @@ Json overview_json(const TraceSummary& summary) {
            list_of(summary.devices,
                    [&](const analyze::DeviceRow& row) { return device_json(summary, row); })},
           {"runs", list_of(summary.runs, run_json)}};
+}
+
+}  // namespace
+
+void add_times(Json& json, const EventTotals& totals) {
+  const analyze::Distribution& time = totals.duration;
+  json["count"] = totals.count();
+  json["timed"] = time.count;
+  json["total_ns"] = or_null(time.total());
+  json["min_ns"] = or_null(time.min());
+  json["median_ns"] = or_null(time.median());
+  json["mean_ns"] = or_null(time.mean());
+  json["p99_ns"] = or_null(time.percentile(0.99));
+  json["max_ns"] = or_null(time.max());
+  json["stddev_ns"] = or_null(time.stddev());
+  json["unfinished"] = totals.unfinished;
+  json["failed"] = totals.failed + totals.refused;
+  json["suspect"] = totals.suspect;
 }
 
 std::string summary_json(const TraceSummary& summary) {

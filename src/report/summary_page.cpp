@@ -1,260 +1,142 @@
-// Makes the data of a trace's page, which web/summary.js shows.
+// Makes the data of a trace's page, which web/summary.js shows. Its tables and sentences are the
+// text report's own Document; only the charts and the details of rows are added here.
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <span>
 
+#include "base/text/units.hpp"
 #include "report/cause_tables.hpp"
-#include "report/figures_json.hpp"
+#include "report/document_json.hpp"
 #include "report/host_tables.hpp"
-#include "report/json.hpp"
 #include "report/page.hpp"
-#include "report/rank_tables.hpp"
-#include "report/row_labels.hpp"
-#include "report/shown_part.hpp"
-#include "report/zone_tables.hpp"
+#include "report/page_details.hpp"
+#include "report/summary_document.hpp"
 
 namespace kernlap::report {
 namespace {
 
-using analyze::Row;
 using analyze::TraceSummary;
 
-// The shares of the page's 2 MiB, in bytes.
-constexpr std::size_t kernel_rows_share = 1'300'000;
-constexpr std::size_t kernel_rows_and_details_share = 1'480'000;
-constexpr std::size_t zones_share = 120'000;
-constexpr std::size_t runs_share = 80'000;
-constexpr std::size_t small_table_share = 30'000;
+/// With its scripts and styles, a page then stays under 10 MB.
+constexpr std::size_t most_data_bytes = 9'650'000;
+constexpr std::size_t most_device_charts = 16;
 
-/// Admits the entries of a list until its share of the page is spent.
-class Budget {
- public:
-  explicit Budget(std::size_t bytes) : left_(bytes) {}
+/// In the order of analyze::IdleCause.
+constexpr std::array<const char*, analyze::idle_cause_names.size()> idle_cause_meanings{
+    "The program had not yet enqueued its first command.",
+    "The host was building device code.",
+    "The host was doing other things before it enqueued the next command.",
+    "The host waited for the device, and enqueued more only when that wait had ended.",
+    "The next command was waiting for a command of another queue.",
+    "The next command had been enqueued, and was on its way to the device.",
+    "The device's last command had ended.",
+    "The trace does not say."};
 
-  bool admits(const Json& entry) {
-    // A comma follows the entry, and each '<' becomes an escape of six characters.
-    const std::string text = entry.dump();
-    const std::size_t bytes = text.size() + 1 + (5 * std::ranges::count(text, '<'));
-    left_ -= std::min(left_, bytes);
-    return left_ > 0;
+Json idle_causes_json() {
+  Json causes;
+  for (std::size_t cause = 0; cause < idle_cause_meanings.size(); ++cause) {
+    causes[std::string(analyze::idle_cause_names.at(cause))] = {
+        {"label", name_of(static_cast<analyze::IdleCause>(cause))},
+        {"meaning", idle_cause_meanings.at(cause)}};
   }
-
- private:
-  std::size_t left_;
-};
-
-/// A list of objects that all have the same fields. It stores their names only once, which halves
-/// the size of a long table. `unpack` in web/summary.js gives the objects back.
-class PackedRows {
- public:
-  explicit PackedRows(std::size_t bytes) : budget_(bytes) {}
-
-  void add(const Json& row) {
-    Json values = Json::array();
-    for (const auto& [field, value] : row.items()) {
-      if (fields_.size() < row.size()) {
-        fields_.push_back(field);
-      }
-      values.push_back(value);
-    }
-    if (budget_.admits(values)) {
-      rows_.push_back(std::move(values));
-    }
-  }
-
-  [[nodiscard]] std::size_t size() const { return rows_.size(); }
-  [[nodiscard]] Json json() const { return {{"fields", fields_}, {"rows", rows_}}; }
-
- private:
-  Budget budget_;
-  Json fields_ = Json::array();
-  Json rows_ = Json::array();
-};
-
-std::string shown_text(std::string_view text, std::size_t width) {
-  return base::fit_to_width(base::printable(text), width);
+  return causes;
 }
 
-/// Up to 40 bars of equal width on a logarithmic axis, as their counts.
-Json histogram_json(const analyze::Distribution& time) {
-  const double least = std::log(static_cast<double>(time.least_ns) + 1);
-  const double span = std::log(static_cast<double>(time.most_ns) + 1) - least;
-  // A bar narrower than two of the distribution's bins would show the bins' own pattern.
-  const auto bars = static_cast<std::size_t>(std::clamp(span * 32, 1.0, 40.0));
-  std::vector<std::uint64_t> counts(bars);
-  for (const analyze::Distribution::Bin& bin : time.histogram()) {
-    const double share = span > 0 ? (std::log(static_cast<double>(bin.ns) + 1) - least) / span : 0;
-    counts[std::min(bars - 1, static_cast<std::size_t>(share * static_cast<double>(bars)))] +=
-        bin.count;
-  }
-  return counts;
+/// What the page's header says of the runs.
+Json origin_json(const TraceSummary& summary) {
+  const analyze::RunRow& first = summary.runs.front();
+  const bool shares_a_host = std::ranges::all_of(
+      summary.runs, [&](const analyze::RunRow& run) { return run.run.host == first.run.host; });
+  return {{"file", page_text(first.path)},
+          {"traces", summary.runs.size()},
+          {"command", page_text(fmt::to_string(fmt::join(first.run.command, " ")))},
+          {"host", shares_a_host ? page_text(first.run.host) : ""}};
 }
 
-Json trend_json(const analyze::EventTotals& totals) {
-  PackedRows trend(small_table_share);
-  for (const analyze::TrendSlice& slice : totals.trend) {
-    trend.add({{"count", slice.count},
-               {"mean_ns", slice.total_ns / static_cast<std::int64_t>(slice.count)},
-               {"min_ns", slice.least_ns}});
-  }
-  return trend.json();
+/// "2.00ms to 5.00ms" where only a part of the run is shown, to tell this page from the others.
+std::string name_of_window(const TraceSummary& summary) {
+  const analyze::Stretch& shown = summary.runs.front().shown;
+  return summary.split.unrecorded_ns == 0
+             ? ""
+             : fmt::format("{} to {}", base::format_time(shown.begin_ns),
+                           base::format_time(shown.end_ns));
 }
 
-Json details_json(const TraceSummary& summary, const Row& row) {
-  const analyze::Distribution& time = row.totals.duration;
-  Json json = row_json(summary, row);
-  json["name"] = shown_text(row.name, 3000);
-  json["options"] = row.program ? shown_text(row.program->options, 500) : "";
-  json["histogram"] = time.count != 0 ? histogram_json(time) : Json::array();
-  json["trend"] = trend_json(row.totals);
-  return json;
-}
-
-void add_page_kernels(Json& json, const TraceSummary& summary) {
-  const std::vector<std::string> labels =
-      row_labels(summary.kernels, summary.kernels.size() > 2000 ? 64 : 120);
-  PackedRows kernels(kernel_rows_share);
-  for (std::size_t index = 0; index < labels.size(); ++index) {
-    const Row& row = summary.kernels[index];
-    const analyze::Distribution& time = row.totals.duration;
-    kernels.add({{"label", labels[index]},
-                 {"device_id", or_null(row.device_id)},
-                 {"count", row.totals.count()},
-                 {"timed", time.count},
-                 {"total_ns", or_null(time.total())},
-                 {"median_ns", or_null(time.median())},
-                 {"p99_ns", or_null(time.percentile(0.99))},
-                 {"min_ns", or_null(time.min())},
-                 {"max_ns", or_null(time.max())}});
-  }
-  json["kernels"] = kernels.json();
-  json["kernel_count"] = summary.kernels.size();
-
-  Budget budget(kernel_rows_and_details_share -
-                std::min(json["kernels"].dump().size(), kernel_rows_share));
-  json["details"] = Json::array();
-  for (const Row& row : summary.kernels) {
-    Json details = details_json(summary, row);
-    if (!budget.admits(details)) {
-      break;
-    }
-    json["details"].push_back(std::move(details));
-  }
-}
-
-// Each of the next three returns how many rows it had to leave out.
-
-std::size_t add_page_runs(Json& json, const TraceSummary& summary) {
-  PackedRows runs(runs_share);
+/// The share of time in which each device was busy. Its axis has no pauses.
+Json usage_charts_json(const TraceSummary& summary) {
+  std::int64_t from_ns = summary.runs.front().shown.begin_ns;
+  bool has_pauses = false;
   for (const analyze::RunRow& run : summary.runs) {
-    runs.add({{"label", base::printable(run.label())},
-              {"host", base::printable(run.run.host)},
-              {"wall_ns", run.split.wall_ns()},
-              {"kernels_ns", run.split.kernels_ns},
-              {"transfers_ns", run.split.transfers_ns}});
+    from_ns = std::min(from_ns, run.shown.begin_ns);
+    has_pauses = has_pauses ||
+                 static_cast<double>(run.shown.end_ns) - static_cast<double>(run.shown.begin_ns) >
+                     static_cast<double>(run.split.wall_ns());
   }
-  json["runs"] = runs.json();
-  return summary.runs.size() - runs.size();
-}
-
-std::size_t add_page_zones(Json& json, const TraceSummary& summary) {
-  PackedRows zones(zones_share);
-  for (const analyze::ZoneRow& zone : summary.zones) {
-    zones.add({{"name", shown_text(zone.name, 120)},
-               {"depth", zone.depth},
-               {"count", zone.totals.count()},
-               {"total_ns", or_null(zone.totals.duration.total())},
-               {"self_ns", or_null(zone.self_ns)},
-               {"device_ns", or_null(zone.device_time())},
-               {"launches", zone.launches}});
-  }
-  json["ranges"] = zones.json();
-  return summary.zones.size() - zones.size();
-}
-
-std::size_t add_page_rows(Json& list, const TraceSummary& summary, const std::vector<Row>& rows) {
-  list = Json::array();
-  Budget budget(small_table_share);
-  for (const Row& row : rows) {
-    Json entry = row_json(summary, row);
-    if (!budget.admits(entry)) {
-      break;
+  Json charts = Json::array();
+  for (std::size_t id = 0; id < summary.devices.size() && charts.size() < most_device_charts;
+       ++id) {
+    if (const analyze::DeviceRow& device = summary.devices[id]; device.usage.step_ns != 0) {
+      charts.push_back({{"device_id", id},
+                        {"runs", device.runs},
+                        {"from_ns", from_ns},
+                        {"has_pauses", has_pauses},
+                        {"step_ns", device.usage.step_ns},
+                        {"busy_ns", device.usage.busy_ns}});
     }
-    list.push_back(std::move(entry));
   }
-  return rows.size() - list.size();
+  return charts;
 }
 
-/// A table or a paragraph of the text report, for the page to show as it is.
-Json block_json(const Document::value_type& block) {
-  if (const auto* paragraph = std::get_if<Paragraph>(&block)) {
-    return {{"label", paragraph->label}, {"text", shown_text(paragraph->text, 400)}};
-  }
-  const auto& table = std::get<Table>(block);
-  const auto cells_json = [](const std::vector<std::string>& cells) {
-    return list_of(cells, [](const std::string& cell) { return shown_text(cell, 120); });
-  };
-  return {
-      {"header", table.header}, {"rows", list_of(table.rows, cells_json)}, {"note", table.note}};
-}
-
-Json text_sections_json(const TraceSummary& summary) {
-  constexpr std::size_t rows = 20;
-  const LayoutOptions options{.width = 160};
-  Json sections = Json::array();
-  const auto add_section = [&](const char* title, auto lay_out) {
-    Document document;
-    lay_out(document);
-    if (!document.empty()) {
-      sections.push_back({{"title", title}, {"blocks", list_of(document, block_json)}});
-    }
-  };
-  add_section("Idle time", [&](Document& it) { add_idle_time(it, summary, rows); });
-  add_section("Steps", [&](Document& it) { add_steps(it, summary, rows); });
-  add_section("Operators", [&](Document& it) { add_operators(it, summary, options, rows); });
-  add_section("Communication", [&](Document& it) { add_communication(it, summary, rows); });
-  add_section("Call sites", [&](Document& it) { add_call_sites(it, summary, options, rows); });
-  add_section("Host samples", [&](Document& it) { add_host_functions(it, summary, rows); });
-  return sections;
+Json memory_charts_json(const TraceSummary& summary) {
+  const std::span shown =
+      std::span(summary.memory).first(std::min(summary.memory.size(), most_device_charts));
+  return list_of(shown, [&](const analyze::MemoryRow& memory) {
+    return Json{{"device_id", or_null(memory.device_id)},
+                {"run", summary.runs.size() > 1 ? page_text(summary.runs[memory.run].label()) : ""},
+                {"from_ns", start_on_axis_ns(summary, memory)},
+                {"step_ns", memory.totals.step_ns},
+                {"most_bytes", memory.totals.most_bytes}};
+  });
 }
 
 }  // namespace
 
 std::string summary_page(const TraceSummary& summary, const EventViews& views) {
-  Json json = overview_json(summary);
-  const analyze::RunRow& first_run = summary.runs.front();
-  std::string command;
-  for (const std::string& word : first_run.run.command) {
-    command.append(" ").append(base::printable(word));
-  }
-  json["command"] = base::fit_to_width(command, 400);
-  json["file"] = base::printable(first_run.path);
-  json["host"] = base::printable(first_run.run.host);
-  json["shown_part"] = describe_shown_part(summary);
-  json["has_unmarked_gaps"] = summary.has_unmarked_gaps;
-  json["run_count"] = summary.runs.size();
+  // At Markdown's width, names are shortened exactly as they are there.
+  const Document document =
+      summary_document(summary, {.top = 0, .width = 120, .is_for_page = true});
+  Json json{{"origin", origin_json(summary)},
+            {"window", name_of_window(summary)},
+            {"wall_ns", summary.split.wall_ns()},
+            {"findings", finding_details_json(summary)},
+            {"idle_causes", idle_causes_json()},
+            {"usage", views.timeline == "null" ? usage_charts_json(summary) : Json::array()},
+            {"memory", memory_charts_json(summary)}};
 
-  std::size_t rows_left_out = add_page_runs(json, summary);
-  rows_left_out += add_page_rows(json["transfers"], summary, summary.transfers);
-  rows_left_out += add_page_rows(json["builds"], summary, summary.builds);
-  rows_left_out += add_page_rows(json["waits"], summary, summary.waits);
-  rows_left_out += add_page_rows(json["calls"], summary, summary.calls);
-  rows_left_out += add_page_zones(json, summary);
-  json["rows_left_out"] = rows_left_out;
+  // The tables get what the views leave of the page, and the details of rows what is left then.
+  std::size_t used_bytes = bytes_in_page(json) + bytes_of_text_in_page(views.timeline) +
+                           bytes_of_text_in_page(views.flame);
+  const auto add = [&](const char* key, std::size_t most_bytes, std::size_t spared_bytes,
+                       auto make) {
+    const std::size_t left_bytes =
+        most_data_bytes - std::min(most_data_bytes, used_bytes + spared_bytes);
+    Json part = make(std::min(most_bytes, left_bytes));
+    used_bytes += bytes_in_page(part);
+    json[key] = std::move(part);
+  };
+  add("blocks", page_tables_bytes, 200'000,
+      [&](std::size_t bytes) { return document_json(document, bytes); });
+  add("site_stacks", 500'000, 100'000,
+      [&](std::size_t bytes) { return site_stacks_json(summary, document, bytes); });
+  add("kernel_details", 1'000'000, 0,
+      [&](std::size_t bytes) { return kernel_details_json(summary, bytes); });
 
-  constexpr std::size_t max_device_charts = 16;
-  for (std::size_t id = 0; id < std::min(summary.devices.size(), max_device_charts); ++id) {
-    const analyze::Usage& usage = summary.devices[id].usage;
-    json["devices"][id]["usage"] = {{"step_ns", usage.step_ns}, {"busy_ns", usage.busy_ns}};
-  }
-  const std::size_t memory_charts = std::min<std::size_t>(summary.memory.size(), 8);
-  json["memory"] = list_of(std::span(summary.memory).first(memory_charts), memory_json);
-  json["text_sections"] = text_sections_json(summary);
-  add_page_kernels(json, summary);
   std::string text = json.dump();
-  text.pop_back();
-  text.append(",\"timeline\":").append(views.timeline).append(",\"flame\":").append(views.flame);
-  return page("summary", text + '}');
+  text.pop_back();  // the closing brace, before which the views go
+  return page("summary",
+              fmt::format(R"({},"timeline":{},"flame":{}}})", text, views.timeline, views.flame));
 }
 
 }  // namespace kernlap::report

@@ -11,6 +11,9 @@ namespace kernlap::report {
 /// The tree of zones without the operators, and with all steps as one zone.
 void add_zones(Document& document, const analyze::TraceSummary& summary,
                const LayoutOptions& options, std::size_t limit);
+/// For several runs: that tree's time on the host and on the device, with a column for each run.
+void add_zones_by_run(Document& document, const analyze::TraceSummary& summary,
+                      const LayoutOptions& options, std::size_t limit);
 void add_operators(Document& document, const analyze::TraceSummary& summary,
                    const LayoutOptions& options, std::size_t limit);
 /// A line on all steps, after a table of the single steps if the summary has those.

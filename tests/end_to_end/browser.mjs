@@ -52,7 +52,12 @@ const actions = {
     await page.goto(url);
   },
   resize: (width, height) => page.setViewport({ ...page.viewport(), width, height }),
-  click: (selector) => page.click(selector),
+  async click(selector) {
+    for (const candidate of await page.$$(selector)) {
+      if (await candidate.evaluate((it) => it.checkVisibility())) return candidate.click();
+    }
+    throw new Error("no such element is visible");
+  },
   type: (text) => page.keyboard.type(text),
   press: (...keys) => withKeys(keys.slice(0, -1), () => page.keyboard.press(keys.at(-1))),
   mouse: (method, values, keys) => withKeys(keys, () => page.mouse[method](...values)),

@@ -19,7 +19,9 @@ def missing_part() -> str | None:
     """Says what must be installed first, if anything."""
     if not (HERE / "../../src/report/web/node_modules/puppeteer-core").exists():
         return "run npm ci in src/report/web"
-    return next((f"{it} is not installed" for it in ("node", PROGRAM) if not shutil.which(it)), None)
+    return next(
+        (f"{it} is not installed" for it in ("node", PROGRAM) if not shutil.which(it)), None
+    )
 
 
 class Browser:

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from harness import BUILD, KERNLAP, LAUNCHER, MS, ROOT, example, execute, kernlap, scripted
 from test_outputs import make_trace
-from viewers import drive_page
 
 COLD, BATCH, HOST = "cold/time/gpu", "batch/time/gpu", "cold/time/cpu"
 
@@ -68,10 +67,6 @@ def test_each_verdict_the_exit_code_and_every_format():
         "| up | 100ns | 150ns | +50.0% |"
         in kernlap("compare", *sides, "--format", "markdown", status=1).stdout
     )
-    kernlap("compare", *sides, "-o", "c.html", status=1)
-    assert [row[-1] for row in drive_page("c.html")["rows"]] == [
-        row["verdict"] for row in rows.values()
-    ]
 
 
 def test_runs_that_drift_are_inconclusive_however_steady_each_is():
@@ -361,7 +356,7 @@ def test_other_ways_in_which_a_program_gives_results(body, arguments):
     assert (result["base_sources"], result["new_sources"]) == ([old] * 4, [new] * 4)
 
 
-def test_time_outside_the_kernels_is_shown_and_fails_no_build():
+def test_time_outside_the_kernels_is_shown_and_fails_no_build(browser):
     old = f"{LAUNCHER} count=5 work=100000"
     words = ["--run", old, "--run", f"sleep 0.5; {old}", "--rounds", "8"]
     rows, result = compare(*words, env=scripted())
@@ -373,7 +368,7 @@ def test_time_outside_the_kernels_is_shown_and_fails_no_build():
     kernlap("run", "-o", "a.klap", "--", *old.split(), env=scripted())
     assert "Wall time:" in kernlap("compare", "a.klap", "a.klap").stdout
     kernlap("compare", "a.klap", "a.klap", "-o", "a.html")
-    assert "Wall time" in drive_page("a.html")["text"]
+    assert "Wall time" in browser.open("a.html").text()
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from harness import (
     start,
     wait_until,
 )
-from viewers import drive_page, query_timeline
+from viewers import query_timeline
 
 NAMES = [
     'say "hi"',
@@ -88,13 +88,6 @@ def test_any_name_stays_text_in_tables_and_stacks(hostile):
     stacks = [stack for stack in stacks if stack.startswith("device;")]
     assert len(stacks) == len(EXPECTED) - 1
     assert all(re.fullmatch(r"device;[^;]+ 3000", stack) for stack in stacks)
-
-
-def test_any_name_stays_text_in_the_page(hostile):
-    kernlap("report", hostile.path, "-o", "page.html")
-    seen = drive_page("page.html", "script")
-    assert "</script><b>" in seen["dialog"]
-    assert {row[3] for row in seen["rows"] if row[0] == "timeless"} == {""}
 
 
 @TIMELINES
@@ -230,34 +223,6 @@ def test_stage_tables_of_a_trace():
     )
     assert (queued + submitted, running) == pytest.approx((0.4, 1.4995), abs=0.0011)
     assert total == pytest.approx(enqueue + 1.8995, abs=0.0011)
-
-
-def test_the_page_sorts_searches_opens_a_kernel_and_equals_the_json(script):
-    trace = script(
-        "for n in range(1, 6): launch(new_kernel(f'kernel{n}', MS // n**3), 10 * n)\nfinish()"
-    ).trace
-    kernlap("report", trace.path, "--format", "html", "-o", "page.html")
-    seen = drive_page("page.html", "NEL3")
-    keys = ("total_ns", "count", "total_ns", "mean_ns", "median_ns", "p99_ns", "min_ns", "max_ns")
-    assert [[row[0], *map(float, row[1:])] for row in seen["rows"]] == [
-        [row["name"], *(row[key] for key in keys)] for row in trace.report["kernels"]
-    ]
-    assert seen["split"] == [
-        trace.report["time"][f"{part}_ns"] for part in ("kernels", "transfers", "builds", "idle")
-    ]
-    assert [row[2] for row in seen["by_count"]] == ["50", "40", "30", "20", "10"]
-    assert [row[0] for row in seen["found"]] == ["kernel3"]
-    assert "30 launches, 30 timed" in seen["dialog"]
-    # The page's charts are of the device's work and of its memory.
-    assert (seen["charts"], seen["dialog_charts"]) == (2, 2)
-
-
-def test_the_page_of_ten_thousand_kernels_is_small():
-    kernlap("report", make_trace("t.klap", 300_000, 10_000).path, "-o", "page.html")
-    assert Path("page.html").stat().st_size < 2 << 20
-    assert [row[0] for row in drive_page("page.html", "_9876")["found"]] == [
-        "convolution_backward_variant_9876"
-    ]
 
 
 def test_a_timeline_too_large_for_its_viewer_is_warned_of_and_can_be_cut():

@@ -7,7 +7,6 @@ import pytest
 from harness import KERNLAP, LAUNCHER, MS, Trace, finish, kernlap, scripted, wait_until
 from test_outputs import make_trace
 from test_processes import AWAIT_INPUT, HUNDRED, start_profile
-from viewers import drive_page
 
 THREE = "for name in ('gemm_a', 'gemm_b', 'copy'): launch(new_kernel(name, 1000), 2)\nfinish()"
 
@@ -75,14 +74,14 @@ def test_work_that_a_filter_hides_is_not_idle(script):
     assert [row["name"] for row in recorded.rows("kernel")] == ["short"]
 
 
-def test_every_report_names_the_window_that_it_shows():
+def test_every_report_names_the_window_that_it_shows(browser):
     # The trace lasts 19.995 ms: its 10,000 launches take 1,999.5 ns each, with their delays.
     words = ["report", make_trace("t.klap", 10_000, 1).path, "--from", "2ms", "--to", "5ms"]
     time = json.loads(kernlap(*words, "--format", "json").stdout)["time"]
     assert (time["wall_ns"], time["unrecorded_ns"]) == (3 * MS, 16_995_000)
     kernlap(*words, "-o", "page.html")
     forms = ([], ["--format", "markdown"], ["--stages"])
-    texts = [kernlap(*words, *form).stdout for form in forms] + [drive_page("page.html")["text"]]
+    texts = [kernlap(*words, *form).stdout for form in forms] + [browser.open("page.html").text()]
     assert all("from 2.00ms to 5.00ms after the start" in text for text in texts)
 
 

@@ -20,7 +20,6 @@ from harness import (
     start,
     wait_until,
 )
-from viewers import drive_page
 
 QUICK = ["--time-limit", "20ms"]
 NO_DRIVER = {"OCL_ICD_VENDORS": "/nonexistent.icd"}
@@ -134,12 +133,10 @@ def test_losers_get_few_samples_and_each_problem_and_device_has_its_winner_and_t
     assert not Path("r.json.journal").exists()
 
 
-def test_measure_all_gives_a_loser_its_interval_and_the_page_shows_it():
+def test_measure_all_gives_a_loser_its_interval():
     words = [*timed_as("NS"), "-D", "NS=100000,400000", "--measure-all"]
     rows, _ = sweep(*words, env=scripted())
     assert (rows[1]["stopped_by"], rows[1]["low_ns"]) == ("precision", 400_000)
-    kernlap("bench", *words, "-o", "r.html", env=scripted())
-    assert drive_page("r.html")["charts"] == 1
 
 
 def test_a_budget_ends_the_search_of_a_space_too_large_to_walk():

@@ -1,11 +1,11 @@
-"""Real readers of what kernlap writes: Perfetto's trace processor, and Chromium."""
+"""A real reader of what kernlap writes: Perfetto's trace processor."""
 
 import json
 import os
 from pathlib import Path
 
 import pytest
-from harness import ROOT, execute, require
+from harness import execute, require
 
 HERE = Path(__file__).parent
 
@@ -29,12 +29,3 @@ def query_timeline(path, *queries):
     problems, *results = map(json.loads, _node("trace_processor.mjs", dist, path, *texts))
     assert problems == []
     return results
-
-
-def drive_page(path, *search):
-    if not (ROOT / "src/report/web/node_modules/playwright-core").exists():
-        pytest.skip("run npm ci in src/report/web")
-    seen = _node("drive_page.mjs", require("chromium"), Path(path).resolve(), *search)
-    assert (seen["errors"], seen["requests"], seen["fits_a_phone"]) == ([], [], True)
-    assert seen["dark_background"] != "rgb(255, 255, 255)"
-    return seen

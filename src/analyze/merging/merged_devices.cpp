@@ -35,6 +35,7 @@ void MergedDevices::add_run(const model::Catalog& catalog, const TimelineTotals&
     if (id < timeline.devices.size() && timeline.devices[id].step_ns != 0) {
       const Usage& usage = timeline.devices[id];
       ++row.runs;
+      row.last_run = runs_;
       row.usage.merge(usage);
       row.busy_ns = row.busy_ns.value_or(0);
       add_to(*row.busy_ns, usage.total_ns());
@@ -47,6 +48,7 @@ void MergedDevices::add_run(const model::Catalog& catalog, const TimelineTotals&
       row.clock = *fit;
     }
   }
+  ++runs_;
 }
 
 std::optional<std::uint32_t> MergedDevices::number_of(const model::Catalog& catalog,

@@ -21,6 +21,7 @@ class MergedDevices {
  private:
   model::DeviceNumbers numbers_;
   std::vector<DeviceRow> rows_;
+  std::size_t runs_ = 0;
 };
 
 }  // namespace kernlap::analyze

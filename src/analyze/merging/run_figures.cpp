@@ -13,12 +13,13 @@ void RunFigures::add_run(const model::Catalog& catalog, const RunTotals& run,
         .first->second.totals.merge(graph);
   }
   for (const MemoryTotals& memory : run.memory) {
-    MemoryTotals& highest =
-        memory_.try_emplace(devices.number_of(catalog, memory.device), memory).first->second;
-    if (memory.peak_bytes > highest.peak_bytes) {
-      highest = memory;
+    const MemoryRow row{devices.number_of(catalog, memory.device), memory, runs_};
+    MemoryRow& highest = memory_.try_emplace(row.device_id, row).first->second;
+    if (memory.peak_bytes > highest.totals.peak_bytes) {
+      highest = row;
     }
   }
+  ++runs_;
   for (const StepTotals& step : run.steps) {
     add_step(step);
   }
@@ -44,7 +45,7 @@ void RunFigures::move_into(TraceSummary& summary) {
   std::ranges::stable_sort(summary.graphs, std::greater(),
                            [](const GraphRow& graph) { return graph.totals.device_ns; });
   for (auto& [device_id, memory] : memory_) {
-    summary.memory.push_back({device_id, std::move(memory)});
+    summary.memory.push_back(std::move(memory));
   }
   if (summary.steps) {
     summary.steps->each = std::move(steps_);

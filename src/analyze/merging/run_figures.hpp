@@ -26,7 +26,8 @@ class RunFigures {
 
   /// By call, device and signature.
   std::map<std::tuple<std::string, DeviceId, std::uint64_t>, GraphRow> graphs_;
-  std::map<DeviceId, MemoryTotals> memory_;
+  std::map<DeviceId, MemoryRow> memory_;
+  std::size_t runs_ = 0;
   std::vector<StepTotals> steps_;
   std::map<std::string, std::size_t> step_indices_;
 };

@@ -37,7 +37,8 @@ RunRow make_run_row(const model::Catalog& catalog, const TimelineTotals& timelin
              .run = catalog.runs[1],
              .exit_status = facts.progress.exit_status,
              .complete = facts.complete,
-             .start_ns = facts.start_ns};
+             .start_ns = facts.start_ns,
+             .axis_start_ns = facts.axis_start_ns};
   for (model::Id id = 1; id < catalog.processes.end_id(); ++id) {
     row.processes.push_back(catalog.processes[id]);
   }

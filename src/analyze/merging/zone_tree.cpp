@@ -37,6 +37,30 @@ void ZoneTree::add_run(const model::Catalog& catalog, const RunTotals& run) {
       add_to(node.nested_ns, totals.duration.total_ns);
     }
   }
+  add_shares(catalog, run, node_of_zone);
+  ++runs_;
+}
+
+void ZoneTree::add_shares(const model::Catalog& catalog, const RunTotals& run,
+                          const std::vector<std::size_t>& node_of_zone) {
+  std::vector<ZoneShare> shares(node_of_zone.size(), ZoneShare{.run = runs_});
+  for (const EventTotals& totals : run.by_key) {
+    if (totals.site.kind == model::Kind::range && totals.duration.count != 0) {
+      std::optional<std::int64_t>& host_ns = shares[totals.site.zone].host_ns;
+      host_ns = host_ns.value_or(0);
+      add_to(*host_ns, totals.duration.total_ns);
+    }
+  }
+  // Going backwards, each zone is complete before it is added to its parent.
+  for (auto id = static_cast<model::Id>(shares.size()); id-- > 1;) {
+    ZoneShare& share = shares[id];
+    add_to(share.device_ns, id < run.zones.size() ? run.zones[id].device_ns : 0);
+    add_to(shares[catalog.zones[id].parent].device_ns, share.device_ns);
+    ZoneRow& row = nodes_[node_of_zone[id]].row;
+    if (!row.is_operator && (share.host_ns || share.device_ns != 0)) {
+      row.shares.push_back(share);
+    }
+  }
 }
 
 /// A zone's launches include those of the zones inside it, and its own time leaves theirs out.
@@ -87,6 +111,7 @@ void ZoneTree::credit_started_ranges() {
       add_to(range.row.device_ns, part.device_ns);
       range.row.self_launches += part.self_launches;
       add_to(range.row.self_device_ns, part.self_device_ns);
+      range.row.shares.insert(range.row.shares.end(), part.shares.begin(), part.shares.end());
     }
   }
 }

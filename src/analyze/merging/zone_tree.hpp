@@ -28,6 +28,8 @@ class ZoneTree {
     std::map<std::string, std::size_t> children;
   };
 
+  void add_shares(const model::Catalog& catalog, const RunTotals& run,
+                  const std::vector<std::size_t>& node_of_zone);
   void add_children_to_parents();
   void credit_started_ranges();
   void settle_throughputs(bool has_hidden_kernels);
@@ -35,6 +37,7 @@ class ZoneTree {
                      std::vector<ZoneRow>& rows);
 
   std::vector<Node> nodes_ = std::vector<Node>(1);  ///< a parent stands before its children
+  std::size_t runs_ = 0;
 };
 
 }  // namespace kernlap::analyze

@@ -141,6 +141,9 @@ class SearchWriter {
 
   [[nodiscard]] compare::TuningOutcome outcome() const {
     compare::TuningOutcome outcome{.reference = reference_text(), .tried = result_.variants.size()};
+    for (const auto& [point, variant] : result_.variants) {
+      outcome.rivals.push_back(name_of(point));
+    }
     if (search_.problem->is_whole) {
       outcome.variants = search_.problem->variants.size();
     }

@@ -27,6 +27,8 @@ class Gatherer final : public model::RunVisitor {
   void on_batch(const model::Catalog& catalog, const model::Batch& batch) override;
   void end_run(const model::Catalog& catalog, model::RunFacts& facts) override;
 
+  /// Call it before the first run, for a summary that lists the single steps.
+  void list_steps() { builder_.list_steps(); }
   /// Call it once, after the last run.
   analyze::TraceSummary take_summary() { return builder_.finish(); }
   /// It refers to this object, and holds what the store does now.

@@ -83,6 +83,7 @@ std::size_t bytes_in_page(const std::string& json) {
 
 PageReading read_for_page(const PageSource& source) {
   auto gatherer = std::make_unique<Gatherer>(source.grouping, SliceStore(first_budget));
+  gatherer->list_steps();
   FlameGraph flame;
   FirstReading first(*gatherer, flame);
   source.read(first);

@@ -1,115 +1,120 @@
-// The page of a comparison. Its data is what --format json writes.
-/* global time, count, percent, element, section, table, column */
-/* exported comparisonView */
+// The page of a comparison. comparison_page.cpp makes its data.
+/* global element, section, percent, blocksOn, rowsOf, tableSection, paragraphOf, searchBox, findRow,
+   rowDetails */
+/* exported comparisonPage */
 
-/** @param {Figure} change */
-const signed = (change) => `${change != null && change > 0 ? "+" : ""}${percent(change)}`;
-
-/** @param {Data} measure */
-const measureName = (measure) => `${measure.metric.replace("_", " ")} ${measure.statistic}`;
-
-/** A row with the figures of the measure that gave it its verdict. @param {Data} row */
-function withDecidingMeasure(row) {
-  const measure = row.measures.find((/** @type {Data} */ it) => it.decides);
-  return { ...row, ...measure, verdict: row.verdict, measure: measure && measureName(measure) };
+/** @param {Data} block @param {Row} row @param {string} title */
+function cellUnder(block, row, title) {
+  return row.cells[block.header.indexOf(title)];
 }
 
-/** Draws a row's interval over the band of the threshold. @param {Data[]} rows @param {number} threshold */
-function intervalPlotter(rows, threshold) {
-  const widest = rows.reduce((most, it) => Math.max(most, -it.low, it.high), 2 * threshold);
-  const reach = Math.min(1, widest);
+/**
+ * A column that draws each row's change and interval over the band of the threshold. Its axis is
+ * logarithmic, so that half the time and twice the time are equally far from its middle.
+ * @param {Data} block @param {number} threshold
+ */
+function intervalPlot(block, threshold) {
+  let reach = Math.max(0.01, 2 * Math.log1p(threshold));
+  for (const row of rowsOf(block)) {
+    const { value, upper } = cellUnder(block, row, "interval");
+    for (const change of [value, upper, cellUnder(block, row, "change").value]) {
+      reach = Math.max(reach, Math.abs(Math.log1p(change ?? 0)));
+    }
+  }
+  // One wild row must not squeeze all the others into the middle.
+  reach = Math.min(reach, Math.log(4));
   const at = (/** @type {number} */ change) =>
-    `${50 + 50 * Math.max(-1, Math.min(1, change / reach))}%`;
-  const span = (
-    /** @type {string} */ sort,
-    /** @type {number} */ low,
-    /** @type {number} */ high,
-  ) => element("i", { class: sort, style: `left: ${at(low)}; right: calc(100% - ${at(high)})` });
-  return (/** @type {Figure} */ change, /** @type {Data} */ it) =>
-    change != null &&
-    element(
+    50 + 50 * Math.max(-1, Math.min(1, Math.log1p(Math.max(change, -1)) / reach));
+  const span = (/** @type {string} */ look, /** @type {number} */ low, high = low) =>
+    element("i", { class: look, style: `left: ${at(low)}%; right: ${100 - at(high)}%` });
+  const edge = (/** @type {number} */ sign) => Math.abs(100 * Math.expm1(sign * reach)).toFixed(0);
+  return {
+    before: "verdict",
+    head: element(
       "span",
-      { class: `interval ${it.verdict}`, "aria-hidden": "true" },
-      span("noise", -threshold, threshold),
-      span("range", it.low, it.high),
-      span("point", change, change),
-    );
+      { class: "axis" },
+      element("span", {}, "faster", element("br"), `-${edge(-1)}%`),
+      element("span", { class: "zero" }, "0"),
+      element("span", {}, "slower", element("br"), `+${edge(1)}%`),
+    ),
+    draw(/** @type {Row} */ row) {
+      const change = cellUnder(block, row, "change").value;
+      const { value: low, upper: high, text } = cellUnder(block, row, "interval");
+      const verdict = cellUnder(block, row, "verdict").text;
+      return (
+        change !== undefined &&
+        element(
+          "span",
+          { class: `interval ${verdict}`, role: "img", "aria-label": `interval: ${text}` },
+          span("noise", -threshold, threshold),
+          span("zero", 0),
+          low !== undefined && span("range", low, high),
+          span("point", change),
+        )
+      );
+    },
+  };
 }
 
-/** @param {Data[]} rows @param {number} threshold */
-function changeColumns(rows, threshold) {
-  return [
-    column("Base", "base_ns", time),
-    column("New", "new_ns", time),
-    column("Change", "change", signed),
-    column("Interval", "low", (low, it) =>
-      low == null ? "–" : `${signed(low)} to ${signed(it.high)}`,
-    ),
-    column("Faster | slower", "change", intervalPlotter(rows, threshold)),
-  ];
+/** @param {Data} block @param {number} threshold */
+function changesSection(block, threshold) {
+  return tableSection(block, {
+    plot: intervalPlot(block, threshold),
+    draw: (cell, title) =>
+      title === "verdict" &&
+      cell.text !== "" &&
+      element("span", { class: `badge ${cell.text}` }, cell.text),
+  });
 }
 
 /** @param {Data} data @returns {Child[]} */
-function comparisonView(data) {
-  /** @type {Data[]} */
-  const rows = data.rows.map(withDecidingMeasure);
-  /** @type {Data[]} */
-  const overall = data.overall.map((/** @type {Data} */ it) => ({
-    ...it,
-    name: it.name[0].toUpperCase() + it.name.slice(1),
-  }));
-  /** @type {Data[]} */
-  const otherChanges = data.rows.flatMap((/** @type {Data} */ row) =>
-    row.measures
-      .filter((/** @type {Data} */ it) => !it.decides && ["slower", "faster"].includes(it.verdict))
-      .map((/** @type {Data} */ it) => ({ ...it, name: row.name, measure: measureName(it) })),
-  );
-  const name = column("Name", "name");
-  const measure = column("Measure", "measure", (it) => it ?? "–");
-  const verdict = column("Verdict", "verdict", (it) => element("strong", { class: it }, it));
-  const launches = column("Count", "new_launches", (now, it) =>
-    now === it.base_launches ? count(now) : `${count(it.base_launches)} → ${count(now)}`,
-  );
-  const search = element("input", {
-    type: "search",
-    placeholder: "Search",
-    "aria-label": "Search",
-  });
-  const notes = rows.filter((it) => it.note).slice(0, 50);
+function comparisonContent(data) {
+  const side = (/** @type {string} */ title, /** @type {string} */ sources) =>
+    element("div", {}, element("dt", {}, title), element("dd", {}, sources));
+  const paragraphs = (/** @type {string} */ topic) =>
+    blocksOn(data, topic).map((block) => paragraphOf(block));
+  const tables = blocksOn(data, "changes", "overall");
+  const notes = [...paragraphs("remark"), ...paragraphs("")];
+  const key =
+    `A dot is the change from base to new, and its line the interval. The grey band is the ` +
+    `threshold, ±${percent(data.threshold)}. The axis has a log scale, and what lies beyond it is ` +
+    `drawn at its end.`;
   return [
-    element(
-      "header",
-      {},
-      element("h1", {}, data.headline),
-      ...data.remarks.map((/** @type {string} */ text) => element("p", { class: "faint" }, text)),
-    ),
-    section(
-      "Changes",
-      search,
-      table([name, measure, ...changeColumns(rows, data.threshold), launches, verdict], rows, {
-        search,
-      }),
-      element(
-        "p",
-        { class: "faint" },
-        `The grey band is the threshold, ±${percent(data.threshold)}.`,
-      ),
-      ...[...data.warnings, ...notes.map((it) => `${it.name}: ${it.note}`)].map((text) =>
-        element("p", { class: "warning" }, text),
-      ),
-    ),
-    overall.length > 0 &&
-      section(
-        "Overall",
-        table([name, ...changeColumns(overall, data.threshold), verdict], overall),
-      ),
-    otherChanges.length > 0 &&
-      section(
-        "Other measures that changed",
-        table(
-          [name, measure, ...changeColumns(otherChanges, data.threshold), verdict],
-          otherChanges,
-        ),
-      ),
+    element("dl", { class: "sides" }, side("Base", data.base), side("New", data.new)),
+    ...paragraphs("method"),
+    ...paragraphs("warning"),
+    tables.length > 0 && searchBox("Search by name or verdict"),
+    ...tables.map((block) => changesSection(block, data.threshold)),
+    tables.length > 0 && element("p", { class: "faint" }, key),
+    notes.length > 0 && section("Notes", ...notes),
   ];
+}
+
+/** @param {Data} data @returns {Page} */
+function comparisonPage(data) {
+  const [headline] = blocksOn(data, "headline");
+  const [base, changed] = [data.base, data.new].map((it) => it.replace(/(,| \(\d).*/, ""));
+  return {
+    name: `${changed.split("/").pop()} against ${base.split("/").pop()}`,
+    header: [
+      element(
+        "h1",
+        {},
+        element("span", { class: "brand" }, "kernlap compare"),
+        " ",
+        element("span", data.is_regression ? { class: "slower" } : {}, headline.text),
+      ),
+    ],
+    tabs: [
+      {
+        id: "changes",
+        title: "Changes",
+        fill: (panel) => panel.append(element("div", {}, ...comparisonContent(data))),
+      },
+    ],
+    details(key) {
+      const found = findRow(data, key);
+      return found && rowDetails(found);
+    },
+  };
 }

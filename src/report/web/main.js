@@ -1,9 +1,10 @@
-/* global summaryView, benchView, comparisonView */
+// Starts the page. It is the last of the scripts.
+/* global summaryPage, benchPage, comparisonPage, nameBlocks, showPage */
 {
   const holder = /** @type {HTMLElement} */ (document.getElementById("data"));
-  /** @type {Record<string, (data: Data) => Child[]>} */
-  const views = { summary: summaryView, bench: benchView, comparison: comparisonView };
-  for (const part of views[holder.dataset.view ?? ""](JSON.parse(holder.textContent ?? ""))) {
-    if (part) document.querySelector("main")?.append(part);
-  }
+  const data = JSON.parse(holder.textContent ?? "");
+  /** @type {Record<string, (data: Data) => Page>} */
+  const pages = { summary: summaryPage, bench: benchPage, comparison: comparisonPage };
+  nameBlocks(data.blocks);
+  showPage(pages[holder.dataset.view ?? ""](data));
 }

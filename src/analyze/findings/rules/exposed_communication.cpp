@@ -30,10 +30,12 @@ void check_exposed_communication(Review& review) {
   });
   if (longest != summary.kernels.end()) {
     evidence += fmt::format(" The longest is {}.", quoted_name(longest->name));
+    review.turn_to_kernel(longest->name);
   }
   review.add("exposed_communication", exposed_ns, std::move(evidence),
              "Start each collective earlier so that it overlaps computation, or send less. A "
              "collective's time includes its wait for the other ranks.");
+  review.turn_to_kernel({});
 }
 
 }  // namespace kernlap::analyze
