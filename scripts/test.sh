@@ -198,9 +198,20 @@ stage_traces() {
     skip "real traces of other profilers" "name their folder in KERNLAP_TEST_TRACES"
     return
   fi
+  install_web_tools
   configure dev
   build dev end_to_end
-  run_pytest dev tests/import/real_trace_checks.py tests/end_to_end/hip_replay_checks.py
+  run_pytest dev tests/import/real_trace_checks.py tests/end_to_end/{hip_replay,real_page}_checks.py
+}
+
+# The tests of the pages once more, and those on real traces too if a folder of them is named.
+stage_firefox() {
+  install_packages firefox
+  install_web_tools
+  configure dev
+  build dev
+  KERNLAP_TEST_BROWSER=firefox-esr run_pytest dev tests/end_to_end/test_page*.py \
+    ${KERNLAP_TEST_TRACES:+tests/end_to_end/real_page_checks.py}
 }
 
 stage_subproject() { run_pytest dev tests/slow/subproject_checks.py; }

@@ -48,7 +48,8 @@ class Browser:
             self._node = None
 
     def _ask(self, *request: Any) -> Any:
-        assert self._node and self._node.stdin and self._node.stdout, "no page is open"
+        if not (self._node and self._node.stdin and self._node.stdout):
+            raise RuntimeError("no page is open")
         print(json.dumps(request), file=self._node.stdin, flush=True)
         answer = json.loads(self._node.stdout.readline() or '{"error": "the browser has ended"}')
         assert "error" not in answer, f"{request}: {answer['error']}"

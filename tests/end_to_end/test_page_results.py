@@ -18,16 +18,17 @@ def test_a_sweep_shows_its_winner_its_tie_and_a_heat_map_in_numeric_order(browse
     assert page_column(browser, "benchmarks")[:2] == [f"{winner} fastest", f"{tie} tied"]
     assert page_tables(browser, ".heat-map") == [
         [
-            ["", "N:32", "N:128", "N:256"],
-            ["B:1", "★ 32.0µs", "128µs", "256µs"],
-            ["B:2", "64.0µs", "256µs", "512µs"],
+            ["B", "N"],
+            ["32", "128", "256"],
+            ["1", "★ 32.0µs", "128µs", "256µs"],
+            ["2", "64.0µs", "256µs", "512µs"],
         ]
     ]
     colours = browser.each(".heat", "getComputedStyle(it).backgroundColor")
     assert len(set(colours)) == 5
 
     browser.open("r.html", "#results?map-down=TIE&map-at-B=1", width=390)
-    assert page_tables(browser, ".heat-map")[0][2] == ["TIE:10", "≈ 32.0µs", "128µs", "256µs"]
+    assert page_tables(browser, ".heat-map")[0][3] == ["10", "≈ 32.0µs", "128µs", "256µs"]
     assert fits_the_window(browser)
     # No line breaks inside a part of a name, such as "N:128/".
     assert max(browser.each(".link .part", "it.offsetHeight")) < 30
@@ -38,7 +39,7 @@ def test_benchmarks_have_a_chart_for_each_axis_and_units_for_their_rates(browser
     said = execute(example("bench_cpu"), *words).stdout
     browser.open("r.html")
     assert len(browser.texts("canvas")) == 2
-    assert page_tables(browser, ".heat-map")[0][0] == ["", "n:16", "n:4096"]
+    assert page_tables(browser, ".heat-map")[0][:2] == [["order", "n"], ["16", "4096"]]
     assert "skipped: sum/type:double/n:16/order:tree" in browser.text()
     for median in page_column(browser, "benchmarks", "Median"):
         assert median in said

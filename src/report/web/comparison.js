@@ -69,11 +69,14 @@ function changesSection(block, threshold) {
 
 /** @param {Data} data @returns {Child[]} */
 function comparisonContent(data) {
-  const side = (/** @type {string} */ title, /** @type {string} */ sources) =>
-    element("div", {}, element("dt", {}, title), element("dd", {}, sources));
+  const side = (/** @type {string} */ title, /** @type {string} */ sources) => {
+    const [names, runs] = sources.split(/(?=\([^(]*$)/);
+    const text = element("dd", {}, names, element("span", { class: "faint" }, runs));
+    return element("div", {}, element("dt", {}, title), text);
+  };
   const paragraphs = (/** @type {string} */ topic) =>
     blocksOn(data, topic).map((block) => paragraphOf(block));
-  const tables = blocksOn(data, "changes", "overall");
+  const tables = [...blocksOn(data, "overall"), ...blocksOn(data, "changes")];
   const notes = [...paragraphs("remark"), ...paragraphs("")];
   const key =
     `A dot is the change from base to new, and its line the interval. The grey band is the ` +

@@ -1,5 +1,5 @@
 // Makes elements. Text only ever enters the page as text nodes and as attributes' values.
-/* exported element, section, button, labelledSelect, capitalised */
+/* exported element, section, button, labelledSelect, capitalised, breakable */
 
 /** @typedef {Record<string, any>} Data */
 /** @typedef {Node | string | null | undefined | false} Child */
@@ -36,6 +36,13 @@ function labelledSelect(label, choices, choose) {
   const select = element("select", {}, ...options);
   select.addEventListener("change", () => choose(select.value));
   return { node: element("label", { class: "choice" }, label, select), select };
+}
+
+/** Lets a long name break between its words, before it breaks inside one. @param {string} name */
+function breakable(name) {
+  const words = name.split(/(?<=[^_]_|::|[<#…])(?=[A-Za-z])/);
+  const pieces = words.flatMap((word, index) => [index > 0 && element("wbr"), word]);
+  return element("span", {}, ...pieces);
 }
 
 /** @param {string} text */

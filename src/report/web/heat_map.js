@@ -63,14 +63,15 @@ function heatTable(points, across, down, heatOf) {
       const point = bestPoint(inLine.filter((it) => it.at.get(across.name) === column));
       return heatCell(point, point ? heatOf(point) : 0);
     });
-    const title = down ? `${down.name}:${value}` : "median";
-    return element("tr", {}, element("th", { scope: "row" }, title), ...cells);
+    return element("tr", {}, element("th", { scope: "row" }, value), ...cells);
   };
-  const heads = across.values.map((it) => element("th", { scope: "col" }, `${across.name}:${it}`));
+  const heads = across.values.map((it) => element("th", { scope: "col" }, it));
+  const corner = element("th", { rowspan: "2", class: "axis-name" }, down?.name);
+  const title = element("th", { colspan: String(heads.length), class: "axis-name" }, across.name);
   return element(
     "table",
     { class: "heat-map" },
-    element("thead", {}, element("tr", {}, element("td"), ...heads)),
+    element("thead", {}, element("tr", {}, corner, title), element("tr", {}, ...heads)),
     element("tbody", {}, ...(down?.values ?? [""]).map(line)),
   );
 }
@@ -111,7 +112,7 @@ function heatMap(points, axes, id) {
       `The fastest${rivals} `,
       element("i", { class: "heat-scale" }),
       ` ${hottest.toFixed(1)} times as long (log scale).`,
-      points.some((it) => it.mark) && " ★ is the winner, and ≈ a tie.",
+      points.some((it) => it.mark) && " ★ is the winner, ≈ is a tie, and · was not tried.",
     ),
   );
   const settings = ["across", "down", ...axes.map(({ name }) => `at-${name}`)];

@@ -60,9 +60,11 @@ function alongAxis(points, axis, axes) {
       high: line.map((it) => it?.high_ns || null),
     };
   });
+  if (!series.some((it) => it.y.filter(Boolean).length > 1)) return null;
+  const hasBands = series.some((it) => it.low.some(Boolean));
   const times = series.flatMap((it) => it.y).filter((ns) => ns !== null);
   return chart({
-    title: `Median time by ${axis.name}, with its 95% interval`,
+    title: `Median time by ${axis.name}${hasBands ? ", with its 95% interval" : ""}`,
     x: [...axis.values.keys()],
     ticksAtPoints: true,
     labelX: axis.name,
@@ -88,8 +90,11 @@ function familyCharts(points, family, index) {
 /** @param {Data[]} paragraphs @param {Set<string>} shared */
 function outcomeCard(paragraphs, shared) {
   const line = (/** @type {Data} */ block) => {
+    const options = block.text
+      .split(/(?<= )(?='?-D)/)
+      .map((/** @type {string} */ it) => element("span", { class: "part" }, it));
     const isCode = block.label === "Defines:";
-    const text = isCode ? element("code", {}, block.text) : nameInParts(block.text, shared);
+    const text = isCode ? element("code", {}, ...options) : nameInParts(block.text, shared);
     const made = paragraphOf(block, block.label === "note:" ? block.text : text);
     made.classList.toggle("lead", block.label === "Fastest:");
     return made;

@@ -1,5 +1,5 @@
 // What every page has: a header, tabs that are filled when first shown, and one dialog.
-/* global element, button, readAddress, addressOf, visit, amendAddress, onAddress */
+/* global element, button, breakable, readAddress, addressOf, visit, amendAddress, onAddress */
 /* exported showPage, openDialog */
 
 /**
@@ -43,7 +43,7 @@ function addDialog(detailsOf) {
     if (!details) return dialog.close();
     const close = button({}, () => dialog.close(), "Close");
     dialog.replaceChildren(
-      element("header", {}, element("h2", { id: "dialog-title" }, details.title), close),
+      element("header", {}, element("h2", { id: "dialog-title" }, breakable(details.title)), close),
       element("div", {}, ...details.content),
     );
     if (!dialog.open) dialog.showModal();

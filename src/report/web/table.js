@@ -1,5 +1,5 @@
 // Shows a table block. The address holds its order, and the search that a tab's tables share.
-/* global element, button, labelledSelect, capitalised, count, counted, amendAddress, followAddress,
+/* global element, button, labelledSelect, capitalised, breakable, count, counted, amendAddress, followAddress,
    openDialog, topicOf, rowsOf, chooseRows, isFigureColumn */
 /* exported dataTable, plainTable, searchBox */
 
@@ -134,7 +134,9 @@ class TableView {
   /** @param {Row} row @param {number} column */
   makeCell(row, column) {
     const cell = row.cells[column];
-    const content = this.options.draw?.(cell, this.header[column], row) || cell.text;
+    const content =
+      this.options.draw?.(cell, this.header[column], row) ||
+      (column < this.block.text_columns ? breakable(cell.text) : cell.text);
     const made = element("td", { class: alignmentOf(this.block, column) });
     if (cell.value !== undefined) made.dataset.value = String(cell.value);
     if (cell.whole) made.title = cell.whole;

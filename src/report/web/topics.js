@@ -167,8 +167,7 @@ const topics = {
   changes: { title: "Changes", brief: ["change", "verdict"], columns: comparisonColumns },
   overall: {
     title: "The whole run",
-    about:
-      "These show what a change does outside the kernels. They are not among the counts above.",
+    about: "These show what a change does outside the kernels. The headline does not count them.",
     brief: ["change", "verdict"],
     columns: comparisonColumns,
   },
