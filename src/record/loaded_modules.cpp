@@ -13,6 +13,19 @@
 #include "record/python_interpreter.hpp"
 #include "record/writer.hpp"
 
+// A build for an older glibc uses this function wherever the system that it runs on has it.
+#if !__GLIBC_PREREQ(2, 35)
+struct dl_find_object {
+  std::uint64_t dlfo_flags;
+  void* dlfo_map_start;
+  void* dlfo_map_end;
+  link_map* dlfo_link_map;
+  std::uint64_t unused_fields[8];
+};
+extern "C" int _dl_find_object(void* address, dl_find_object* result) noexcept;
+#endif
+#pragma weak _dl_find_object
+
 namespace kernlap::record {
 namespace {
 
@@ -52,16 +65,14 @@ struct Occupant {
 /// What is loaded at an address now. A child that is forked while another thread holds the loader's
 /// lock can never take it, so the path of a launch does without where glibc allows that.
 std::optional<Occupant> occupant_at(std::uint64_t address) {
-#if __GLIBC_PREREQ(2, 35)
+  if (_dl_find_object == nullptr) {
+    const std::optional<dl_phdr_info> loaded = search_loaded(address);
+    return loaded ? std::optional(Occupant{loaded->dlpi_addr, loaded->dlpi_name}) : std::nullopt;
+  }
   dl_find_object found;  // NOLINT(cppcoreguidelines-pro-type-member-init): clearing it is slow
   if (_dl_find_object(reinterpret_cast<void*>(address), &found) == 0) {
     return Occupant{found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name};
   }
-#else
-  if (const std::optional<dl_phdr_info> found = search_loaded(address)) {
-    return Occupant{found->dlpi_addr, found->dlpi_name};
-  }
-#endif
   return std::nullopt;
 }
 
