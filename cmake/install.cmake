@@ -15,6 +15,10 @@ install(TARGETS ${private_targets} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} N
 install(DIRECTORY include/kernlap TYPE INCLUDE)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+# scripts/package.sh names a folder with the licences of what it links in.
+if(KERNLAP_LINKED_LICENSES)
+  install(DIRECTORY ${KERNLAP_LINKED_LICENSES}/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses)
+endif()
 
 # The runtime is no part of the interface, but the linker wants to see what the library needs.
 set_target_properties(kernlap_runtime PROPERTIES EXPORT_NAME runtime)

@@ -72,7 +72,7 @@ install_tool() {
 
 # unpack_debian_packages FOLDER ARCHITECTURE COMPONENT PACKAGE...: downloads Debian 12's packages
 # from the mirror that the system uses, and unpacks them into FOLDER. It needs no root, and leaves
-# the system's own sources and architectures as they are.
+# the system's own sources and architectures as they are. FOLDER/versions.txt lists what it took.
 unpack_debian_packages() {
   local folder=$1 architecture=$2 component=$3 state="$1/apt" mirror package
   shift 3
@@ -90,6 +90,7 @@ unpack_debian_packages() {
   "${apt[@]}" update && (cd "$state" && "${apt[@]}" download "$@") || return 1
   for package in "$state"/*.deb; do
     dpkg-deb --extract "$package" "$folder" || return 1
+    dpkg-deb --show "$package" >>"$folder/versions.txt"
   done
   rm -rf "$state"
 }

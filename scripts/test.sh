@@ -217,6 +217,26 @@ stage_firefox() {
 stage_subproject() { run_pytest dev tests/slow/subproject_checks.py; }
 stage_readme() { run_pytest dev tests/slow/readme_checks.py; }
 
+# check_packages ARCHITECTURE: makes the tarball and the wheels, and tries them with glibc 2.28.
+check_packages() {
+  if ! install_tool old-system-runtime --no-deps libgcc-ng=8.5 libstdcxx-ng=8.5; then
+    skip "the portable packages" "install micromamba"
+    return
+  fi
+  install_packages package
+  scripts/package.sh "$1"
+  configure dev
+  build dev kernlap_cli
+  KERNLAP_TEST_ARCHITECTURE=$1 run_pytest dev tests/slow/package_checks.py
+}
+
+stage_package() {
+  install_tool old-system-pocl pocl-cpu ocl-icd || true # without micromamba, the next line skips
+  check_packages x86_64
+}
+
+stage_package_arm() { check_packages aarch64; }
+
 # check_port PRESET: builds for another system, and compares what that does with the build for this.
 check_port() {
   configure dev
