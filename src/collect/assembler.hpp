@@ -99,7 +99,7 @@ class Assembler {
     const TimeSpan time =
         has_call ? to_ns(call.begin, call.end) : TimeSpan{run_start_ns(), observed_ns};
     device->ended.emplace_back(time.begin_ns, time.end_ns, std::max(time.begin_ns, observed_ns),
-                               stamps, site, 0, 0, has_call, call.id);
+                               stamps, site, 0, 0, has_call, false, call.id);
     count_event();
   }
 
@@ -141,8 +141,9 @@ class Assembler {
   double spent_ticks = 0;
 
  private:
-  /// A batch stays in the processor's cache while it is filled, packed and counted.
-  static constexpr std::size_t batch_events = 4096;
+  /// A larger batch would leave the processor's caches while it is filled, packed and counted. In a
+  /// smaller one, the compressor would spend most of its time on building its tables.
+  static constexpr std::size_t batch_events = 8192;
 
   void count_event() {
     if (++events_ == batch_events) [[unlikely]] {

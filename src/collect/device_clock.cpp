@@ -19,7 +19,11 @@ constexpr std::int64_t far_ns = std::int64_t{1} << 58;
 
 /// Stamps may lie anywhere in 64 bits, so only their differences are signed. Two such sums fit.
 std::int64_t difference(std::uint64_t later, std::uint64_t earlier) {
-  return std::clamp(static_cast<std::int64_t>(later - earlier), -far_ns, far_ns);
+  const std::uint64_t distance = later - earlier;
+  if (distance + far_ns <= 2 * std::uint64_t{far_ns}) [[likely]] {
+    return static_cast<std::int64_t>(distance);
+  }
+  return static_cast<std::int64_t>(distance) < 0 ? -far_ns : far_ns;
 }
 
 /// How far two clocks may drift apart over a time.
@@ -34,6 +38,17 @@ bool is_stamp(std::uint64_t stamp) {
 
 std::int64_t window_ns(const EndedCommand& ended) {
   return ended.observed_ns - ended.call_begin_ns;
+}
+
+/// Whether all four stamps are there, in order, and within the time that the host saw pass. That is
+/// so for nearly every command, and spares it the other checks.
+bool is_plainly_sound(const EndedCommand& ended) {
+  const record::Stamps& stamps = ended.stamps;
+  const std::int64_t window = window_ns(ended);
+  return stamps.queued_ns != 0 && stamps.queued_ns <= stamps.submit_ns &&
+         stamps.submit_ns <= stamps.start_ns && stamps.start_ns <= stamps.end_ns &&
+         stamps.end_ns < std::uint64_t{far_ns} &&
+         static_cast<std::int64_t>(stamps.end_ns - stamps.queued_ns) <= window;
 }
 
 /// Whether the queued stamp is of the same clock as the start, and before it.
@@ -136,7 +151,8 @@ void DeviceClock::judge(std::span<EndedCommand> commands, PlacementReport& repor
     }
     constexpr std::uint64_t counted_not_timed = 16;  // one driver answers 0, 1, 2, 3
     const bool timeless = frozen_ || (stamps.end_ns != 0 && stamps.end_ns <= counted_not_timed);
-    ended.epoch = timeless || !is_possible(ended) ? suspect : 0;
+    ended.is_plain = is_plainly_sound(ended);
+    ended.epoch = !timeless && (ended.is_plain || is_possible(ended)) ? 0 : suspect;
     report.timeless += timeless ? 1 : 0;
   }
   first_alike_ = *first_alike;
@@ -167,12 +183,12 @@ inline std::uint32_t DeviceClock::find_epoch(Reading reading, std::int64_t slack
 inline void DeviceClock::add_bounds(EndedCommand& ended, PlacementReport& report) {
   const record::Stamps& stamps = ended.stamps;
   const std::int64_t spare = window_ns(ended) - difference(stamps.end_ns, stamps.start_ns);
-  if (spare < -allowance(window_ns(ended))) {
+  if (!ended.is_plain && spare < -allowance(window_ns(ended))) {
     ended.epoch = misfit;
     ++report.misfits;
     return;
   }
-  const bool queued = has_queued(ended);
+  const bool queued = ended.is_plain || has_queued(ended);
   const std::uint64_t first = queued ? stamps.queued_ns : stamps.start_ns;
   const std::int64_t slack_ns =
       std::max<std::int64_t>(queued ? ended.call_end_ns - ended.call_begin_ns : spare, 0) / 2;
@@ -238,7 +254,7 @@ inline void DeviceClock::place_one(const EndedCommand& ended, model::Command& co
   command.start_ns = start;
   command.end_ns = start + duration;
   const auto place_before_start = [&](std::uint64_t stamp, std::int64_t earliest) {
-    if (!is_stamp(stamp) || stamp > stamps.start_ns) {
+    if (!ended.is_plain && (!is_stamp(stamp) || stamp > stamps.start_ns)) {
       return model::missing;
     }
     // Over a short time, drift does not show.

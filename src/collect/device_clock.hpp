@@ -23,7 +23,8 @@ struct EndedCommand {
   std::uint32_t site;
   std::uint32_t epoch;          ///< for the DeviceClock's own use
   model::Id ordered_queue = 0;  ///< its queue, if that runs one command at a time
-  bool has_call = true;  ///< else the times of its call are only bounds, and are not reported
+  bool has_call = true;   ///< else the times of its call are only bounds, and are not reported
+  bool is_plain = false;  ///< for the DeviceClock's own use
   model::CallId id = 0;
 };
 

@@ -72,17 +72,16 @@ class PendingCommands::Harvest {
     if (status > CL_COMPLETE && !(has_ended && end_ns != 0)) {
       return false;
     }
-    record::WorkPiece& piece = record_.pieces[count_];
-    piece.call = command.id;
+    record::Stamps& stamps = stamps_[count_];
     if (status < CL_COMPLETE || !command.has_stamps) [[unlikely]] {
       failures_ |= (status < CL_COMPLETE ? 1U : 0U) << count_;
-      piece.stamps = {};
+      stamps = {};
     } else {
-      read_stamp(command.event, CL_PROFILING_COMMAND_QUEUED, piece.stamps.queued_ns);
-      read_stamp(command.event, CL_PROFILING_COMMAND_SUBMIT, piece.stamps.submit_ns);
-      read_stamp(command.event, CL_PROFILING_COMMAND_START, piece.stamps.start_ns);
+      read_stamp(command.event, CL_PROFILING_COMMAND_QUEUED, stamps.queued_ns);
+      read_stamp(command.event, CL_PROFILING_COMMAND_SUBMIT, stamps.submit_ns);
+      read_stamp(command.event, CL_PROFILING_COMMAND_START, stamps.start_ns);
       // It may have ended between the two questions above.
-      piece.stamps.end_ns = end_ns != 0 ? end_ns : stamp(command.event, CL_PROFILING_COMMAND_END);
+      stamps.end_ns = end_ns != 0 ? end_ns : stamp(command.event, CL_PROFILING_COMMAND_END);
     }
     taken_[count_] = command;
     if (++count_ == taken_.size()) {
@@ -120,24 +119,44 @@ class PendingCommands::Harvest {
     return true;
   }
 
-  void write() {
+  bool try_write(std::uint32_t spent_ticks) {
     using record::WorkRecord;
     const std::size_t bytes = sizeof(WorkRecord) + (count_ * sizeof(record::WorkPiece));
-    observed_ = record::now();
-    record_.head.header = record::header(record::Type::work, bytes, 0,
-                                         WorkRecord::device_clock | WorkRecord::described_by_call);
-    record_.head.backend = backend;
-    record_.head.queue = 0;
-    record_.head.observed = observed_;
-    record_.head.failed_pieces = failures_;
-    record_.head.spent_ticks = 0;
-    if (weight_ != 0) {
-      record_.head.spent_ticks = static_cast<std::uint32_t>(
-          std::clamp<std::int64_t>(record::ticks_between(began_, observed_) * weight_, 0,
-                                   std::numeric_limits<std::uint32_t>::max()));
+    record::RingWriter& writer = record::this_writer();
+    std::byte* place = record::reserve(writer, bytes);
+    if (place == nullptr) [[unlikely]] {
+      return false;
     }
+    *reinterpret_cast<WorkRecord*>(place) = {
+        .header = record::header(record::Type::work, bytes, 0,
+                                 WorkRecord::device_clock | WorkRecord::described_by_call),
+        .backend = backend,
+        .queue = 0,
+        .observed = observed_,
+        .failed_pieces = failures_,
+        .spent_ticks = spent_ticks};
+    auto* pieces = reinterpret_cast<record::WorkPiece*>(place + sizeof(WorkRecord));
+    for (std::uint32_t index = 0; index < count_; ++index) {
+      // The driver has just stored the stamps one by one, and wider loads of them would stall.
+      const record::Stamps& stamps = stamps_[index];
+      pieces[index].call = taken_[index].id;
+      pieces[index].stamps.queued_ns = stamps.queued_ns;
+      pieces[index].stamps.submit_ns = stamps.submit_ns;
+      pieces[index].stamps.start_ns = stamps.start_ns;
+      pieces[index].stamps.end_ns = stamps.end_ns;
+    }
+    record::commit(writer, bytes);
+    return true;
+  }
+
+  void write() {
+    observed_ = record::now();
+    const auto spent_ticks = static_cast<std::uint32_t>(
+        weight_ == 0 ? 0
+                     : std::clamp<std::int64_t>(record::ticks_between(began_, observed_) * weight_,
+                                                0, std::numeric_limits<std::uint32_t>::max()));
     began_ = observed_;
-    if (record::is_recording() && !record::try_write(record::this_writer(), record_, bytes)) {
+    if (record::is_recording() && !try_write(spent_ticks)) {
       is_blocked_ = true;
       return;
     }
@@ -159,10 +178,7 @@ class PendingCommands::Harvest {
   std::uint32_t count_ = 0;
   std::uint32_t failures_ = 0;
   bool is_blocked_ = false;
-  struct {
-    record::WorkRecord head;
-    std::array<record::WorkPiece, record::WorkRecord::max_pieces> pieces;
-  } record_;
+  std::array<record::Stamps, record::WorkRecord::max_pieces> stamps_;
   std::array<Pending, record::WorkRecord::max_pieces> taken_;
 };
 
