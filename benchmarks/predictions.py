@@ -19,7 +19,10 @@ PLANTED = [
     "tiny_kernels",
     "queue_chain",
 ]
-ROUNDS = 3
+ROUNDS = 5
+# A device's compute units work side by side. Unless PoCL's threads each keep to a core, Linux often
+# runs them on the same one, and a program's time then varies by more than some cures gain.
+DEVICE = POCL | {"POCL_AFFINITY": "1"}
 
 
 def _command(name: str) -> list[object]:
@@ -32,9 +35,9 @@ def _predicted_over_real(name: str) -> float:
     """The real gain is that of the programs alone, without kernlap. The three take turns."""
     faulty_ns, cured_ns, predicted_ns = [], [], []
     for _ in range(ROUNDS):
-        faulty_ns.append(int(execute(*_command(name), env=POCL).stdout))
-        cured_ns.append(int(execute(*_command(name), "cured", env=POCL).stdout))
-        execute(*PROFILE, *_command(name), env=POCL)
+        faulty_ns.append(int(execute(*_command(name), env=DEVICE).stdout))
+        cured_ns.append(int(execute(*_command(name), "cured", env=DEVICE).stdout))
+        execute(*PROFILE, *_command(name), env=DEVICE)
         findings = report_of("t.klap")["findings"]
         predicted_ns.append((findings[0]["expected_gain_ns"] or 0) if findings else 0)
     real_ns = statistics.median(faulty_ns) - statistics.median(cured_ns)

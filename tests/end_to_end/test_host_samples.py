@@ -80,6 +80,12 @@ def test_a_program_that_cannot_be_read_gets_a_warning():
     assert all(event.stack for event in run.all("kernel"))
 
 
+def test_many_threads_that_run_one_after_another_are_not_too_many():
+    run = Recording(build("short_threads.c"))
+    assert len({event.tid for event in run.all("kernel")}) == 400
+    assert "threads use a device at once" not in str(run.trace.report["warnings"])
+
+
 def test_the_host_can_be_left_unsampled():
     run = Recording(build("host_work.c"), options=["--no-host-samples"])
     assert run.all("kernel")

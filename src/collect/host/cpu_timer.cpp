@@ -2,6 +2,7 @@
 
 #include <asm/perf_regs.h>
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -11,6 +12,7 @@
 #include <cerrno>
 #include <cstring>
 #include <ctime>
+#include <utility>
 
 #include "base/file.hpp"
 
@@ -131,6 +133,12 @@ CpuTimer::CpuTimer(std::int64_t tid, std::int64_t period_ns) {
 CpuTimer::~CpuTimer() {
   if (!mapping_.empty()) {
     munmap(mapping_.data(), mapping_.size());
+  }
+}
+
+void CpuTimer::set_resting(bool is_resting) {
+  if (timer_ && std::exchange(is_resting_, is_resting) != is_resting) {
+    ioctl(timer_.number(), is_resting ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
   }
 }
 

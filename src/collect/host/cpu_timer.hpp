@@ -37,6 +37,10 @@ class CpuTimer {
   /// An ordinary user gets no snapshot when the timer ends while the thread is in the kernel.
   [[nodiscard]] bool misses_kernel_time() const { return static_cast<bool>(page_faults_); }
 
+  /// A timer that rests takes no snapshots, and costs the thread nothing.
+  void set_resting(bool is_resting);
+  [[nodiscard]] bool is_resting() const { return is_resting_; }
+
   /// Those since the last call.
   std::vector<Snapshot> take_snapshots();
   /// It interrupts the thread's processor for a moment.
@@ -47,6 +51,7 @@ class CpuTimer {
   Descriptor page_faults_;
   std::span<std::byte> mapping_;
   int error_ = 0;
+  bool is_resting_ = false;
 };
 
 }  // namespace kernlap::collect

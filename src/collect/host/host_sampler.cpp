@@ -38,6 +38,10 @@ bool is_closed_to_readers(std::int64_t pid) {
   return !map && errno == EACCES;
 }
 
+bool has_thread_ended(std::int64_t tid) {
+  return !Descriptor(fmt::format("/proc/{}/stat", tid));
+}
+
 }  // namespace
 
 struct HostSampler::Targets {
@@ -131,7 +135,15 @@ void HostSampler::begin_to_follow(const Request& request) {
     known->second.id = request.thread;
     return;
   }
-  if (targets_->threads.size() >= most_sampled_threads) {
+  auto& threads = targets_->threads;
+  if (threads.size() >= most_sampled_threads) {
+    // Requests come in bursts, in which short threads have not been looked at yet.
+    if (has_thread_ended(request.tid)) {
+      return;
+    }
+    std::erase_if(threads, [](const auto& entry) { return has_thread_ended(entry.first); });
+  }
+  if (threads.size() >= most_sampled_threads) {
     warn(fmt::format("More than {} threads use a device at once. The later ones are not sampled.",
                      most_sampled_threads));
     return;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "base/clock.hpp"
 
@@ -182,7 +183,20 @@ bool SampledThread::look(std::vector<HostSample>& samples) {
   if (!timer_) {
     timer_.emplace(tid_, sample_period_ns);
   }
+  pace_timer(schedule, now_ns);
   return true;
+}
+
+/// The kernel sets the timer anew each time that the thread wakes, which in a virtual machine takes
+/// microseconds. For a thread that waits after every short command, it therefore mostly rests.
+void SampledThread::pace_timer(const std::string& schedule, std::int64_t now_ns) {
+  constexpr std::int64_t short_time_slice_ns = 100'000;
+  constexpr std::uint32_t looks_for_one_with_timer = 16;
+  const std::int64_t slices = std::strtoll(&schedule[schedule.rfind(' ') + 1], nullptr, 10);
+  const std::int64_t new_slices = slices - std::exchange(time_slices_, slices);
+  const std::int64_t passed_ns = now_ns - std::exchange(paced_ns_, now_ns);
+  const bool wakes_often = new_slices > passed_ns / short_time_slice_ns;
+  timer_->set_resting(wakes_often && ++looks_ % looks_for_one_with_timer != 0);
 }
 
 void SampledThread::look_at_blocked(const std::string& state, const std::string& schedule,
@@ -226,7 +240,12 @@ void SampledThread::look_at_running(const std::vector<CpuTimer::Snapshot>& snaps
   was_in_python_ = !python.empty();
   if (!was_in_python_) {
     add_snapshots(snapshots, samples);
-    look_for_kernel_time(now_ns, samples);
+    if (timer_ && timer_->is_resting()) {
+      // Each of the few snapshots stands for the running time until the next.
+      samples.push_back(next_sample(now_ns, snapshot_stack_));
+    } else {
+      look_for_kernel_time(now_ns, samples);
+    }
     return;
   }
   // Python's frames can only be read as they are now. A snapshot's native frames belong to them if
@@ -245,7 +264,7 @@ void SampledThread::add_snapshots(const std::vector<CpuTimer::Snapshot>& snapsho
     sampled_usage_ = snapshot.usage;
     stack_pointer_ = snapshot.registers.stack_pointer;
     if (snapshot.at_ns > sampled_until_ns_) {
-      running_stack_ = walk_snapshot(*process_, snapshot).frames;
+      snapshot_stack_ = running_stack_ = walk_snapshot(*process_, snapshot).frames;
       samples.push_back(next_sample(snapshot.at_ns, running_stack_));
     }
   }

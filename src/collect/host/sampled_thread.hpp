@@ -40,6 +40,7 @@ class SampledThread {
 
  private:
   [[nodiscard]] std::string read_schedule() const;
+  void pace_timer(const std::string& schedule, std::int64_t now_ns);
   void look_at_blocked(const std::string& state, const std::string& schedule,
                        std::vector<HostSample>& samples);
   void look_at_running(const std::vector<CpuTimer::Snapshot>& snapshots,
@@ -67,8 +68,12 @@ class SampledThread {
   bool was_in_python_ = false;
   SampledStack running_python_stack_;
   SampledStack running_stack_;
+  SampledStack snapshot_stack_;  ///< unlike `running_stack_`, it outlasts a wait
   std::uint64_t stack_pointer_ = 0;
   CpuTimer::Usage sampled_usage_;
+  std::int64_t paced_ns_ = 0;
+  std::int64_t time_slices_ = 0;
+  std::uint32_t looks_ = 0;
 };
 
 }  // namespace kernlap::collect
