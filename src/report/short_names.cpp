@@ -28,22 +28,6 @@ std::map<std::string, std::vector<std::string>> clashes_in(const Names& names) {
   return groups;
 }
 
-/// The condition of a std::enable_if may hold comparisons, which would be taken for brackets.
-std::string_view without_conditional_result(std::string_view name) {
-  constexpr std::string_view result_end = ">::type ";
-  if (!name.starts_with("std::enable_if<")) {
-    return name;
-  }
-  for (std::size_t at = name.find(result_end); at != std::string_view::npos;
-       at = name.find(result_end, at + 1)) {
-    const std::string_view rest = name.substr(at + result_end.size());
-    if (!rest.starts_with('>') && rest.ends_with(')')) {
-      return rest;
-    }
-  }
-  return name;
-}
-
 /// A long name as the start that is always shown, and the words that may tell it from others.
 struct NameParts {
   std::string stem;
@@ -55,7 +39,7 @@ struct NameParts {
 /// Of a C++ name, the words are those of its template arguments and parameters, without namespaces.
 /// Other names, such as those of generated matrix kernels, are split at their underscores too.
 NameParts parts_of(const std::string& name) {
-  NameParts parts{.stem = base::printable(base::bare_name(without_conditional_result(name)))};
+  NameParts parts{.stem = base::printable(base::bare_name(name))};
   parts.is_cpp = base::bare_name(name) != name;
   std::set<std::string> seen{parts.stem};
   std::string word;
@@ -116,8 +100,7 @@ void add_template_arguments(Names& brief, std::size_t width) {
     for (const auto& [clash, group] : clashes_in(brief)) {
       std::vector<std::string> longer;
       for (const std::string& name : group) {
-        longer.push_back(base::printable(
-            depth != 0 ? base::simplify_name(without_conditional_result(name), depth) : name));
+        longer.push_back(base::printable(depth != 0 ? base::simplify_name(name, depth) : name));
       }
       const bool helps =
           std::set(longer.begin(), longer.end()).size() > 1 && std::ranges::all_of(longer, fits);
@@ -174,8 +157,7 @@ void add_numbers(Names& brief, std::size_t width) {
 std::vector<std::string> shorten_names(const std::vector<std::string>& names, std::size_t width) {
   Names brief;
   for (const std::string& name : names) {
-    brief[name] = base::fit_to_width(
-        base::printable(base::simplify_name(without_conditional_result(name), 0)), width);
+    brief[name] = base::fit_to_width(base::printable(base::simplify_name(name, 0)), width);
   }
   for (const auto tell_apart : {add_template_arguments, add_telling_words, add_numbers}) {
     if (clashes_in(brief).empty()) {

@@ -170,6 +170,11 @@ TEST(Names, LoseTheirNamespacesAndDeepArguments) {
   EXPECT_EQ(base::simplify_name(name, 1), "fill<4, Pair<…>>");
   EXPECT_EQ(base::simplify_name(name, 2), "fill<4, Pair<float, Half>>");
   EXPECT_EQ(base::bare_name(name), "fill");
+  for (const std::string result :
+       {"std::enable_if<(8)<(9), void>::type", "std::enable_if<!(false), void>::type",
+        "cuda::std::__4::enable_if<is_same<int, Of<int>::type >::value, void>::type"}) {
+    EXPECT_EQ(base::simplify_name(result + " a::norm<int, 8>(int*)", 1), "norm<int, 8>");
+  }
   EXPECT_EQ(base::bare_name("(native kernel)"), "(native kernel)");
   EXPECT_EQ(base::demangle("_Z5saxpyifPf"), "saxpy(int, float, float*)");
 }

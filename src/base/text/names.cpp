@@ -9,7 +9,8 @@ namespace {
 constexpr std::string_view elided = "<…>";
 
 bool is_word_character(char character) {
-  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
+  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_' ||
+         character == '$';
 }
 
 /// Where the bracket opens that the last character of `text` closes; npos if nowhere.
@@ -39,6 +40,28 @@ void drop_qualifier(std::string& text) {
   }
 }
 
+/// A kernel's result is void, or an enable_if of it. The condition of that may hold comparisons,
+/// which must not be taken for brackets.
+std::string_view without_result(std::string_view function) {
+  constexpr std::string_view plain = "void ";
+  if (function.starts_with(plain)) {
+    return function.substr(plain.size());
+  }
+  const std::string_view first_word = function.substr(0, function.find_first_of("<( "));
+  if (!first_word.ends_with("enable_if") && !first_word.ends_with("enable_if_c")) {
+    return function;
+  }
+  constexpr std::string_view result_end = ">::type ";
+  for (std::size_t at = function.find(result_end); at != std::string_view::npos;
+       at = function.find(result_end, at + 1)) {
+    const std::string_view rest = function.substr(at + result_end.size());
+    if (!rest.starts_with('>')) {
+      return rest;
+    }
+  }
+  return function;
+}
+
 }  // namespace
 
 std::string simplify_name(std::string_view name, std::size_t depth) {
@@ -47,10 +70,10 @@ std::string simplify_name(std::string_view name, std::size_t depth) {
       !(is_word_character(name[parameters - 1]) || name[parameters - 1] == '>')) {
     return std::string(name);
   }
-  const std::string_view function = name.substr(0, parameters);
+  const std::string_view function = without_result(name.substr(0, parameters));
   std::string text;
   std::size_t level = 0;
-  for (std::size_t at = function.starts_with("void ") ? 5 : 0; at < function.size(); ++at) {
+  for (std::size_t at = 0; at < function.size(); ++at) {
     const char character = function[at];
     if (character == '<' && ++level == depth + 1) {
       text += elided;
