@@ -140,6 +140,8 @@ def test_a_backward_pass_belongs_to_the_range_in_which_the_main_thread_waits():
         "prefetch": "ProfilerStep#4",
         "later": None,
     }
+    own_ns = {row["name"]: row["self_ns"] for row in trace.report["ranges"]}
+    assert own_ns == {"ProfilerStep#4": 50_000, "backward": 50_000, "autograd::engine": 5000}
 
 
 def test_a_call_that_crosses_the_end_of_its_operator_by_a_rounding_is_inside():

@@ -120,6 +120,17 @@ def test_a_csv_file_may_have_been_saved_by_another_program(content):
     assert sum(row["total_ns"] for row in written(content).report["kernels"]) == 22_003
 
 
+def test_sums_units_and_remarks_in_a_csv_file_are_no_lost_kernels():
+    trace = written(b"""Kind,Kernel_Name,Start_Timestamp,End_Timestamp
+text,text,ns,ns
+KERNEL_DISPATCH,k,1550151853029637.0,1550151853029640.0
+Total,,1550151853029637,1550151853029640
+(from the run on Monday)
+""")
+    assert trace.launches == {"timed": 1}
+    assert trace.kernel("k")["total_ns"] == 3
+
+
 def test_a_stray_quote_in_a_csv_file_costs_its_row():
     trace = written(KERNEL_CSV.replace(b"ncclDev", b'nccl"Dev'))
     assert trace.launches == {"timed": 2, "dropped": 1}
@@ -135,6 +146,9 @@ def test_a_stray_quote_in_a_csv_file_costs_its_row():
         (b'{"traceEvents": [' + b"[" * 100_000, "deeper than the limit of 64 levels"),
         (b'{"schemaVersion": ' + b"[" * 100_000, "deeper than the limit of 64 levels"),
         (gzip.compress(b'{"traceEvents": [{"name": "' + b"x" * 2**25, 1), "limit of 16 MiB"),
+        (pytorch_json(launches(1)) * 2, "more JSON follows the end of the trace"),
+        (gzip.compress(json.dumps(launches(1)).encode()) * 2, "more JSON follows"),
+        (SAMPLES["rocprof_json"]["5_results.json"] * 2, "more JSON follows"),
         (database({"users": [{"id": 1}]}), "not one of Nsight Systems or rocprofv3"),
         (database({"StringTable": [{"id": 1}]}), "nvprof"),
         (KERNEL_CSV.replace(b'"Agent 2"', b""), "no row can be read, from line 2 on"),

@@ -25,6 +25,7 @@ class CsvTable {
   bool next_row();
   /// Whether the row has as many cells as the header, and closes its quotes.
   [[nodiscard]] bool is_row_whole() const { return is_row_whole_; }
+  [[nodiscard]] std::size_t cell_count() const { return cells_.size(); }
   [[nodiscard]] bool row_lacks_line_end() const { return lacks_line_end_; }
   [[nodiscard]] std::uint64_t line_number() const { return line_number_; }
 

@@ -63,6 +63,7 @@ void gather_chrome_json(InputFile& file, const OnBytesRead& on_bytes_read, Gathe
     walker.for_members(
         {"traceEvents", "deviceProperties", "distributedInfo", "baseTimeNanoseconds"}, read_member);
   }
+  walker.require_end();
   trace.losses.is_cut = walker.is_cut();
   trace.losses.repaired_events = walker.repaired_records();
   if (!has_list_of_events && !walker.is_cut()) {

@@ -227,6 +227,19 @@ void Walker::skip_value() {
   }
 }
 
+void Walker::require_end() {
+  if (peek() == 0) {
+    return;
+  }
+  look_ahead(usual_record_bytes);
+  // Other text, such as a line of a log, holds no events.
+  if (window().find('{') != nowhere) {
+    throw Error(
+        "more JSON follows the end of the trace, as when files were joined; give each trace as a "
+        "file of its own");
+  }
+}
+
 /// After a broken value, goes on to the next of these keys. Returns false if there is none.
 bool Walker::seek_member(std::initializer_list<std::string_view> keys) {
   constexpr std::size_t longest_key_bytes = 64;

@@ -39,6 +39,8 @@ class Walker {
   /// Takes a small value, or as much of it as can be read. It is valid until the next call.
   Value read_value();
   void skip_value();
+  /// Call it after the outermost value. It throws if another one follows, which would go unread.
+  void require_end();
 
   /// Whether the file has ended inside a value.
   [[nodiscard]] bool is_cut() const { return is_cut_; }

@@ -43,6 +43,31 @@ std::string csv_prefix(const std::string& path) {
   return path;
 }
 
+/// A tool that holds a column as doubles writes ".0" after each number, and keeps 53 bits of it.
+std::optional<std::int64_t> parse_time(std::string_view cell) {
+  cell = trimmed(cell);
+  if (!cell.ends_with(".0")) {
+    return parse_integer(cell);
+  }
+  const std::optional<std::int64_t> ns = parse_integer(cell.substr(0, cell.size() - 2));
+  return ns >= 0 && ns < (std::int64_t{1} << 53) ? ns : std::nullopt;
+}
+
+/// Whether the row holds sums, units or a remark. It is then no event, and no lost one either.
+bool is_added_by_hand(const CsvTable& table) {
+  const std::string_view kind_column = table.has("kind") ? "kind" : "domain";
+  // Every kind of record has a name such as KERNEL_DISPATCH.
+  if (!table.has(kind_column) || has_part(table[kind_column], "_")) {
+    return false;
+  }
+  const bool has_name =
+      !table["kernel_name"].empty() || !table["direction"].empty() || !table["function"].empty();
+  const bool has_time =
+      first_integer_in(table["start_timestamp"]) || first_integer_in(table["end_timestamp"]);
+  return table.is_row_whole() ? !has_name || !has_time
+                              : table.cell_count() == 1 && !table[kind_column].empty();
+}
+
 class CsvReader {
  public:
   explicit CsvReader(GatheredTrace& trace) : trace_(trace) {}
@@ -72,13 +97,14 @@ class CsvReader {
     std::uint64_t read_rows = 0;
     std::uint64_t first_broken_line = 0;
     while (table.next_row()) {
-      const std::optional<std::int64_t> begin_ns = parse_integer(trimmed(table["start_timestamp"]));
-      const std::optional<std::int64_t> end_ns = parse_integer(trimmed(table["end_timestamp"]));
-      // A row without an agent is no dispatch, but a line of sums or the like.
+      const std::optional<std::int64_t> begin_ns = parse_time(table["start_timestamp"]);
+      const std::optional<std::int64_t> end_ns = parse_time(table["end_timestamp"]);
       const bool lacks_agent = table.has("agent_id") && !first_integer_in(table["agent_id"]);
       const bool is_readable = table.is_row_whole() && begin_ns && end_ns && !lacks_agent;
       if (table.row_lacks_line_end() && (!is_readable || *end_ns < *begin_ns)) {
         trace_.losses.is_cut = true;
+      } else if (is_added_by_hand(table)) {
+        continue;
       } else if (is_readable) {
         add_row(table, *begin_ns, *end_ns);
         ++read_rows;
@@ -100,8 +126,7 @@ class CsvReader {
  private:
   static void refuse_rounded_time(const CsvTable& table, const std::string& path) {
     for (const std::string_view time : {table["start_timestamp"], table["end_timestamp"]}) {
-      const bool is_other_number = !time.empty() && is_digit(time.front()) &&
-                                   !parse_integer(time) &&
+      const bool is_other_number = !time.empty() && is_digit(time.front()) && !parse_time(time) &&
                                    time.find_first_not_of("0123456789.,eE+ '") == std::string::npos;
       if (table.is_row_whole() && is_other_number) {
         throw Error(fmt::format(

@@ -248,6 +248,7 @@ void gather_json(InputFile& file, const OnBytesRead& on_bytes_read, GatheredTrac
   walker.for_members({json_root_key}, [&](std::string_view /*key*/) {
     walker.for_elements([&] { ProcessObject(walker, scope++, trace).read(); });
   });
+  walker.require_end();
   trace.losses.is_cut = walker.is_cut();
   trace.losses.repaired_events = walker.repaired_records();
 }
