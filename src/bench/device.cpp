@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "backends/descriptor.hpp"
+#include "base/options/values.hpp"
 #include "base/process.hpp"
 
 namespace kernlap::bench {
@@ -62,6 +64,19 @@ int device_count(Backend backend) {
     throw Error(std::string("there is no ") + to_string(backend) + " device");
   }
   return count;
+}
+
+std::vector<int> parse_devices(const std::vector<std::string>& words) {
+  std::vector<int> indices;
+  for (const std::string& word : base::split_lists(words)) {
+    const auto index =
+        static_cast<int>(std::min<std::int64_t>(base::parse_count("--device", word), 1 << 30));
+    if (std::ranges::count(indices, index) != 0) {
+      throw Error("--device: " + word + " is listed twice");
+    }
+    indices.push_back(index);
+  }
+  return indices;
 }
 
 void require_device(Backend backend, std::int64_t index, int count) {

@@ -45,12 +45,9 @@ std::vector<BenchResult> run_trial(const detail::Definition& definition, Device&
 }
 
 std::vector<int> chosen_devices(Backend backend, int count, const std::vector<std::string>& asked) {
-  std::vector<int> indices;
-  for (const std::string& word :
-       backend != Backend::cpu ? base::split_lists(asked) : std::vector<std::string>()) {
-    const std::int64_t index = base::parse_count("--device", word);
+  std::vector<int> indices = backend != Backend::cpu ? parse_devices(asked) : std::vector<int>();
+  for (const int index : indices) {
     require_device(backend, index, count);
-    indices.push_back(static_cast<int>(index));
   }
   for (int index = 0; index < count && (asked.empty() || backend == Backend::cpu); ++index) {
     indices.push_back(index);

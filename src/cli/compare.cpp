@@ -113,6 +113,9 @@ compare::Comparison make_comparison(const CompareOptions& options, const compare
   if (inputs == 2 && options.commands.size() == 2) {
     return compare_programs(options.commands, options.rounds, rules, gate);
   }
+  if (options.rounds && options.commands.empty()) {
+    throw Error("--rounds goes with --run; of files, each is one run");
+  }
   if (inputs == 2 && options.paths.size() == 2) {
     return compare_files({options.paths[0]}, {options.paths[1]}, options.output, rules);
   }

@@ -49,6 +49,14 @@ const compare::ComparedRow* grown_part_of(const compare::Comparison& comparison)
   return nullptr;
 }
 
+/// Any other program on the host can add idle time to a lone run.
+bool may_be_noise(const compare::Comparison& comparison, const compare::ComparedRow& grown_part) {
+  const bool has_lone_run =
+      std::min(comparison.base_sources.size(), comparison.new_sources.size()) == 1;
+  return grown_part.verdict != compare::Verdict::slower ||
+         (has_lone_run && comparison.main_change == compare::Part::idle);
+}
+
 std::string outcome_of(const compare::Comparison& comparison) {
   const auto has_row = [&](auto test) { return std::ranges::any_of(comparison.rows, test); };
   if (comparison.has_regression()) {
@@ -57,7 +65,12 @@ std::string outcome_of(const compare::Comparison& comparison) {
   if (!comparison.compared_anything()) {
     return "Nothing was compared";
   }
+  const bool has_slower_tail = has_row(&compare::ComparedRow::has_slower_tail);
   if (const compare::ComparedRow* part = grown_part_of(comparison)) {
+    if (has_slower_tail && may_be_noise(comparison, *part)) {
+      return fmt::format("A slower tail, and possibly more {} ({})", part->name,
+                         format_change(part->main().change));
+    }
     return fmt::format("{} {} ({})",
                        part->verdict == compare::Verdict::slower ? "More" : "Possibly more",
                        part->name, format_change(part->main().change));
@@ -65,7 +78,7 @@ std::string outcome_of(const compare::Comparison& comparison) {
   if (has_row([](const compare::ComparedRow& row) { return row.decider().may_be_slower; })) {
     return "Possible regression";
   }
-  if (has_row(&compare::ComparedRow::has_slower_tail)) {
+  if (has_slower_tail) {
     return "A slower tail";
   }
   const bool is_settled = comparison.count(compare::Verdict::inconclusive) == 0;

@@ -54,7 +54,7 @@ TEST(Space, NeighboursAndDrawnVariantsKeepToTheRestrictions) {
                      .restrictions = settings_of({"A + B <= 6"})},
                     {});
   const Point problem = space.problems()[0];
-  const Point middle = space.find(problem, Excerpt({"A=2,B=4", ""}).items());
+  const Point middle = space.find(problem, Excerpt({"A=2,B=4", ""}).items()).front();
   EXPECT_THAT(spelled(space, space.neighbours(middle)),
               ElementsAre("1 4 1 auto", "2 3 1 auto", "2 2 1 auto"));
   std::mt19937_64 random(1);

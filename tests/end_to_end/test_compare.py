@@ -227,7 +227,7 @@ def test_markdown_fits_a_comment_and_names_the_sides():
 
 
 def test_a_total_and_a_tail_are_seen_behind_a_steady_median(script):
-    def trace(count, every, slow_ms):
+    def trace(count, every, slow_ms, idle_s=0):
         return script(f"""
             kernel = new_kernel('k', MS)
             for index in range({count}):
@@ -235,6 +235,7 @@ def test_a_total_and_a_tail_are_seen_behind_a_steady_median(script):
                 do('SetKernelArg', kernel, 0, 8, byref(work))
                 launch(kernel)
             finish()
+            time.sleep({idle_s})
         """).trace.path
 
     base = trace(200, 1, 1)
@@ -243,11 +244,19 @@ def test_a_total_and_a_tail_are_seen_behind_a_steady_median(script):
         (total,) = (it for it in rows["k"]["measures"] if it["decides"])
         assert (rows["k"]["change"], total["statistic"]) == (pytest.approx(0, abs=0.01), "total")
         assert (total["change"], result["headline"]) == (pytest.approx(2), "Regression: 1 slower")
-    rows, result = compare(base, trace(200, 10, 1.4))
+    rows, result = compare(base, trace(200, 10, 1.4, idle_s=0.4))
     measures = {it["statistic"]: it["verdict"] for it in rows["k"]["measures"]}
     assert (measures["median"], measures["p95"]) == ("same", "slower")
-    # A busy machine can add idle time to one of the two runs, which then makes the headline.
-    assert re.match("A slower tail|(Possibly m|M)ore ", result["headline"])
+    assert result["headline"].startswith("A slower tail")
+
+
+def test_a_copy_of_a_result_is_no_second_run_and_files_have_no_rounds():
+    for path, ns in (("a/1.json", 100), ("a/2.json", 100), ("a/3.json", 101), ("b/1.json", 100)):
+        save(path, google(k=ns))
+    _, result = compare("a", "b")
+    assert (result["base_runs"], result["new_runs"]) == (2, 1)
+    assert "a/2.json holds the same run as a/1.json, and was left out." in result["warnings"]
+    assert "goes with --run" in kernlap("compare", "a", "b", "--rounds", "5", status=2).stderr
 
 
 def test_kernels_that_share_a_name_are_not_pooled(script):

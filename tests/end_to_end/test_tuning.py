@@ -71,8 +71,40 @@ def test_a_reference_that_writes_only_zeros_proves_little():
         " y[get_global_id(0)] = x[get_global_id(0)] * V; }"
     )
     words = ["k.cl", "--global", "64", "-D", "V=2", "--reference", "V=2", *QUICK]
-    assert "proves little" in sweep(*words)[1][0]["notes"][0]
-    assert sweep(*words, "--arg", "x=64:random")[1][0]["notes"] == []
+    assert "proves little" in sweep(*words, "--arg", "x=64:zero")[1][0]["notes"][0]
+
+
+def test_integer_inputs_tell_a_wrong_variant_and_are_safe_as_indices():
+    Path("k.cl").write_text(
+        "kernel void k(global int* x, global int* counts) { atomic_add(&counts[x[get_global_id(0)]],"
+        " 1 + V * x[get_global_id(0)]); }"
+    )
+    words = ["k.cl", "--global", "64", "-D", "V=2,3", "--reference", "V=2", "--arg", "counts=4"]
+    rows, _ = sweep(*words, *QUICK, status=1)
+    assert [row.get("cause") for row in rows] == [None, "wrong"]
+
+
+def test_a_reference_beyond_a_limit_or_a_lack_of_variants_costs_only_its_problem():
+    Path("k.cl").write_text("kernel void k(local int* scratch) {}")
+    space = ["--problem", "n=1,2,3", "-D", "V=1,2", "-D", "W=1,2", "--restrict", "n + V < 4"]
+    words = ["k.cl", "--global", "1", *space, "--arg", "scratch=1 + (n == 2 || W == 1) * 1G"]
+    rows, outcomes = sweep(*words, "--reference", "V=1", *QUICK, status=1)
+    assert [it["reference"] for it in outcomes] == ["k/n:1/V:1/W:2/global:1/local:auto", None]
+    assert [it["winner"] is None for it in outcomes] == [False, True]
+    assert "the reference variant exceeds a limit" in rows[-2]["skip_message"]
+    assert rows[-1]["name"] == "k/n:3/global:1"
+    assert "leave this problem no variant" in rows[-1]["skip_message"]
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        (["-o", "r.json", "--journal", "./r.json"], "the output would replace the journal"),
+        (["--device", "0,0"], "--device: 0 is listed twice"),
+    ],
+)
+def test_flags_that_contradict_each_other_are_refused(words, complaint):
+    assert complaint in kernlap("bench", *timed_as(1), *words, env=NO_DRIVER, status=2).stderr
 
 
 def test_each_fault_is_named_and_the_sound_variant_wins():

@@ -38,8 +38,9 @@ class ArgumentBinder {
     if (parameter.is_local) {
       return {.local_bytes = elements(parameter, type, setting) * type.element->bytes};
     }
-    // Integers may be indices, so they start as zeros.
-    const Fill usual_fill = type.element->is_real() ? Fill::random : Fill::zero;
+    // Whoever made a reference file for a histogram or the like has counted from zero.
+    const Fill integer_fill = plan_.expected.contains(parameter.name) ? Fill::zero : Fill::small;
+    const Fill usual_fill = type.element->is_real() ? Fill::random : integer_fill;
     return {.buffer = BufferRecipe{.type = type.element,
                                    .elements = elements(parameter, type, setting),
                                    .fill = setting.fill.value_or(usual_fill),
@@ -163,6 +164,8 @@ std::vector<std::byte> BufferRecipe::make() const {
         throw Error(fmt::format("--arg: a buffer of {} cannot hold {}, element {} of its .npy file",
                                 type->name, number_text(content->at(index)), index));
       }
+    } else if (fill == Fill::small) {
+      type->store(static_cast<long double>(random() % 4), place);
     } else if (fill != Fill::random) {
       type->store(fill == Fill::index ? static_cast<long double>(index) : 1, place);
     } else if (type->is_real()) {

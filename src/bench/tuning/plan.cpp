@@ -221,9 +221,9 @@ void Plan::check(const Point& point) const {
   }
 }
 
-std::optional<Point> Plan::reference(const Point& problem) const {
+std::vector<Point> Plan::references(const Point& problem) const {
   if (reference_values_.empty()) {
-    return std::nullopt;
+    return {};
   }
   return space.find(problem, reference_values_);
 }

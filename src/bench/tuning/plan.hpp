@@ -13,7 +13,13 @@
 
 namespace kernlap::bench::tuning {
 
-enum class Fill { random, zero, one, index };
+enum class Fill {
+  random,
+  zero,
+  one,
+  index,
+  small,  ///< random integers that are fit to be indices into almost any buffer
+};
 
 /// One --arg, which is [NAME=][TYPE:]VALUE[:FILL] or [NAME=]FILE.npy.
 struct ArgumentSetting {
@@ -48,8 +54,8 @@ class Plan {
   [[nodiscard]] Amounts amounts(const Point& point, const WorkSize& local_size) const;
   /// Evaluates every expression at this point, and throws if one has no fit value.
   void check(const Point& point) const;
-  /// The variant that the others of this problem are checked against, if the user named one.
-  [[nodiscard]] std::optional<Point> reference(const Point& problem) const;
+  /// The variants that fit what the user named as the reference of this problem, if anything.
+  [[nodiscard]] std::vector<Point> references(const Point& problem) const;
   /// Changes with the settings, the source, the headers beside it and the arrays.
   [[nodiscard]] std::size_t fingerprint() const;
 

@@ -130,8 +130,8 @@ class SearchWriter {
 
   [[nodiscard]] std::string reference_text() const {
     std::vector<std::string> references;
-    if (search_.problem->reference) {
-      references.push_back(name_of(*search_.problem->reference));
+    if (!search_.problem->references.empty() && result_.baseline) {
+      references.push_back(name_of(*result_.baseline));
     }
     for (const auto& [buffer, file] : plan_.expected) {
       references.push_back(file.path);

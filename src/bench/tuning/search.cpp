@@ -34,8 +34,12 @@ class Search {
 
   SearchResult run() {
     resume();
-    if (!rules_.only_builds) {
-      run_baseline();
+    if (!rules_.only_builds && problem_.references.empty()) {
+      run_earlier_baseline();
+    } else if (const Fault limit = rules_.only_builds ? Fault() : run_reference()) {
+      skip_variants("it cannot be checked, as the reference variant exceeds a limit: " +
+                    limit.message);
+      return std::move(result_);
     }
     try_variants();
     while (!rules_.only_builds && !hold_finals()) {
@@ -63,32 +67,44 @@ class Search {
   }
 
   /// Outputs are not in the journal, so a resumed search runs its baseline again.
-  void run_baseline() {
-    std::optional<Point> point = problem_.reference;
-    for (const auto& [earlier_point, earlier] : result_.variants) {
-      if (!point && plan_.expected.empty() && earlier.is_measured() && earlier.difference.empty()) {
-        point = earlier_point;
-      }
-    }
-    if (!point) {
+  void run_earlier_baseline() {
+    const auto earlier = std::ranges::find_if(result_.variants, [](const auto& entry) {
+      return entry.second.is_measured() && entry.second.difference.empty();
+    });
+    if (earlier == result_.variants.end() || !plan_.expected.empty()) {
       return;
     }
-    Variant variant{.point = *point};
-    try {
-      std::vector<Output> outputs = load(variant, testbed_.workers.front());
-      if (problem_.reference) {
-        judge_.set_reference(*point, std::move(outputs));
-      } else {
-        judge_.examine(variant, std::move(outputs));
-      }
-    } catch (const Fault& fault) {
-      if (problem_.reference) {
-        throw Error(fault.cause == Fault::Cause::arguments
-                        ? fault.message
-                        : "--reference: the reference variant does not run: " + fault.message);
+    Variant variant{.point = earlier->first};
+    noting_faults(variant,
+                  [&] { judge_.examine(variant, load(variant, testbed_.workers.front())); });
+    testbed_.workers.front().forget();
+  }
+
+  /// Returns a fault if all that could be the reference are beyond the device's limits.
+  Fault run_reference() {
+    Fault fault;
+    for (const Point& point : problem_.references) {
+      Variant variant{.point = point};
+      noting_faults(variant,
+                    [&] { judge_.set_reference(point, load(variant, testbed_.workers.front())); });
+      testbed_.workers.front().forget();
+      fault = variant.fault;
+      if (fault.cause != Fault::Cause::limit) {
+        break;
       }
     }
-    testbed_.workers.front().forget();
+    if (fault && fault.cause != Fault::Cause::limit) {
+      throw Error(fault.cause == Fault::Cause::arguments
+                      ? fault.message
+                      : "--reference: the reference variant does not run: " + fault.message);
+    }
+    return fault;
+  }
+
+  void skip_variants(const std::string& why) {
+    for (const Point& point : problem_.variants) {
+      result_.variants[point] = {.point = point, .fault = {Fault::Cause::limit, why}};
+    }
   }
 
   /// A device that is the host's processor is only timed while nothing else runs. So there, all

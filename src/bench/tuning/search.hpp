@@ -23,7 +23,8 @@ struct Problem {
   /// False if `variants` is only a random part of a space that is too large to walk.
   bool is_whole = true;
   bool is_shuffled = false;
-  std::optional<Point> reference;
+  /// The first of these that is within the device's limits is the reference.
+  std::vector<Point> references;
 };
 
 struct SearchRules {
@@ -53,7 +54,7 @@ struct SearchResult {
 };
 
 /// `on_progress` gets the share of the work that is done. Throws Error if the settings do not fit
-/// the kernel, if the reference variant does not run, or if the device is lost.
+/// the kernel, if the reference variant fails, or if the device is lost.
 SearchResult search(const Plan& plan, const Problem& problem, const SearchRules& rules,
                     Testbed& testbed, Journal& journal,
                     const std::function<void(double)>& on_progress);

@@ -243,7 +243,7 @@ std::vector<Point> Space::neighbours(const Point& point) const {
   return found;
 }
 
-Point Space::find(const Point& problem, const std::vector<Excerpt>& values) const {
+std::vector<Point> Space::find(const Point& problem, const std::vector<Excerpt>& values) const {
   Pins pins;
   for (const Excerpt& item : values) {
     const std::size_t equals = item.text().find('=');
@@ -265,12 +265,13 @@ Point Space::find(const Point& problem, const std::vector<Excerpt>& values) cons
                       name));
     }
   }
-  Point found;
+  constexpr std::size_t most_found = 32;
+  std::vector<Point> found;
   Point prefix = problem;
   std::size_t steps_left = most_steps;
   extend(prefix, level_count(), pins, steps_left, [&](const Point& point) {
-    found = point;
-    return false;
+    found.push_back(point);
+    return found.size() < most_found;
   });
   if (found.empty()) {
     values.front().refuse("the restrictions leave no such variant");
@@ -313,6 +314,16 @@ compare::Pairs Space::defines(const Point& point) const {
   for (std::size_t index = global_level_; index < axes_.size(); ++index) {
     pairs.emplace_back(axes_[index].name(), point[index + 1]);
   }
+  return pairs;
+}
+
+compare::Pairs Space::problem_axes(const Point& problem) const {
+  compare::Pairs pairs;
+  for (std::size_t level = 0; level < global_level_; ++level) {
+    pairs.emplace_back(axes_[level].name(), problem[level]);
+  }
+  // The size may depend on defines, so it is given as the user wrote it.
+  pairs.emplace_back("global", global_[std::stoul(problem[global_level_])].excerpt.text());
   return pairs;
 }
 

@@ -39,9 +39,10 @@ class Space {
                                         std::mt19937_64& random) const;
   /// The variants that differ from `point` by a step or two along one axis, the nearest first.
   [[nodiscard]] std::vector<Point> neighbours(const Point& point) const;
-  /// The first variant that has these values of defines, or of "local". The values of defines need
-  /// not be on their axes. The excerpts are NAME=VALUE.
-  [[nodiscard]] Point find(const Point& problem, const std::vector<Excerpt>& values) const;
+  /// The first few variants that have these values of defines, or of "local". The values of defines
+  /// need not be on their axes. The excerpts are NAME=VALUE.
+  [[nodiscard]] std::vector<Point> find(const Point& problem,
+                                        const std::vector<Excerpt>& values) const;
 
   [[nodiscard]] WorkSize global_size(const Point& point) const;
   /// Empty for "auto".
@@ -49,6 +50,8 @@ class Space {
   [[nodiscard]] compare::Pairs defines(const Point& point) const;
   /// The axes of a result: the problem's sizes, the defines, "global" and "local".
   [[nodiscard]] compare::Pairs axes(const Point& point) const;
+  /// Those of them that a problem has.
+  [[nodiscard]] compare::Pairs problem_axes(const Point& problem) const;
 
   /// All that an expression over a whole point may use, "global" and "local" included.
   [[nodiscard]] const Names& names() const { return names_; }

@@ -65,9 +65,9 @@ std::vector<Problem> list_problems(const Plan& plan, bool has_budget) {
     if (has_budget) {
       std::ranges::shuffle(problem.variants, random);
     }
-    problem.reference = plan.reference(point);
-    if (problem.reference) {
-      plan.check(*problem.reference);
+    problem.references = plan.references(point);
+    for (const Point& reference : problem.references) {
+      plan.check(reference);
     }
     for (const Point& variant : problem.variants) {
       plan.check(variant);
@@ -101,6 +101,18 @@ std::string indented(const std::string& log) {
   return text;
 }
 
+/// Neither need exist yet.
+bool is_same_file(const std::string& one, const std::string& other) {
+  namespace fs = std::filesystem;
+  if (one.empty() || other.empty()) {
+    return false;
+  }
+  std::error_code error;
+  const fs::path whole = fs::weakly_canonical(fs::absolute(one, error), error);
+  return fs::equivalent(one, other, error) ||
+         (!whole.empty() && whole == fs::weakly_canonical(fs::absolute(other, error), error));
+}
+
 class Sweep {
  public:
   Sweep(const SpaceSettings& settings, const SweepOptions& options)
@@ -112,11 +124,11 @@ class Sweep {
     if (options.jobs) {
       jobs_ = Expression(Excerpt({*options.jobs, "--jobs"}), {}).count({}, 1, 256);
     }
-    for (const std::string& word : base::split_lists(options.runner.devices)) {
-      devices_.push_back(
-          static_cast<int>(std::min<std::int64_t>(base::parse_count("--device", word), 1 << 30)));
-    }
+    devices_ = parse_devices(options.runner.devices);
     base::require_writable(options.runner.output);
+    if (is_same_file(options.runner.output, options.journal)) {
+      throw Error(options.journal + ": the output would replace the journal");
+    }
   }
 
   int run() {
@@ -139,6 +151,7 @@ class Sweep {
       throw Error(plan_.settings.source + " does not build:" + indented(fault->log));
     }
     add_results(plan_, {backend_.name, rules_.race.is_cold, rules_.only_builds}, searches_, report);
+    add_empty_problems(report);
     std::ranges::move(lost_devices_, std::back_inserter(report.results));
     const int status = write_report(report, options_.runner);
     remove_own_journal();
@@ -205,6 +218,21 @@ class Sweep {
       searches_.push_back({&problem, testbed.device,
                            devices_.size() > 1 ? std::optional(index) : std::nullopt,
                            std::move(result)});
+    }
+  }
+
+  void add_empty_problems(compare::BenchReport& report) const {
+    const std::string family = report.results.front().family;
+    for (const Point& point : plan_.space.problems()) {
+      if (std::ranges::count(problems_, point, &Problem::point) == 0) {
+        const compare::Pairs axes = plan_.space.problem_axes(point);
+        report.results.push_back(
+            {.name = trial_name(family, axes),
+             .family = family,
+             .axes = axes,
+             .backend = backend_.name,
+             .skipped = "the restrictions and the ranges leave this problem no variant"});
+      }
     }
   }
 

@@ -35,15 +35,28 @@ RunTimings timings_of_trace(analyze::SummaryBuilder& builder, const std::string&
   return run;
 }
 
-RunTimings read_timings(const std::string& path) {
+/// The places among the runs of the results read so far, by their sizes and hashes.
+using KnownResults = std::map<std::pair<std::size_t, std::size_t>, std::size_t>;
+
+void add_run_of_file(const std::string& path, Runs& runs, KnownResults& known) {
   // The file is opened once, because a pipe gives each byte only once.
   imports::InputFile file(path);
-  if (imports::find_format(file) == nullptr) {
-    return parse_results(file.read_rest(), path);
+  if (imports::find_format(file) != nullptr) {
+    analyze::SummaryBuilder builder;
+    imports::read_open_trace(file, builder);
+    runs.push_back(timings_of_trace(builder, path));
+    return;
   }
-  analyze::SummaryBuilder builder;
-  imports::read_open_trace(file, builder);
-  return timings_of_trace(builder, path);
+  // A copy would look like a second run that agrees perfectly with the first.
+  const std::string bytes = file.read_rest();
+  const auto [entry, is_new] =
+      known.try_emplace({bytes.size(), std::hash<std::string>()(bytes)}, runs.size());
+  if (is_new) {
+    runs.push_back(parse_results(bytes, path));
+  } else {
+    RunTimings& original = runs[entry->second];
+    original.warnings.push_back(model::describe_copy(path, original.source));
+  }
 }
 
 }  // namespace
@@ -92,6 +105,7 @@ RunTimings parse_results(std::string_view bytes, const std::string& source) {
 
 Runs read_runs(const std::vector<std::string>& files) {
   Runs runs;
+  KnownResults known;
   std::vector<std::string> traces;
   for (const std::string& path : files) {
     std::error_code error;
@@ -99,7 +113,7 @@ Runs read_runs(const std::vector<std::string>& files) {
         imports::find_format(imports::InputFile(path)) != nullptr) {
       traces.push_back(path);
     } else {
-      runs.push_back(read_timings(path));
+      add_run_of_file(path, runs, known);
     }
   }
   for (const std::vector<imports::Recording>& job :
