@@ -130,6 +130,24 @@ def test_the_period_and_a_counter_that_wraps_are_honoured(profile, calibration):
     assert ("clock_query_wrong" in trace.warnings) == (calibration == 2)
 
 
+def test_a_stamp_whose_low_half_is_all_ones_is_no_unwritten_one(profile):
+    # Ticks are so long that the counter stands still, one tick before it wraps.
+    env = scripted_gpu(period_ps=10**14, bits=36, wrap_after_us=190_000_000, calibration=0)
+    trace = profile(PROGRAM, "killed", "minor=0", env=env, status=None).trace
+    assert trace.launches["unfinished"] == 3
+
+
+def test_asking_for_queries_with_the_wait_flag_is_a_wait(profile):
+    trace = profile(PROGRAM, "own_stamps", env=scripted_gpu()).trace
+    assert len(trace.rows("wait", "wait for queries")) == 9
+
+
+def test_no_run_of_a_buffer_is_timed_while_it_is_also_pending_on_another_queue(profile):
+    trace = profile(PROGRAM, "two_queues", env=scripted_gpu()).trace
+    assert [row["status"] for row in trace.rows("kernel")] == ["suspect"] * 3 + ["timed"]
+    assert "pending on two queues" in str(trace.report["warnings"])
+
+
 def test_a_time_agrees_with_the_programs_own_stamps_around_it(profile):
     run = profile(PROGRAM, "own_stamps", "groups=20", "rounds=3000", env=LAVAPIPE)
     pairs = zip(durations(run.trace, "stamped"), numbers_after("own", run.stdout), strict=True)

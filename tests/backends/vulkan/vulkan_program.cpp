@@ -119,6 +119,19 @@ void pending_twice(Gpu& gpu) {
   }
 }
 
+/// One buffer is pending on the first queue, and twice on the second. Then it runs alone. No real
+/// driver may be given this, as the queues are of different families.
+void two_queues(Gpu& gpu) {
+  VkCommandBuffer buffer =
+      gpu.record(dispatches_of(gpu, gpu.make_pipeline({.name = "both"})), simultaneous_use);
+  gpu.submit({.buffers = {buffer}, .awaited_value = 1});
+  gpu.submit({.buffers = {buffer}, .family = 1});
+  gpu.submit({.buffers = {buffer}, .signalled_value = 2, .family = 1});
+  gpu.signal(1);
+  gpu.wait_for(2);
+  gpu.run(buffer);
+}
+
 /// shared 12, single 2, outer 4.
 void secondary(Gpu& gpu) {
   const auto record = [&](const char* name, std::uint32_t count, VkFlags usage) {
@@ -405,6 +418,7 @@ int main(int count, char** arguments) {
                                                         {"names", names},
                                                         {"reuse", reuse},
                                                         {"pending_twice", pending_twice},
+                                                        {"two_queues", two_queues},
                                                         {"secondary", secondary},
                                                         {"threads", threads},
                                                         {"labels", labels},

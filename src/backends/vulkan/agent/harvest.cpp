@@ -24,10 +24,27 @@ std::uint64_t count_clashes(Recording& recording) {
   return clashes;
 }
 
-/// A device may write a stamp to memory in two halves.
-bool is_written_whole(std::uint64_t stamp) {
+/// A device may write a stamp to memory in two halves. A true stamp can look like that too.
+bool may_be_half_written(std::uint64_t stamp) {
   constexpr std::uint32_t unwritten_half = ~std::uint32_t{0};
-  return stamp >> 32 != unwritten_half && static_cast<std::uint32_t>(stamp) != unwritten_half;
+  return stamp >> 32 == unwritten_half || static_cast<std::uint32_t>(stamp) == unwritten_half;
+}
+
+/// Returns false if some stamp is still to come.
+bool read_copies(const volatile std::uint64_t* copies, std::span<std::uint64_t> stamps) {
+  std::copy_n(copies, stamps.size(), stamps.begin());
+  if (std::ranges::count(stamps, unwritten) != 0) {
+    return false;
+  }
+  // The second half follows the first at once, so what has not changed by then is whole.
+  constexpr std::int64_t settling_ns = 100'000;
+  if (std::ranges::any_of(stamps, may_be_half_written)) [[unlikely]] {
+    for (const std::int64_t until_ns = base::monotonic_ns() + settling_ns;
+         base::monotonic_ns() < until_ns;) {
+    }
+    std::copy_n(copies, stamps.size(), stamps.begin());
+  }
+  return true;
 }
 
 /// Returns false if some stamp of the segment is still to come.
@@ -52,8 +69,7 @@ bool read_segment(const Device& device, const Execution& execution, std::size_t 
     std::fill_n(stamps, segment.used, unwritten);
     return true;
   }
-  std::copy_n(copy, segment.used, stamps);
-  return std::all_of(stamps, stamps + segment.used, is_written_whole);
+  return read_copies(copy, {stamps, segment.used});
 }
 
 /// Fills Device::read_stamps. Returns false if some are still to come and `takes_any` is not set.
@@ -201,7 +217,23 @@ class ExecutionWriter {
   std::int64_t offset_ns_ = 0;
 };
 
-// The next four functions need the device's pending_lock.
+// The next five functions need the device's pending_lock.
+
+bool is_pending_on_another_queue(const Recording& part, Queue& queue) {
+  // Until its first clash, all of its runs are on the queue of the latest.
+  if (part.pending_count == 0 || part.pending_queue != &queue || part.clashes == 0) {
+    return part.pending_count != 0 && part.pending_queue != &queue;
+  }
+  bool is_found = false;
+  for (Queue& other : queue.device.queues) {
+    for (const Execution& execution : other.pending) {
+      for_each_part(*execution.recording, [&](const Recording& theirs) {
+        is_found = is_found || (&theirs == &part && &other != &queue);
+      });
+    }
+  }
+  return is_found;
+}
 
 void stop_counting_as_pending(const Execution& execution) {
   for_each_part(*execution.recording, [](Recording& part) { --part.pending_count; });
@@ -243,9 +275,9 @@ void prepare_execution(Queue& queue, Execution& execution) {
   Device& device = queue.device;
   Recording& recording = *execution.recording;
   const std::lock_guard guard(device.pending_lock);
-  for_each_part(recording, [](Recording& part) {
+  for_each_part(recording, [&](Recording& part) {
     if (part.pending_count != 0) {
-      harvest_queue(*part.pending_queue);
+      std::ranges::for_each(device.queues, harvest_queue);
     }
   });
   if (recording.pending_count != 0 && !recording.is_simultaneous) {
@@ -254,7 +286,7 @@ void prepare_execution(Queue& queue, Execution& execution) {
 
   execution.clashes_before = count_clashes(recording);
   for_each_part(recording, [&](Recording& part) {
-    if (part.pending_count != 0 && part.pending_queue != &queue) {
+    if (is_pending_on_another_queue(part, queue)) {
       ++part.clashes;
     }
     ++part.pending_count;

@@ -104,6 +104,21 @@ VKAPI_ATTR VkResult VKAPI_CALL wait_for_device(VkDevice handle) {
       });
 }
 
+VKAPI_ATTR VkResult VKAPI_CALL get_query_results(VkDevice handle, VkQueryPool pool,
+                                                 std::uint32_t first, std::uint32_t count,
+                                                 std::size_t bytes, void* results,
+                                                 VkDeviceSize stride, VkQueryResultFlags flags) {
+  static const record::Id operation = define_wait("wait for queries", "vkGetQueryPoolResults");
+  Device& device = device_of(handle);
+  return record_wait(
+      device, {.operation = operation, .may_block = (flags & VK_QUERY_RESULT_WAIT_BIT) != 0},
+      [&] {
+        return device.next.GetQueryPoolResults(handle, pool, first, count, bytes, results, stride,
+                                               flags);
+      },
+      [](auto /*note*/) {});
+}
+
 }  // namespace
 
 void install_wait_hooks(Functions& hooks) {
@@ -111,6 +126,7 @@ void install_wait_hooks(Functions& hooks) {
   hooks.WaitSemaphores = wait_for_semaphores;
   hooks.QueueWaitIdle = wait_for_queue;
   hooks.DeviceWaitIdle = wait_for_device;
+  hooks.GetQueryPoolResults = get_query_results;
 
   // A program may also learn by asking that work has ended, and then end abruptly.
   hooks.GetFenceStatus = [](VkDevice handle, VkFence fence) {
