@@ -65,7 +65,7 @@ std::string why_no_kernels(const TraceSummary& summary) {
            "that there were.";
   }
   if (!summary.zones.empty()) {
-    return "No kernel was launched.";
+    return "No work on a device was recorded, so the zones show only time on the host.";
   }
   if (!summary.devices.empty() || !summary.builds.empty()) {
     return "No kernel was launched, although the program used a device. It may have failed or "
@@ -73,7 +73,7 @@ std::string why_no_kernels(const TraceSummary& summary) {
   }
   return "No kernel was launched. Likely causes: the program found no device or driver and fell "
          "back to the CPU; it uses an API that kernlap does not capture (such as Level Zero); "
-         "it is "
+         "it uses HIP, and --no-preload was given; it is "
          "statically linked or setuid; or the work ran in a container or with a cleared "
          "environment (see --env-file). `kernlap doctor` shows what works here.";
 }

@@ -46,6 +46,16 @@ void note_failure(const char* reason) {
   }
 }
 
+bool is_overridden(const char* variable) {
+  const char* value = std::getenv(variable);
+  if (value == nullptr || std::strstr(value, "libkernlap_") != nullptr) {
+    return false;
+  }
+  return static_cast<bool>(find_image([&](const ElfImage& image, std::size_t position) {
+    return position == 0 && image.mentions(variable);
+  }));
+}
+
 void follow_entry(std::string_view entry, std::size_t first_image) {
   std::array<char, PATH_MAX> text{};
   const std::size_t equals_sign = entry.find('=');
@@ -75,6 +85,9 @@ ImageCounts count_images() {
 }
 
 bool trigger_holds(const AttachTrigger& trigger, std::size_t first_image) {
+  if (trigger.when == AttachTrigger::When::overridden) {
+    return first_image == 0 && is_overridden(trigger.symbol);
+  }
   const auto is_the_symbol = [&](const char* name) {
     return std::strcmp(name, trigger.symbol) == 0;
   };

@@ -16,6 +16,9 @@ struct AttachTrigger {
   enum class When : char {
     defined = '+',  ///< the program or a library exports the function
     used = '-',     ///< the program or a library imports it
+    /// The symbol is a variable that the program's own file names. Something has set it since
+    /// `kernlap run` did, so that it lists no agent.
+    overridden = '?',
   };
   When when;
   const char* symbol;

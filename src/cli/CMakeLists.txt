@@ -12,7 +12,7 @@ endif()
 
 target_sources(
   kernlap_cli PRIVATE agents.cpp bench.cpp compare_programs.cpp compared_program.cpp doctor.cpp isolated_check.cpp open.cpp
-                      output_name.cpp pause.cpp run.cpp summary_file.cpp)
+                      output_name.cpp pause.cpp run.cpp stray_processes.cpp summary_file.cpp)
 target_link_libraries(kernlap_cli PRIVATE kernlap_collect kernlap_collect_host kernlap_harness kernlap_tuning)
 add_dependencies(kernlap_cli kernlap_agents)
 

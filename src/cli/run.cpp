@@ -12,6 +12,7 @@
 #include "cli/commands.hpp"
 #include "cli/output_name.hpp"
 #include "cli/reading_options.hpp"
+#include "cli/stray_processes.hpp"
 #include "cli/summary_file.hpp"
 #include "collect/collector_thread.hpp"
 #include "collect/host/file_symbolizer.hpp"
@@ -206,6 +207,7 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
     collector.sample_host_with(sampler.emplace(child->pid(), session.path()));
   }
   collect::CollectorThread thread(collector);
+  StrayProcesses strays(session.path());
   const int status = child->wait();
   std::int64_t end_ns = base::monotonic_ns();
   const std::vector<std::string> children = wait_for_children(options, *child);
@@ -227,6 +229,9 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
       collector.warn("children_running", describe_children(children));
     }
     for (const model::Notice& warning : agents.warnings()) {
+      collector.warn(warning.code, warning.message);
+    }
+    for (const model::Notice& warning : strays.take_warnings()) {
       collector.warn(warning.code, warning.message);
     }
     collector.finish(status, end_ns);

@@ -100,6 +100,7 @@ def test_an_existing_trace_is_overwritten_only_when_named():
 def test_a_program_without_kernels_gets_the_likely_causes(profile):
     run = profile("true")
     assert "No kernel was launched. Likely causes" in run.stderr
+    assert "HIP, and --no-preload" in " ".join(run.stderr.split())
     assert run.trace.warnings == {"no_kernels"}
 
 

@@ -35,6 +35,7 @@ def test_kokkos_labels_are_zones_and_cost_no_fence(profile):
     assert "fences around kernels: 0" in run.stdout
     assert zone_counts(run.trace) == KOKKOS_ZONES
     assert re.search(r"relax +7 ", run.stderr)
+    assert "No kernel was launched" not in run.stderr
     assert run.trace.report["instants"] == [{"name": "done", "count": 1}]
 
 
@@ -53,6 +54,16 @@ def test_a_kokkos_tool_that_a_job_script_sets_works_too(profile, variable):
     run = profile("env", f"{variable}={USERS_TOOL}", KOKKOS_PROGRAM)
     assert "the tool saw 10 begin, 10 end, 3 allocations" in run.stdout
     assert zone_counts(run.trace) == KOKKOS_ZONES
+
+
+@needs_kokkos
+@pytest.mark.parametrize("variable", ["KOKKOS_PROFILE_LIBRARY", "KOKKOS_TOOLS_LIBS"])
+def test_a_job_script_may_also_set_the_tool_of_a_static_kokkos(profile, variable):
+    source = ROOT / "tests/backends/frameworks/static_kokkos.c"
+    assert execute(require("gcc"), source, "-o", "static").returncode == 0
+    run = profile("env", f"{variable}={USERS_TOOL}", "./static")
+    assert "the tool saw 1 begin, 1 end" in run.stdout
+    assert zone_counts(run.trace) == {"relax": 1}
 
 
 @needs_kokkos

@@ -7,6 +7,7 @@ import pty
 import signal
 import stat
 import subprocess
+import sys
 import termios
 from pathlib import Path
 
@@ -278,6 +279,14 @@ def test_a_cleared_environment_has_a_way_in(profile):
     driver = " ".join(f"{name}={value}" for name, value in scripted().items())
     text = f"env -i {driver} {LAUNCHER} count=3; env -i {driver} $(cat k.env) {LAUNCHER} count=5"
     assert profile("sh", "-c", text, options=["--env-file", "k.env"]).trace.launches == {"timed": 5}
+
+
+def test_a_child_with_a_cleared_environment_is_named_as_unrecorded(profile):
+    child = "import ctypes, time; ctypes.CDLL('libOpenCL.so.1'); time.sleep(1)"
+    text = f'{LAUNCHER} count=3; env -i {sys.executable} -S -c "{child}"'
+    run = profile("sh", "-c", text, env=scripted())
+    assert "without kernlap's variables" in str(run.trace.report["warnings"])
+    assert "none lost" not in run.stderr
 
 
 def test_a_size_cap_counts_what_it_drops(profile):

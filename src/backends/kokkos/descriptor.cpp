@@ -12,8 +12,12 @@
 namespace kernlap::kokkos {
 namespace {
 
+using When = backends::AttachTrigger::When;
+/// A Kokkos that is linked statically exports nothing, but it names the variables that it reads.
 constexpr std::array attach_triggers{
-    backends::AttachTrigger{backends::AttachTrigger::When::defined, function_of_every_kokkos}};
+    backends::AttachTrigger{When::defined, function_of_every_kokkos},
+    backends::AttachTrigger{When::overridden, tools_variable},
+    backends::AttachTrigger{When::overridden, older_tools_variable}};
 
 void load_agent(backends::Injector& injector) {
   if (!injector.agents().has(backend_name)) {

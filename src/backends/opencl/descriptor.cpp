@@ -2,6 +2,7 @@
 #include "backends/descriptor.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "backends/injector.hpp"
 #include "backends/loaded_modules.hpp"
@@ -14,6 +15,8 @@
 
 namespace kernlap::opencl {
 namespace {
+
+constexpr std::array telltale_libraries{"libOpenCL.so"};
 
 void load_agent(backends::Injector& injector) {
   // The first layer is the one nearest the driver, so the user's own see what the program does.
@@ -64,6 +67,7 @@ extern constexpr backends::Descriptor descriptor{
     .queue_word = queue_word,
     .load_agent = load_agent,
     .library_capture = backends::LibraryCapture{had_started, "opencl_started_early"},
+    .telltale_libraries = telltale_libraries,
     .check = check_installation,
     .harness_devices = backends::HarnessDevices{bench::Backend::opencl, count_devices, open_device},
     .user_queues = backends::UserQueues{mark_user_queue, open_user_queue},

@@ -2,6 +2,7 @@
 #include "backends/descriptor.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "backends/loaded_modules.hpp"
 #include "backends/vulkan/check.hpp"
@@ -10,6 +11,8 @@
 
 namespace kernlap::vulkan {
 namespace {
+
+constexpr std::array telltale_libraries{"libvulkan.so"};
 
 void load_agent(backends::Injector& injector) {
   if (injector.agents().has(backend_name)) {
@@ -36,6 +39,7 @@ extern constexpr backends::Descriptor descriptor{
     .queue_word = queue_word,
     .load_agent = load_agent,
     .library_capture = backends::LibraryCapture{had_started, "vulkan_started_early"},
+    .telltale_libraries = telltale_libraries,
     .check = check_installation,
 };
 

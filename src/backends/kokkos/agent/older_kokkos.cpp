@@ -1,5 +1,5 @@
-// Gets the agent into a shared Kokkos that is older than 3.7. Only the program can tell that it has
-// one, so the variable that such a Kokkos reads is set here, inside the program.
+// Gets the agent into a shared Kokkos that is older than 3.7, and into any whose variables a script
+// has set anew. Only the program can tell, so the variables are set here, inside the program.
 #include <cstdlib>
 #include <fstream>
 #include <string>
