@@ -1,6 +1,7 @@
 kernlap_add_folder(
   analyze
-  SOURCES causes/cause_analysis.cpp
+  SOURCES causes/api_lines.cpp
+          causes/cause_analysis.cpp
           causes/culprits.cpp
           causes/excerpt.cpp
           causes/host_log.cpp

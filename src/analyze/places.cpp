@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <optional>
 #include <string_view>
 #include <tuple>
 
 #include "base/text/names.hpp"
+#include "model/library_frames.hpp"
 
 namespace kernlap::analyze {
 namespace {
@@ -21,6 +24,19 @@ model::Id caller_of_stack(const model::Catalog& catalog, model::Id stack) {
   return caller < stack ? caller : 0;
 }
 
+/// The function in which a lambda was written, if the name is that of a lambda's body.
+std::optional<std::string_view> home_of_lambda(std::string_view function) {
+  // These are the spellings of GCC and of Clang.
+  const std::size_t lambda = std::min(function.find("::{lambda("), function.find("::$_"));
+  const std::string_view home = function.substr(0, lambda);
+  // A template that only takes a lambda has it between its brackets.
+  if (lambda == std::string_view::npos || function.find("::operator()", lambda) == function.npos ||
+      std::ranges::count(home, '<') != std::ranges::count(home, '>')) {
+    return std::nullopt;
+  }
+  return home.substr(0, home.find('('));
+}
+
 }  // namespace
 
 bool Place::operator<(const Place& other) const {
@@ -30,13 +46,17 @@ bool Place::operator<(const Place& other) const {
 }
 
 model::Id call_site_frame(const model::Catalog& catalog, model::Id stack) {
+  model::Id innermost = 0;
   for (model::Id link = stack; link != 0; link = caller_of_stack(catalog, link)) {
     const model::Id frame = catalog.stacks[link].frame;
     if (!catalog.frames[frame].is_library) {
       return frame;
     }
+    if (innermost == 0 && !model::is_kernlap_module(catalog.names[catalog.frames[frame].module])) {
+      innermost = frame;
+    }
   }
-  return catalog.stacks[stack].frame;
+  return innermost;
 }
 
 Place place_of(const model::Catalog& catalog, model::Id frame) {
@@ -50,6 +70,14 @@ Place place_of(const model::Catalog& catalog, model::Id frame) {
           .is_library = entry.is_library};
 }
 
+bool is_known_frame(const model::Catalog& catalog, model::Id frame) {
+  const model::Frame& entry = catalog.frames[frame];
+  const std::string& function = catalog.names[entry.function];
+  const std::string& module = catalog.names[entry.module];
+  return entry.file != 0 || (!function.empty() && function != "(unknown)") ||
+         (!module.empty() && module != "[unknown]");
+}
+
 std::vector<Place> places_of(const model::Catalog& catalog, model::Id stack) {
   std::vector<Place> places;
   for (; stack != 0; stack = caller_of_stack(catalog, stack)) {
@@ -59,6 +87,17 @@ std::vector<Place> places_of(const model::Catalog& catalog, model::Id stack) {
 }
 
 std::string function_label(const Place& place) {
+  if (const std::optional<std::string_view> home = home_of_lambda(place.function)) {
+    return fmt::format("lambda in {}", *home);
+  }
+  // GCC gives an inlined lambda no other name.
+  if (place.function == "operator()") {
+    return "lambda";
+  }
+  // These parentheses are a part of the name, and no list of parameters.
+  if (place.function.ends_with("operator()")) {
+    return place.function;
+  }
   if (!place.function.empty()) {
     return base::simplify_name(place.function, 0);
   }

@@ -22,10 +22,14 @@ struct Place {
   [[nodiscard]] bool operator<(const Place& other) const;
 };
 
-/// The innermost frame of the user's own code, or else the innermost frame. 0 for no stack.
+/// The innermost frame of the user's own code, or else the innermost that is not kernlap's. 0 for
+/// no stack.
 model::Id call_site_frame(const model::Catalog& catalog, model::Id stack);
 
 Place place_of(const model::Catalog& catalog, model::Id frame);
+
+/// False for a frame that only says that nothing is known.
+bool is_known_frame(const model::Catalog& catalog, model::Id frame);
 
 /// All frames of a stack, the innermost first.
 std::vector<Place> places_of(const model::Catalog& catalog, model::Id stack);

@@ -1,6 +1,7 @@
 #include "collect/stack_table.hpp"
 
 #include <ranges>
+#include <utility>
 
 #include "model/library_frames.hpp"
 
@@ -57,8 +58,19 @@ model::Id StackTable::with_unknown_frame(model::Id caller) {
 
 model::Id StackTable::of_sample(const SampledStack& frames) {
   model::Id stack = 0;
+  bool was_in_agent = false;
   for (const auto& frame : std::views::reverse(frames)) {
-    if (frame.module != nullptr) {
+    const bool is_in_agent =
+        frame.module != nullptr && model::is_kernlap_module(frame.module->path);
+    // Its functions mean nothing to the user, so one frame stands for them all.
+    if (std::exchange(was_in_agent, is_in_agent) && is_in_agent) {
+      continue;
+    }
+    if (is_in_agent) {
+      stack = catalog_.stack(stack, catalog_.frame({.function = catalog_.name("[kernlap]"),
+                                                    .module = catalog_.name(frame.module->path),
+                                                    .is_library = true}));
+    } else if (frame.module != nullptr) {
       stack = with_native_frame(stack, *frame.module, frame.address, frame.shown_address);
     } else {
       stack = frame.python != nullptr ? with_python_frame(stack, *frame.python)

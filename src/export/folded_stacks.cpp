@@ -130,7 +130,12 @@ class FoldedExporter final : public Exporter {
     // Without samples these rows are only ranges, whose time the stacks under "host" already show.
     if (has_samples_) {
       for (const analyze::HostIdleRow& row : summary.causes.host_during_idle) {
-        analyze::add_to(stacks_[fmt::format("idle{}", frames_of({row.place}))], row.idle_ns);
+        analyze::add_to(stacks_[fmt::format("idle{}", frames_of({row.place}))], row.line_ns);
+        if (analyze::Place function = row.place; row.idle_ns > row.line_ns) {
+          function.line = 0;
+          analyze::add_to(stacks_[fmt::format("idle{}", frames_of({function}))],
+                          row.idle_ns - row.line_ns);
+        }
       }
     }
   }

@@ -68,12 +68,13 @@ void write_call_sites(const Database& database, const TraceSummary& summary) {
 }
 
 void write_causes(const Database& database, const TraceSummary& summary) {
-  const auto functions =
-      database.create_table("host_during_idle", fmt::format("{}, idle_ns INTEGER", place_columns));
+  const auto functions = database.create_table(
+      "host_during_idle", fmt::format("{}, idle_ns INTEGER, line_idle_ns INTEGER", place_columns));
   for (const analyze::HostIdleRow& row : summary.causes.host_during_idle) {
     std::vector<SqlValue> values;
     append_place(values, row.place);
     values.emplace_back(row.idle_ns);
+    values.push_back(row.place.line != 0 ? SqlValue(row.line_ns) : SqlValue());
     database.insert(functions, values);
   }
   const auto findings = database.create_table(

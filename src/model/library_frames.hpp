@@ -91,6 +91,19 @@ inline bool is_library_function(std::string_view function) {
 
 }  // namespace library_frames
 
+inline bool is_kernlap_module(std::string_view module) {
+  return library_frames::last_part(module).starts_with("libkernlap");
+}
+
+/// Whether a module is one through which a program reaches a device. kernlap's agents stand in
+/// front of the drivers that have no such name.
+inline bool is_device_api_module(std::string_view module) {
+  return library_frames::starts_with_any(
+      library_frames::last_part(module),
+      {"libkernlap", "libOpenCL", "libpocl", "libcuda", "libnvidia", "libamdhip", "libhsa",
+       "libvulkan", "libomptarget"});
+}
+
 /// Whether a frame lies outside the user's own code. `file` is the path of its source and `module`
 /// that of its program or shared library. Any of the three may be empty.
 inline bool is_library_frame(std::string_view function, std::string_view file,

@@ -35,6 +35,7 @@ Json host_during_idle_json(const analyze::TraceSummary& summary) {
     add_code_location(json, row.place);
     json["idle_ns"] = row.idle_ns;
     json["start_up_ns"] = row.start_up_ns;
+    json["line_idle_ns"] = row.place.line != 0 ? Json(row.line_ns) : Json();
     rows.push_back(std::move(json));
   }
   return rows;

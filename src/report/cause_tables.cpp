@@ -51,8 +51,11 @@ void add_host_during_idle(Document& document, const analyze::TraceSummary& summa
     const std::string name = row.place.file.empty() && row.place.module.empty()
                                  ? row.place.function
                                  : analyze::describe(row.place);
+    const bool has_other_lines = row.place.line != 0 && row.line_ns < row.idle_ns / 10 * 9;
+    const std::string others = has_other_lines ? " and other lines" : "";
     table.rows.push_back(
-        {name_cell(base::fit_to_width(base::printable(name), name_width), name),
+        {name_cell(base::fit_to_width(base::printable(name), name_width - others.size()) + others,
+                   name + others),
          time_cell(row.idle_ns),
          share_cell(static_cast<double>(row.idle_ns), static_cast<double>(wall_ns))});
   }

@@ -25,12 +25,15 @@ class Stage {
   }
   model::Id thread(std::int64_t tid = 1) { return builder_.thread(process_, tid); }
 
-  /// `main` calls `function` on that line of app.cpp, which calls a library's `leaf`.
-  model::Id stack(std::string_view function, std::uint32_t line, std::string_view leaf = "lib") {
+  /// `main` calls `function` on that line of app.cpp, which calls into a library.
+  model::Id stack(std::string_view function, std::uint32_t line,
+                  std::string_view library = "/lib/libwrapper.so") {
     const model::Id file = builder_.name("app.cpp");
     const model::Id main = builder_.stack(0, {builder_.name("main"), file, 1});
     const model::Id site = builder_.stack(main, {builder_.name(function), file, line});
-    return builder_.stack(site, {.function = builder_.name(leaf), .is_library = true});
+    return builder_.stack(
+        site,
+        {.function = builder_.name("lib"), .module = builder_.name(library), .is_library = true});
   }
 
   model::Site kernel_site(model::Id on_queue = 0) {
@@ -63,6 +66,9 @@ class Stage {
     model::Site site = span_site(Kind::host_sample, "", stack(function, line));
     site.thread = thread(tid);
     builder_.add_span(site, stretch.begin_ns, stretch.end_ns);
+  }
+  void sample_of_stack(model::Id at_stack, Stretch stretch) {
+    builder_.add_span(span_site(Kind::host_sample, "", at_stack), stretch.begin_ns, stretch.end_ns);
   }
   void depend(model::CallId waiter, model::CallId awaited) {
     builder_.add_dependency({.process = process_, .waiter = waiter, .awaited = awaited});
@@ -177,7 +183,45 @@ TEST(HostDuringIdle, NamesOnlyWhatTheLaunchingThreadDidInTheGaps) {
   ASSERT_EQ(rows.size(), 2);
   EXPECT_EQ(describe(rows[0].place), "load (app.cpp:41)");
   EXPECT_EQ(rows[0].idle_ns, 19 * 6 * ms);
+  EXPECT_EQ(rows[0].line_ns, 19 * 5 * ms);
   EXPECT_EQ(rows[1].idle_ns, 19 * 2 * ms);
+}
+
+TEST(HostBusy, BlamesOtherWorkOnTheLineOfALaunchButNotTheLaunch) {
+  const auto blames = [](std::string_view library) {
+    Stage stage;
+    for (std::int64_t at_ns = 0; at_ns < 200 * ms; at_ns += 10 * ms) {
+      stage.kernel(at_ns, {at_ns, at_ns + (2 * ms)});
+      stage.sample_of_stack(stage.stack("step", 10, library),
+                            {at_ns + (2 * ms), at_ns + (10 * ms)});
+    }
+    return !stage.summary(200 * ms).causes.culprits[HostPhase::late].empty();
+  };
+  EXPECT_TRUE(blames("/lib/libjpeg.so"));
+  EXPECT_FALSE(blames("/lib/libwrapper.so"));
+  EXPECT_FALSE(blames("/lib/libcuda.so.1"));
+}
+
+TEST(HostDuringIdle, NamesNeitherKernlapNorAnUnknownFrame) {
+  Stage stage;
+  model::Builder& builder = stage.builder();
+  const auto frame_in = [&](model::Id caller, std::string_view module) {
+    return builder.stack(caller, {.module = builder.name(module), .is_library = true});
+  };
+  stage.sample_of_stack(frame_in(frame_in(0, "/lib/libtool.so"), "/lib/libkernlap_opencl.so"),
+                        {0, ms});
+  stage.sample_of_stack(frame_in(0, "[unknown]"), {ms, 9 * ms});
+  stage.kernel(9 * ms, {9 * ms, 10 * ms});
+  const std::vector<HostIdleRow> rows = stage.summary(10 * ms).causes.host_during_idle;
+  ASSERT_EQ(rows.size(), 1);
+  EXPECT_EQ(rows[0].place.module, "/lib/libtool.so");
+}
+
+TEST(Places, CallALambdaByTheFunctionThatHoldsIt) {
+  EXPECT_EQ(function_label({"main::$_0::operator()"}), "lambda in main");
+  EXPECT_EQ(function_label({"a::step(int)::{lambda(int)#1}::operator()"}), "lambda in a::step");
+  EXPECT_EQ(function_label({"a::Step::operator()"}), "a::Step::operator()");
+  EXPECT_EQ(function_label({"Each<main::$_0>::operator()"}), "Each<main::$_0>::operator()");
 }
 
 TEST(HostDuringIdle, GivesNoShortGapToTheWaitsAroundIt) {
@@ -242,6 +286,7 @@ TEST(Prediction, TakesOnlyTheNamedFunctionAway) {
   play_slow_host(stage);
   const Finding finding = stage.summary(200 * ms).findings.at(0);
   EXPECT_THAT(finding.evidence, HasSubstr("load (app.cpp:41) keeps the device waiting for 114ms"));
+  EXPECT_THAT(finding.evidence, HasSubstr("That line holds 95.0ms"));
   EXPECT_EQ(finding.gain_ns, 19 * 8 * ms);
   EXPECT_EQ(finding.expected_gain_ns, 19 * 6 * ms);
 }
@@ -360,16 +405,39 @@ TEST(ShortKernels, AreNotBlamedOnAGraph) {
 }
 
 TEST(MostlyIdle, NamesASlowStartUpButNotThatOfAShortProgram) {
-  const auto findings_with = [](std::int64_t start_up_ns) {
+  const auto findings_with = [](std::int64_t start_up_ns, const char* library = "/lib/libc.so") {
     Stage stage;
-    stage.sample("parse", 7, {0, start_up_ns});
+    stage.sample_of_stack(stage.stack("parse", 7, library), {0, start_up_ns});
     stage.kernel(start_up_ns, {start_up_ns, start_up_ns + (10 * ms)});
     return stage.summary(start_up_ns + (10 * ms)).findings;
   };
   const Finding finding = findings_with(900 * ms).at(0);
   EXPECT_EQ(finding.code, "mostly_idle");
   EXPECT_THAT(finding.evidence, HasSubstr("parse (app.cpp:7) holds 900ms"));
+  EXPECT_EQ(finding.expected_gain_ns, 900 * ms);
+  EXPECT_FALSE(findings_with(900 * ms, "/lib/libOpenCL.so.1").at(0).expected_gain_ns);
   EXPECT_THAT(codes_of(findings_with(90 * ms)), testing::IsEmpty());
+}
+
+TEST(MostlyIdle, IsNotExplainedByAFindingOnTheBusyTime) {
+  MadeRun run(100 * ms);
+  for (std::int64_t at_ns = 0; at_ns < 100 * ms; at_ns += 10 * ms) {
+    run.command({.name = "reduce", .flags = model::Site::collective}, {at_ns, at_ns},
+                {at_ns + (7 * ms), at_ns + (10 * ms)});
+  }
+  EXPECT_THAT(codes_of(summary_of({run}).findings),
+              testing::ElementsAre("mostly_idle", "exposed_communication"));
+}
+
+TEST(Findings, NameNoPlaceThatIsUnknown) {
+  Stage stage;
+  model::Site site = stage.kernel_site();
+  site.stack =
+      stage.builder().stack(0, {.function = stage.builder().name("(unknown)"), .is_library = true});
+  for (std::int64_t at_ns = 0; at_ns < 10 * ms; at_ns += 10 * us) {
+    stage.run(site, {at_ns, at_ns + (5 * us)}, {at_ns + (5 * us), at_ns + (9 * us)});
+  }
+  EXPECT_FALSE(stage.summary(10 * ms).findings.at(0).place);
 }
 
 TEST(WaitPerStep, GainsTheHostWorkThatTheDeviceCouldHide) {

@@ -55,6 +55,7 @@ struct HostIdleRow {
   Place place;  ///< with the line that has the most time
   std::int64_t idle_ns = 0;
   std::int64_t start_up_ns = 0;  ///< the part of `idle_ns` before the first command
+  std::int64_t line_ns = 0;      ///< the part of `idle_ns` on the line of `place`
 };
 
 /// Host code that holds much of one phase's idle time.
@@ -65,6 +66,9 @@ struct Culprit {
   bool is_blocked = false;     ///< the thread was mostly not running
   bool is_range = false;       ///< `place.function` is the name of a zone or an operator
   std::int64_t idle_ns = 0;
+  std::int64_t line_ns = 0;  ///< the part of `idle_ns` on the line of `place`
+  /// The part of `idle_ns` that is the program's own, and neither a driver's nor a loader's.
+  std::int64_t removable_ns = 0;
 };
 
 /// The changes to a program whose gain a replay predicts.

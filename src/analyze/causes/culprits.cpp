@@ -4,6 +4,8 @@
 #include <map>
 #include <ranges>
 
+#include "model/library_frames.hpp"
+
 namespace kernlap::analyze {
 namespace {
 
@@ -19,10 +21,17 @@ bool has_any_time(const PhaseTimes& times) {
   return std::ranges::any_of(times.values, [](std::int64_t ns) { return ns != 0; });
 }
 
-/// Of one function's shares, the sum of `time_of`, and the heaviest share of the heaviest line.
+/// The time of one function's shares.
 template <class Share>
-std::pair<std::int64_t, const Share*> weigh_shares(const model::Catalog& catalog,
-                                                   const std::vector<Share>& shares, auto time_of) {
+struct Weight {
+  std::int64_t total_ns;
+  std::int64_t line_ns;   ///< of its heaviest line
+  const Share* heaviest;  ///< of that line
+};
+
+template <class Share>
+Weight<Share> weigh_shares(const model::Catalog& catalog, const std::vector<Share>& shares,
+                           auto time_of) {
   std::int64_t total_ns = 0;
   std::map<std::uint32_t, std::int64_t> line_ns;
   for (const Share& share : shares) {
@@ -32,22 +41,14 @@ std::pair<std::int64_t, const Share*> weigh_shares(const model::Catalog& catalog
   const auto heaviest = std::ranges::max_element(shares, {}, [&](const Share& share) {
     return std::pair(line_ns[catalog.frames[share.frame].line], time_of(share));
   });
-  return {total_ns, &*heaviest};
+  return {total_ns, line_ns[catalog.frames[heaviest->frame].line], &*heaviest};
 }
 
 }  // namespace
 
 HostCode::HostCode(const model::Catalog& catalog, const std::vector<ZoneLoad>& zone_loads,
                    const model::Batch& events)
-    : catalog_(catalog), zone_launches_(catalog.zones.end_id()) {
-  std::set<model::Id> stacks;
-  for (const model::Site& site : events.sites) {
-    if (site.kind != model::Kind::host_sample && site.kind != model::Kind::range &&
-        site.stack != 0 && stacks.insert(site.stack).second) {
-      api_lines_[line_of(call_site_frame(catalog, site.stack))].insert(
-          python_callee_of(site.stack));
-    }
-  }
+    : catalog_(catalog), api_lines_(catalog, events), zone_launches_(catalog.zones.end_id()) {
   // A parent's id is lower than its children's, so one sweep carries a launch up to the top.
   for (model::Id zone = catalog.zones.end_id() - 1; zone > 0; --zone) {
     if (zone_launches_[zone] || (zone < zone_loads.size() && zone_loads[zone].launches != 0)) {
@@ -57,48 +58,20 @@ HostCode::HostCode(const model::Catalog& catalog, const std::vector<ZoneLoad>& z
   }
 }
 
-HostCode::LineKey HostCode::line_of(model::Id frame) const {
-  const model::Frame& entry = catalog_.frames[frame];
-  return {entry.function, entry.file, entry.line, entry.line != 0 ? 0 : frame};
-}
-
-model::Id HostCode::python_callee_of(model::Id stack) const {
-  const model::Id site_frame = call_site_frame(catalog_, stack);
-  model::Id callee = 0;
-  for (; stack != 0 && catalog_.stacks[stack].frame != site_frame;
-       stack = std::min(catalog_.stacks[stack].caller, stack - 1)) {
-    const model::Frame& entry = catalog_.frames[catalog_.stacks[stack].frame];
-    if (catalog_.names[entry.file].ends_with(".py")) {
-      callee = entry.function;
-    }
-  }
-  return callee;
-}
-
-bool HostCode::is_in_api_call(model::Id stack) const {
-  const auto line = api_lines_.find(line_of(call_site_frame(catalog_, stack)));
-  if (line == api_lines_.end()) {
-    return false;
-  }
-  // Native callees prove nothing, since a wrapper also makes calls that are not recorded.
-  const model::Id callee = python_callee_of(stack);
-  return callee == 0 || line->second.contains(callee);
-}
-
 std::vector<HostCode::Share> HostCode::shares_of_samples(
     const std::vector<SampleLabel>& labels, const std::vector<PhaseTimes>& times) const {
   std::vector<Share> shares;
   for (std::size_t label = 0; label < times.size(); ++label) {
-    if (labels[label].stack == 0 || !has_any_time(times[label])) {
+    const model::Id frame = call_site_frame(catalog_, labels[label].stack);
+    if (!has_any_time(times[label]) || !is_known_frame(catalog_, frame)) {
       continue;
     }
-    const model::Id frame = call_site_frame(catalog_, labels[label].stack);
     const model::Frame& entry = catalog_.frames[frame];
     shares.push_back({.function = {entry.function, entry.file, entry.module},
                       .frame = frame,
                       .label = labels[label],
                       .times = times[label],
-                      .calls_api = is_in_api_call(labels[label].stack)});
+                      .calls_api = api_lines_.is_in_api_call(labels[label].stack)});
   }
   return shares;
 }
@@ -143,10 +116,11 @@ Place HostCode::place_of_share(const Share& share) const {
 std::vector<HostIdleRow> HostCode::rows_of(const SharesByFunction& functions) const {
   std::vector<HostIdleRow> rows;
   for (const std::vector<Share>& shares : functions) {
-    const auto [idle_ns, heaviest] = weigh_shares(
+    const auto [idle_ns, line_ns, heaviest] = weigh_shares(
         catalog_, shares, [](const Share& share) { return time_before_commands_ns(share.times); });
     if (idle_ns != 0) {
-      HostIdleRow& row = rows.emplace_back(HostIdleRow{place_of_share(*heaviest), idle_ns});
+      HostIdleRow& row = rows.emplace_back(
+          HostIdleRow{.place = place_of_share(*heaviest), .idle_ns = idle_ns, .line_ns = line_ns});
       for (const Share& share : shares) {
         add_to(row.start_up_ns, share.times[HostPhase::start_up]);
       }
@@ -170,7 +144,7 @@ void HostCode::describe_stack(const SampleLabel& label, model::Id site_frame,
       }
     } else if (frame == site_frame) {
       is_past_site = true;
-    } else if (entry.function != 0) {
+    } else if (entry.function != 0 && !model::is_kernlap_module(catalog_.names[entry.module])) {
       // The last of these is the library function that the user's code itself called.
       culprit.inside = catalog_.names[entry.function];
     }
@@ -188,20 +162,29 @@ std::vector<Culprit> HostCode::culprits_of(const SharesByFunction& functions,
   const auto own_time_ns = [phase](const Share& share) {
     return phase == HostPhase::late && share.calls_api ? 0 : share.times[phase];
   };
-  std::vector<std::pair<std::int64_t, const Share*>> weights;
+  std::vector<std::pair<Weight<Share>, const std::vector<Share>*>> weights;
   for (const std::vector<Share>& shares : functions) {
-    if (const auto weight = weigh_shares(catalog_, shares, own_time_ns); weight.first != 0) {
-      weights.push_back(weight);
+    if (const auto weight = weigh_shares(catalog_, shares, own_time_ns); weight.total_ns != 0) {
+      weights.emplace_back(weight, &shares);
     }
   }
   std::ranges::stable_sort(weights, std::greater(),
-                           [](const auto& weight) { return weight.first; });
+                           [](const auto& weight) { return weight.first.total_ns; });
   weights.resize(std::min(weights.size(), max_culprits));
   std::vector<Culprit> culprits;
-  for (const auto& [idle_ns, share] : weights) {
-    Culprit& culprit = culprits.emplace_back(Culprit{
-        .place = place_of_share(*share), .is_range = share->frame == 0, .idle_ns = idle_ns});
-    describe_stack(share->label, share->frame, culprit);
+  for (const auto& [weight, shares] : weights) {
+    const Share& heaviest = *weight.heaviest;
+    Culprit& culprit = culprits.emplace_back(Culprit{.place = place_of_share(heaviest),
+                                                     .is_range = heaviest.frame == 0,
+                                                     .idle_ns = weight.total_ns,
+                                                     .line_ns = weight.line_ns});
+    describe_stack(heaviest.label, heaviest.frame, culprit);
+    for (const Share& share : *shares) {
+      if (!culprit.is_range && !culprit.place.is_library && !share.calls_api &&
+          !api_lines_.is_in_driver_or_loader(share.label.stack)) {
+        add_to(culprit.removable_ns, share.times[phase]);
+      }
+    }
   }
   return culprits;
 }
@@ -240,7 +223,7 @@ bool HostCode::belongs_to(const model::Site& site, const Culprit& culprit) const
   const model::Id frame = call_site_frame(catalog_, site.stack);
   const Place place = place_of(catalog_, frame);
   return place.function == culprit.place.function && place.file == culprit.place.file &&
-         place.module == culprit.place.module && !is_in_api_call(site.stack);
+         place.module == culprit.place.module && !api_lines_.is_in_api_call(site.stack);
 }
 
 }  // namespace kernlap::analyze

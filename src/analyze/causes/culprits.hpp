@@ -3,11 +3,10 @@
 
 #include <compare>
 #include <cstdint>
-#include <map>
-#include <set>
 #include <tuple>
 #include <vector>
 
+#include "analyze/causes/api_lines.hpp"
 #include "analyze/causes/causes.hpp"
 #include "analyze/totals/event_totals.hpp"
 #include "model/catalog.hpp"
@@ -43,8 +42,6 @@ class HostCode {
   /// A function, its file and its module. The unnamed functions of a module count as one, or the
   /// addresses of one loop would each look like a small function.
   using FunctionKey = std::tuple<model::Id, model::Id, model::Id>;
-  /// A function, its file and a line. Where the line is unknown, the frame stands in for it.
-  using LineKey = std::tuple<model::Id, model::Id, std::uint32_t, model::Id>;
 
   /// The idle time of one label, with the function that is held responsible for it.
   struct Share {
@@ -56,11 +53,6 @@ class HostCode {
   };
   using SharesByFunction = std::vector<std::vector<Share>>;
 
-  [[nodiscard]] LineKey line_of(model::Id frame) const;
-  /// The Python function that the stack's call site has called, or 0 if it has called none.
-  [[nodiscard]] model::Id python_callee_of(model::Id stack) const;
-  /// Whether a sample was taken inside a call of the API, and not in other work of the same line.
-  [[nodiscard]] bool is_in_api_call(model::Id stack) const;
   [[nodiscard]] std::vector<Share> shares_of_samples(const std::vector<SampleLabel>& labels,
                                                      const std::vector<PhaseTimes>& times) const;
   /// With `rolls_up`, a range that launches nothing stands for all the ranges inside it.
@@ -74,8 +66,7 @@ class HostCode {
   void describe_stack(const SampleLabel& label, model::Id site_frame, Culprit& culprit) const;
 
   const model::Catalog& catalog_;
-  /// The lines that call the API, each with the Python functions through which it does so.
-  std::map<LineKey, std::set<model::Id>> api_lines_;
+  ApiLines api_lines_;
   std::vector<bool> zone_launches_;  ///< by id: whether anything is enqueued within the zone
 };
 

@@ -63,6 +63,8 @@ void add_culprits(std::vector<Culprit>& sums, const std::vector<Culprit>& culpri
       sums.push_back(culprit);
     } else {
       add_to(known->idle_ns, culprit.idle_ns);
+      add_to(known->line_ns, known->place.line == culprit.place.line ? culprit.line_ns : 0);
+      add_to(known->removable_ns, culprit.removable_ns);
     }
   }
   constexpr std::size_t max_kept = 16;
@@ -101,6 +103,7 @@ void MergedCauses::add_causes(const Causes& causes) {
     HostIdleRow& sum = host_rows_.try_emplace(name, HostIdleRow{row.place}).first->second;
     add_to(sum.idle_ns, row.idle_ns);
     add_to(sum.start_up_ns, row.start_up_ns);
+    add_to(sum.line_ns, sum.place.line == row.place.line ? row.line_ns : 0);
   }
   for (std::size_t phase = 0; phase < causes.culprits.values.size(); ++phase) {
     add_culprits(sums_.culprits.values.at(phase), causes.culprits.values.at(phase));
@@ -168,12 +171,15 @@ void MergedCauses::move_into(TraceSummary& summary) {
   for (auto& [name, row] : host_rows_) {
     row.idle_ns /= runs_;
     row.start_up_ns /= runs_;
+    row.line_ns /= runs_;
     sums_.host_during_idle.push_back(std::move(row));
   }
   std::ranges::stable_sort(sums_.host_during_idle, std::greater(), &HostIdleRow::idle_ns);
   for (std::vector<Culprit>& culprits : sums_.culprits.values) {
     for (Culprit& culprit : culprits) {
       culprit.idle_ns /= runs_;
+      culprit.line_ns /= runs_;
+      culprit.removable_ns /= runs_;
     }
   }
   for (Trial& trial : sums_.trials.values) {

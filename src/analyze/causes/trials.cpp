@@ -264,7 +264,7 @@ class TrialMaker {
     for (const auto& [stack, weight] : removal.weights_by_stack) {
       add_to(weights_by_frame[call_site_frame(catalog_, stack)], weight);
     }
-    if (const model::Id frame = heaviest_id(weights_by_frame); frame != 0) {
+    if (const model::Id frame = heaviest_id(weights_by_frame); is_known_frame(catalog_, frame)) {
       trial.place = place_of(catalog_, frame);
     }
     if (can_predict_) {

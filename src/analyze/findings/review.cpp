@@ -36,6 +36,9 @@ std::string longest_in_place(const std::optional<Place>& place) {
 std::string name_of_culprit(const Culprit& culprit) {
   constexpr std::size_t max_bytes = 80;
   const std::string& name = culprit.place.function;
+  if (culprit.place.module.find("/ld-linux") != std::string::npos) {
+    return "The loading of shared libraries";
+  }
   if (!culprit.is_range) {
     return describe(culprit.place);
   }
@@ -47,7 +50,12 @@ std::string circumstances_of(const Culprit& culprit) {
   if (!culprit.inside.empty()) {
     state += fmt::format("{}in {}", state.empty() ? "" : " ", quoted_name(culprit.inside));
   }
-  std::string text = state.empty() ? "" : fmt::format(" It is mostly {}.", state);
+  std::string text;
+  if (culprit.place.line != 0 && culprit.line_ns < culprit.idle_ns / 10 * 9) {
+    text = fmt::format(" That line holds {}, and the function's other lines the rest.",
+                       base::format_time(culprit.line_ns));
+  }
+  text += state.empty() ? "" : fmt::format(" It is mostly {}.", state);
   for (const Place& caller : culprit.callers) {
     text += &caller == culprit.callers.data() ? " It is called from " : ", and that from ";
     text += describe(caller);

@@ -27,7 +27,8 @@ std::string in_place(const std::optional<Place>& place);
 std::string longest_in_place(const std::optional<Place>& place);
 /// "load (main.cpp:41)", or a range's name in quotes.
 std::string name_of_culprit(const Culprit& culprit);
-/// A sentence on what the culprit was in and who called it, after a space. It may be empty.
+/// Sentences on the culprit's line, what it was in and who called it, after a space. It may be
+/// empty.
 std::string circumstances_of(const Culprit& culprit);
 
 class Review {

@@ -1,4 +1,4 @@
-// Building device code takes most of the run.
+// Building device code takes much of the run.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -16,7 +16,8 @@ void check_builds_dominate(Review& review) {
   // Any short program spends most of its time on its one build, and needs no advice for that.
   constexpr double least_builds_ns = 5e8;
   const double builds_ns = real(summary.split.builds_ns);
-  if (builds_ns >= std::max(review.wall_ns() / 2, least_builds_ns)) {
+  if (builds_ns >= std::max(review.wall_ns() / 2, least_builds_ns) ||
+      builds_ns >= std::max(review.wall_ns() / 3, 2 * least_builds_ns)) {
     const Place* place = summary.main_place_of(model::Kind::build, summary.builds.front().name);
     review.add("builds_dominate", builds_ns,
                fmt::format("Builds took {}, which is {} of the {}.",

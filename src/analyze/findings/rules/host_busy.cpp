@@ -140,8 +140,9 @@ void check_host_busy(Review& review) {
   const Trial& trial = review.trial(Change::no_host_work);
   const double late_ns = std::max({long_late_ns, own_work_ns, first_ns});
   if (trial.place && !culprits.empty()) {
-    review.add("host_busy", late_ns, describe_main_culprit(review, culprits),
-               advice_on(culprits.front()), trial);
+    // Its last call may follow the last command, and so lie in no gap.
+    review.add("host_busy", std::max(late_ns, real(trial.gain_ns.value_or(0))),
+               describe_main_culprit(review, culprits), advice_on(culprits.front()), trial);
   } else {
     review.add("host_busy", late_ns, describe_spread_work(review, late_ns), advice_on({}), trial);
   }

@@ -44,6 +44,13 @@ IdleCause largest_cause(const IdleLedger& ledger) {
   return static_cast<IdleCause>(std::ranges::max_element(ledger.values) - ledger.values.begin());
 }
 
+/// Such a finding tells how the device works, and nothing of why it does not.
+bool is_of_busy_time(const Finding& finding) {
+  constexpr auto codes = std::to_array<std::string_view>(
+      {"exposed_communication", "device_underused", "slowing_kernel", "two_speeds"});
+  return std::ranges::count(codes, finding.code) != 0;
+}
+
 /// Names the host code that holds much of a cause's time.
 const Culprit* culprit_of_cause(const Review& review, IdleCause cause, double cause_ns) {
   const std::optional<HostPhase> phase = cause_words[cause].phase;
@@ -91,10 +98,12 @@ void check_mostly_idle(Review& review) {
   const bool is_hardly_used = idle_ns >= std::max(review.wall_ns() * 2 / 3, noticeable_ns);
   // Another profiler's trace has no command, and is a stretch that its owner chose to look at.
   const bool is_chosen_stretch = summary.runs.front().run.command.empty();
-  const bool is_worth_saying = idle_ns >= long_ns || is_hardly_used || is_chosen_stretch ||
-                               (!is_at_an_end && cause != IdleCause::build);
-  const bool is_explained = std::ranges::any_of(
-      review.findings(), [&](const Finding& other) { return review.matters(real(other.gain_ns)); });
+  const bool is_in_every_program = is_at_an_end || cause == IdleCause::build;
+  const bool is_worth_saying =
+      idle_ns >= long_ns || is_hardly_used || is_chosen_stretch || !is_in_every_program;
+  const bool is_explained = std::ranges::any_of(review.findings(), [&](const Finding& other) {
+    return review.matters(real(other.gain_ns)) && (is_in_every_program || !is_of_busy_time(other));
+  });
   if (!has_slow_end && (is_explained || !is_worth_saying)) {
     return;
   }
@@ -111,8 +120,8 @@ void check_mostly_idle(Review& review) {
                                     circumstances_of(*culprit));
     finding.place = culprit->place;
     // Nothing overlaps the start-up or the exit, so the run is shorter by just what is taken out.
-    if (is_at_an_end && !culprit->is_range && real(culprit->idle_ns) >= cause_ns / 2) {
-      finding.expected_gain_ns = std::min(culprit->idle_ns, ledger[cause]);
+    if (is_at_an_end && real(culprit->removable_ns) >= cause_ns / 2) {
+      finding.expected_gain_ns = std::min(culprit->removable_ns, ledger[cause]);
     }
   }
   finding.evidence += describe_second_cause(ledger, cause);
