@@ -44,7 +44,8 @@ def test_a_click_tells_the_cause_of_a_gap_and_the_launch_of_a_kernel(browser, pa
     assert browser.text(f"{DETAILS} h3") == f"Kernel {HOSTILE}, 2.90ms"
     details = browser.text(DETAILS)
     assert "The call took 2.00µs, and began 40.0µs before the kernel." in details
-    assert "forward (train.py:41)" in details and "ProfilerStep#2 › aten::mm" in details
+    assert "forward (train.py:41)" in details
+    assert "ProfilerStep#2 › aten::mm" in details
     browser.click(f"{DETAILS} dd button")
     assert browser.text(f"{DETAILS} h3") == "Call cudaLaunchKernel, 2.00µs"
 
@@ -105,6 +106,18 @@ def test_a_finding_leads_to_its_gap(browser, page):
     assert browser.text(f"{DETAILS} h3") == "Idle for 7.06ms: host late"
 
 
+def test_the_search_finds_a_kernel_and_the_gap_beside_a_pause_has_no_known_cause(browser):
+    execute(BUILD / "bin/make_trace", "t.klap", 2, 1, "paused=1")
+    kernlap("report", "t.klap", "-o", "page.html")
+    browser.open("page.html", "#timeline")
+    browser.click(".timeline-toolbar input")
+    browser.type(" CONVOLUTION \n\n")
+    assert browser.text(".timeline-found") == "2 of 2"
+    for key in ("Tab", "ArrowUp"):
+        browser.press(key)
+    assert browser.text(f"{DETAILS} h3") == "Idle for 300ns: unknown"
+
+
 def test_a_long_run_says_where_its_detail_is_coarser(browser):
     execute(BUILD / "bin/make_trace", "t.klap", 200_000, 3, "delay=4000", "waits=1")
     kernlap("report", "t.klap", "-o", "page.html")
@@ -113,6 +126,8 @@ def test_a_long_run_says_where_its_detail_is_coarser(browser):
     assert "This stretch is in full detail" in browser.text(".timeline-status")
     browser.click(".timeline-toolbar [aria-label='Show all']")
     assert "Coarser detail" in browser.text(".timeline-status")
+    browser.click(".timeline-toolbar [aria-label$='in full detail']")
+    assert "This stretch is in full detail" in browser.text(".timeline-status")
 
 
 def test_the_flame_graph_zooms_by_keys_and_by_mouse(browser):

@@ -1,5 +1,6 @@
 """The data of the page's timeline and flame graph. test_page_timeline.py uses them in a browser."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,11 @@ def test_the_gaps_of_a_recorded_run_sum_to_its_ledger(script):
     """
     page = PageData(script(program, env=scripted(build=1_000_000)).trace.path)
     assert page.idle_ns() == ledger_of(page.report())
+    gaps = sorted((it for it in page.slices if it.style == "gap"), key=lambda it: it.begin)
+    touching = [
+        (one, other) for one, other in pairwise(gaps) if one.begin + one.length == other.begin
+    ]
+    assert all(one.lane != other.lane for one, other in touching)
     assert {"start_up", "build", "host_late", "exit"} <= page.idle_ns().keys()
 
 
@@ -70,7 +76,7 @@ def test_a_late_host_is_shown_where_the_culprit_is_and_not_at_the_longest_gap():
 
 
 def test_exposed_communication_is_shown_at_a_collective_that_nothing_hides():
-    events = launch(1, "gemm", 0, 10, 20_000) + [call(4, 2), call(6, 3)]
+    events = [*launch(1, "gemm", 0, 10, 20_000), call(4, 2), call(6, 3)]
     events += [kernel(ALL_REDUCE, 10, 19_000, 2, 8), kernel(ALL_REDUCE, 20_010, 9_000, 3, 8)]
     selected, _ = PageData(write_trace("t.json", events)).exhibit("exposed_communication")
     assert (selected.name, selected.begin) == (ALL_REDUCE, 20_010 * US)
@@ -90,7 +96,8 @@ def test_a_finding_about_a_kernel_is_shown_at_that_kernel():
 def test_every_rule_has_a_way_to_show_its_finding():
     exhibits = (ROOT / "src/report/timeline/exhibits.cpp").read_text()
     codes = [path.stem for path in (ROOT / "src/analyze/findings/rules").glob("*.cpp")]
-    assert codes and [code for code in codes if f'{{"{code}",' not in exhibits] == []
+    assert "host_busy" in codes
+    assert [code for code in codes if f'{{"{code}",' not in exhibits] == []
 
 
 @pytest.mark.parametrize("is_piped", [False, True])
@@ -106,7 +113,8 @@ def test_a_long_run_is_bundled_without_loss_and_is_whole_around_its_finding(is_p
     assert sum(it.count for it in kernels) == launches
     assert sum(it.total for it in kernels) == sum(1000 + it % 1000 for it in range(launches))
     assert page.idle_ns() == ledger_of(page.report())
-    assert page.bundles and page.timeline["shortest_ns"] > 0
+    assert page.bundles
+    assert page.timeline["shortest_ns"] > 0
     selected, inside = page.exhibit("wait_per_launch")
     if is_piped:
         assert page.timeline["windows"] == []
@@ -114,7 +122,7 @@ def test_a_long_run_is_bundled_without_loss_and_is_whole_around_its_finding(is_p
     assert selected.lane == "round_trip"
     lengths = [it.length for it in inside if it.style == "kernel"]
     assert len(lengths) >= 3
-    assert all((after - before) % 1000 == 1 for before, after in zip(lengths, lengths[1:]))
+    assert all((after - before) % 1000 == 1 for before, after in pairwise(lengths))
 
 
 def test_a_run_with_more_text_than_fits_loses_detail_and_not_its_limit():
@@ -130,7 +138,7 @@ def paths_of(tree):
     paths = []
     for parent, _, _, name in tree["nodes"]:
         paths.append(f"{paths[parent]}/{name}" if paths else "")
-    return {path: node[2] for path, node in zip(paths, tree["nodes"])}
+    return {path: node[2] for path, node in zip(paths, tree["nodes"], strict=True)}
 
 
 def test_the_flame_graph_shares_out_device_time_by_zone_and_by_stack():

@@ -8,6 +8,7 @@
 // template. `extras=1` adds a host sample with a stack and attributes, and a wait for launch 0.
 // Each launch starts `delay=N` ns after its call, or else 500. With `waits=1`, the host waits for
 // it.
+// With `paused=1`, the time from 1,600 to 1,700 ns, after the first launch, is not recorded.
 #include <fstream>
 #include <map>
 #include <string>
@@ -82,8 +83,9 @@ void add_extras(model::Builder& builder, const model::Site& queue) {
 
 int main(int count, char** arguments) {
   std::vector<std::string> words;
-  Settings settings{{"queues", 1}, {"processes", 1}, {"sizes", 1},  {"programs", 0}, {"device", 0},
-                    {"marks", 0},  {"templates", 0}, {"extras", 0}, {"delay", 500},  {"waits", 0}};
+  Settings settings{{"queues", 1},  {"processes", 1}, {"sizes", 1},     {"programs", 0},
+                    {"device", 0},  {"marks", 0},     {"templates", 0}, {"extras", 0},
+                    {"delay", 500}, {"waits", 0},     {"paused", 0}};
   for (const std::string& word : std::vector<std::string>(arguments + 1, arguments + count)) {
     if (const std::size_t equals = word.find('='); !words.empty() && equals != std::string::npos) {
       settings.at(word.substr(0, equals)) = std::stoll(word.substr(equals + 1));
@@ -137,6 +139,9 @@ int main(int count, char** arguments) {
                        end_ns);
     }
     now_ns = end_ns;
+  }
+  if (settings["paused"] != 0) {
+    builder.add_span(builder.span_site(model::Kind::unrecorded, "", 0), 1600, 1700);
   }
   if (settings["extras"] != 0) {
     add_extras(builder, queues.front());

@@ -75,7 +75,7 @@ struct Case {
       return in_its_group ? group : legend.groups[group].run;
     };
     std::map<Index, std::vector<Slice>> slices;
-    for (const Slice& slice : Search(picture, picture.extent).slices(filter)) {
+    for (const Slice& slice : Search(picture, picture.extent).slices_and_bundles(filter)) {
       slices[owner_of(slice)].push_back(slice);
     }
     const std::map<Index, Cover> covers(slices.begin(), slices.end());

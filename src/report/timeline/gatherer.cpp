@@ -148,9 +148,23 @@ void Gatherer::add_span(const model::Site& site, const model::Span& span, const 
 }
 
 void Gatherer::add_gap(model::Id device, Stretch time, IdleCause cause) {
-  if (time.length_ns() > 0) {
-    add_slice({.time = on_axis(time.begin_ns, time.end_ns),
-               .lane = run_legend_->lane(Style::gap, device, static_cast<std::uint32_t>(cause))});
+  if (time.length_ns() <= 0) {
+    return;
+  }
+  const Slice gap{.time = on_axis(time.begin_ns, time.end_ns),
+                  .lane = run_legend_->lane(Style::gap, device, static_cast<std::uint32_t>(cause))};
+  if (open_gap_ && open_gap_->lane == gap.lane && open_gap_->time.end_ns == gap.time.begin_ns) {
+    open_gap_->time.end_ns = gap.time.end_ns;
+    return;
+  }
+  add_open_gap();
+  open_gap_ = gap;
+}
+
+void Gatherer::add_open_gap() {
+  if (open_gap_) {
+    add_slice(*open_gap_);
+    open_gap_.reset();
   }
 }
 
@@ -198,6 +212,7 @@ void Gatherer::add_last_gaps(const model::RunFacts& facts) {
 void Gatherer::end_run(const model::Catalog& catalog, model::RunFacts& facts) {
   builder_.end_run(catalog, facts);
   add_last_gaps(facts);
+  add_open_gap();
   if (facts.progress.unrecorded_since_ns && facts.end_ns && !facts.totals) {
     add_slice({.time = on_axis(*facts.progress.unrecorded_since_ns, *facts.end_ns),
                .lane = run_legend_->lane(Style::unrecorded, 0)});

@@ -51,6 +51,7 @@ class Gatherer final : public model::RunVisitor {
   void add_command(const model::Site& site, const model::Command& command, Target& target);
   void add_span(const model::Site& site, const model::Span& span, const Target& target);
   void add_gap(model::Id device, Stretch time, analyze::IdleCause cause);
+  void add_open_gap();
   /// The ledger tells of no gap after a device's last command.
   void add_last_gaps(const model::RunFacts& facts);
 
@@ -64,6 +65,7 @@ class Gatherer final : public model::RunVisitor {
   // Of the run that is being read. Times are the trace's own.
   std::optional<RunLegend> run_legend_;
   std::vector<Target> targets_;
+  std::optional<Slice> open_gap_;  ///< the ledger may go on with another piece of the same cause
   std::map<model::Id, std::int64_t> last_ends_ns_;  ///< of each device's commands
   std::vector<Stretch> builds_;                     ///< the latest ones
   std::int64_t last_unrecorded_ns_ = model::missing;

@@ -52,6 +52,17 @@ std::vector<Bundle> Search::bundles(const Filter& filter) const {
   return found;
 }
 
+std::vector<Slice> Search::slices_and_bundles(const Filter& filter) const {
+  std::vector<Slice> found = slices(filter);
+  for (const Bundle& bundle : bundles(filter)) {
+    const std::int64_t length_ns = std::min(bundle.total_ns, bundle.time.length_ns());
+    found.push_back(
+        {.time = {bundle.time.begin_ns, bundle.time.begin_ns + length_ns}, .lane = bundle.lane});
+  }
+  std::ranges::stable_sort(found, {}, [](const Slice& slice) { return slice.time.begin_ns; });
+  return found;
+}
+
 View Search::view_around(Stretch time, double margin, std::optional<Slice> selected) const {
   constexpr double least_margin_ns = 500;
   const std::int64_t margin_ns =
@@ -113,6 +124,12 @@ std::optional<View> Search::longest(const Filter& filter) const {
     return std::nullopt;
   }
   const Slice& slice = *std::ranges::max_element(found, {}, length_of_slice);
+  const auto holds_longer = [&](const Bundle& bundle) {
+    return bundle.longest_ns > length_of_slice(slice);
+  };
+  if (std::ranges::any_of(bundles(filter), holds_longer)) {
+    return std::nullopt;
+  }
   return view_around(time_to_show(slice), 1, slice);
 }
 

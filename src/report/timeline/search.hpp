@@ -29,6 +29,7 @@ class Search {
   /// is no outlier. Only what `counted_ns` gives of a slice counts, which is all of it by default.
   [[nodiscard]] std::optional<View> weightiest(
       const Filter& filter, const std::function<std::int64_t(const Slice&)>& counted_ns = {}) const;
+  /// There is none if the longest may be in a bundle.
   [[nodiscard]] std::optional<View> longest(const Filter& filter) const;
   /// `count` events in a row, which follow each other as quickly as they usually do.
   [[nodiscard]] std::optional<View> series(const Filter& filter, std::size_t count) const;
@@ -39,6 +40,8 @@ class Search {
 
   /// The slices that fit, in the order of time.
   [[nodiscard]] std::vector<Slice> slices(const Filter& filter) const;
+  /// The same, and for each bundle a slice that is as long as its events together.
+  [[nodiscard]] std::vector<Slice> slices_and_bundles(const Filter& filter) const;
   /// Gives a stretch a margin on both sides, as a share of its length.
   [[nodiscard]] View view_around(Stretch time, double margin, std::optional<Slice> selected) const;
 

@@ -181,7 +181,7 @@ Json longest_gaps_json(const Picture& picture) {
   return views;
 }
 
-/// The longest launch of each of the kernels that have the most time.
+/// The longest launch of each of the kernels that have the most time, unless it is in a bundle.
 Json longest_launches_json(const Picture& picture, const analyze::TraceSummary& summary) {
   constexpr std::size_t max_name_bytes = 200'000;
   const Legend& legend = picture.legend;
@@ -201,8 +201,10 @@ Json longest_launches_json(const Picture& picture, const analyze::TraceSummary& 
   for (const analyze::Row& kernel : summary.kernels | std::views::take(max_kernels)) {
     const std::string name = base::valid_utf8(kernel.name);
     name_bytes += name.size();
-    if (const auto launch = longest.find(name);
-        launch != longest.end() && name_bytes <= max_name_bytes) {
+    const auto launch = longest.find(name);
+    const bool is_kept = launch != longest.end() &&
+                         launch->second->time.length_ns() >= kernel.totals.duration.most_ns;
+    if (is_kept && name_bytes <= max_name_bytes) {
       views[name] = view_json(search.view_around(launch->second->time, 2, *launch->second));
     }
   }

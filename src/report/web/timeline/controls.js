@@ -5,19 +5,26 @@
 /** Selects the next event whose name holds a text, and says how many there are.
  * @param {Timeline} timeline @param {string} wanted @param {number} direction */
 function findInTimeline(timeline, wanted, direction) {
-  const { layout, selected, viewport } = timeline.state;
+  const { layout, model, selected, viewport } = timeline.state;
+  const among = model.shortestNs > 0 ? " among the events that are not merged" : "";
   const fits = (/** @type {string} */ name) => name.toLowerCase().includes(wanted);
   const found = layout.allRows
     .filter((row) => row.lanes[0]?.style !== "gap")
     .flatMap((row) => row.slices.slices.filter((slice) => fits(timelineName(slice))))
     .sort((one, other) => one.begin - other.begin);
-  if (found.length === 0) return "Nothing fits";
+  if (found.length === 0) return `Nothing fits${among}`;
   const current = selected ? found.indexOf(selected) : -1;
   const firstInView = found.findIndex((slice) => slice.end >= viewport.begin);
   const index =
     current >= 0 ? (current + direction + found.length) % found.length : Math.max(firstInView, 0);
   timeline.goTo(found[index]);
-  return `${count(index + 1)} of ${count(found.length)}`;
+  return `${count(index + 1)} of ${count(found.length)}${among}`;
+}
+
+/** @param {TimelineState} state */
+function showNextTimelineWindow({ model, viewport }) {
+  const { begin, end } = model.windows.find((it) => it.begin > viewport.begin) ?? model.windows[0];
+  viewport.set(Math.max(begin, model.extent.begin), Math.min(end, model.extent.end));
 }
 
 /** @param {Timeline} timeline */
@@ -53,6 +60,10 @@ function timelineToolbar(timeline) {
     button("−", "Zoom out", () => state.viewport.zoom(1 / 2, timelineFocus(state))),
     button("Show all", "Show all", () => state.viewport.set(-Infinity, Infinity)),
     hasGaps && button("Longest gap", "Longest gap in view", () => timeline.selectLongestGap()),
+    state.model.windows.length > 0 &&
+      button("Full detail", "Go to the next stretch in full detail", () =>
+        showNextTimelineWindow(state),
+      ),
     search,
     result,
   );

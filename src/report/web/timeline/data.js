@@ -181,6 +181,38 @@ function joinTimelineCalls(sharers) {
   }
 }
 
+/**
+ * The ledger books a gap that holds unrecorded time as unknown, but does not say where it lies. It
+ * is what neither a command nor another gap fills on both sides of such time.
+ * @param {TimelineModel} model @param {TimelineLane} unrecorded
+ */
+function addTimelineGapsBeside(model, unrecorded) {
+  for (const group of model.groups) {
+    if (group.sort !== "device" || group.run !== unrecorded.group.run) continue;
+    const known = [unrecorded, ...group.lanes].flatMap((it) => [...it.slices, ...it.bundles]);
+    known.sort((one, other) => one.begin - other.begin);
+    /** @type {TimelineLane} */
+    const lane = {
+      index: model.lanes.length,
+      group,
+      style: "gap",
+      level: Infinity,
+      title: "unknown",
+      slices: [],
+      bundles: [],
+    };
+    let latest = known[0];
+    for (const next of known) {
+      if (next.begin > latest.end && [latest.lane, next.lane].includes(unrecorded)) {
+        lane.slices.push({ begin: latest.end, end: next.begin, lane, label: model.labels[0] });
+      }
+      if (next.end > latest.end) latest = next;
+    }
+    model.lanes.push(lane);
+    group.lanes.push(lane);
+  }
+}
+
 /** @param {number[][]} pairs @returns {TimelineStretch[]} */
 function joinTimelineWindows(pairs) {
   /** @type {TimelineStretch[]} */
@@ -220,5 +252,8 @@ function unpackTimeline(data) {
     unpackTimelineBundles(lane, data.lanes[lane.index].bundles, model);
   }
   joinTimelineCalls(sharers);
+  for (const lane of model.lanes.filter((it) => it.style === "unrecorded")) {
+    addTimelineGapsBeside(model, lane);
+  }
   return model;
 }

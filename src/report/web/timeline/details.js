@@ -1,7 +1,7 @@
 // Tells about the selected event: a gap's cause and what the host did, or a kernel's launch.
-/* global bytes, count, counted, element, percent, time */
-/* global isTimelineCommand, timelineColourName, timelineGapAround, timelineHostWork, timelineMoment, timelineName */
-/* exported TimelineDetails, timelineTitle, timelineWords */
+/* global bytes, count, counted, element, time */
+/* global isTimelineCommand, timelineColourName, timelineGapAround, describeTimelineHost, timelineMoment, timelineName */
+/* exported TimelineDetails, timelinePlace, timelineTitle, timelineWords */
 
 /** @type {Record<string, string>} */
 const timelineStyleWords = {
@@ -245,91 +245,9 @@ class TimelineDetails {
       element(
         "div",
         { class: "timeline-columns" },
-        this.hostWork(piece, thread, Boolean(next)),
+        describeTimelineHost(this, piece, thread, Boolean(next)),
         facts,
       ),
     ];
-  }
-
-  /**
-   * The thread that made the next call is to blame. Where it was not at work or is unknown, the
-   * thread that has the most to tell stands in for it.
-   * @param {TimelineSlice} gap @param {TimelineGroup | undefined} blamed @param {boolean} endsGap
-   */
-  hostWork(gap, blamed, endsGap) {
-    const { layout, model } = this.state;
-    const threads = model.groups.filter(
-      (group) =>
-        group.run === gap.lane.group.run &&
-        group.lanes.some((it) => it.style === "call" || it.style === "zone"),
-    );
-    const candidates = [...new Set([...(blamed ? [blamed] : []), ...threads])].map((thread) => {
-      const work = timelineHostWork(layout, thread, gap);
-      const ns = Math.max(...[work.functions, work.zones, work.calls].map((it) => it[0]?.ns ?? 0));
-      return { thread, work, ns };
-    });
-    const [first] = candidates;
-    const busiest = candidates.reduce((one, other) => (other.ns > one.ns ? other : one), first);
-    const isTelling = blamed && first.ns >= (gap.end - gap.begin) / 10;
-    const shown = isTelling ? [first] : [...new Set([busiest, first])].filter((it) => it?.ns > 0);
-
-    const holder = element("div", {}, element("h4", {}, "What the host did"));
-    for (const { thread, work } of shown) {
-      const role = thread === blamed && endsGap ? ", which enqueued the next command" : "";
-      const context = work.context.map(timelineName).join(" › ");
-      holder.append(
-        element(
-          "p",
-          { class: "faint" },
-          `On ${thread.title}${role}${context && `, inside ${context}`}:`,
-        ),
-        this.sharesTable(gap, [
-          ...work.functions.slice(0, 4),
-          ...work.zones.slice(0, 4),
-          ...work.calls.slice(0, 3),
-        ]),
-      );
-    }
-    if (shown.length === 0)
-      holder.append(element("p", {}, "The trace has no zone, call or sample in this time."));
-    const isWhole = model.windows.some((it) => it.begin <= gap.begin && it.end >= gap.end);
-    if (model.shortestNs > 0 && !isWhole) {
-      holder.append(
-        element(
-          "p",
-          { class: "faint" },
-          `Events under ${time(model.shortestNs)} are not counted here.`,
-        ),
-      );
-    }
-    return holder;
-  }
-
-  /** @param {TimelineSlice} gap @param {TimelineShare[]} shares */
-  sharesTable(gap, shares) {
-    const gapNs = gap.end - gap.begin;
-    const rows = shares
-      .filter((share) => share.ns >= gapNs / 100 || share === shares[0])
-      .map(({ name, ns, count: events, longest }) => {
-        const { lane, label } = longest;
-        const isSample = lane.style === "sample";
-        const state = label.traits.includes("blocked") ? "blocked in" : "running in";
-        const word = label.traits.includes("operator") ? "operator" : lane.style;
-        const text = isSample && label.callSite ? timelinePlace(label.callSite) : name;
-        return element(
-          "tr",
-          {},
-          element("td", { class: "faint" }, isSample ? state : word),
-          element(
-            "td",
-            {},
-            this.link(longest, text),
-            !isSample && events > 1 && ` × ${count(events)}`,
-          ),
-          element("td", {}, time(ns)),
-          element("td", {}, percent(ns / gapNs)),
-        );
-      });
-    return element("table", { class: "timeline-shares" }, element("tbody", {}, ...rows));
   }
 }

@@ -1,6 +1,7 @@
-// Works out what the host did during a gap.
-/* global isTimelineCommand, timelineName, TimelineList */
-/* exported timelineGapAround, timelineHostWork */
+// Works out what the host did during a gap, and tells it.
+/* global count, element, percent, time */
+/* global isTimelineCommand, timelineName, timelinePlace, TimelineList */
+/* exported describeTimelineHost, timelineGapAround */
 
 /**
  * @typedef {object} TimelineShare what the events of one name have of a stretch
@@ -85,4 +86,76 @@ function timelineHostWork(layout, thread, stretch) {
     zones: timelineShares(inner.length > 1 ? inner.filter((it) => !encloses(it)) : inner, stretch),
     calls: timelineShares(styled("call", "wait", "build"), stretch),
   };
+}
+
+/** @param {TimelineDetails} details @param {TimelineSlice} gap @param {TimelineShare[]} shares */
+function timelineSharesTable(details, gap, shares) {
+  const gapNs = gap.end - gap.begin;
+  const body = element("tbody");
+  for (const share of shares.filter((it) => it.ns >= gapNs / 100 || it === shares[0])) {
+    const { lane, label } = share.longest;
+    const isSample = lane.style === "sample";
+    const state = label.traits.includes("blocked") ? "blocked in" : "running in";
+    const sort = label.traits.includes("operator") ? "operator" : lane.style;
+    const word = element("span", { class: "faint" }, isSample ? state : sort, " ");
+    const name = isSample && label.callSite ? timelinePlace(label.callSite) : share.name;
+    const times = !isSample && share.count > 1 && ` × ${count(share.count)}`;
+    const cells = [
+      element("td", {}, word, details.link(share.longest, name), times),
+      element("td", {}, time(share.ns)),
+      element("td", {}, percent(share.ns / gapNs)),
+    ];
+    body.append(element("tr", {}, ...cells));
+  }
+  return element("table", { class: "timeline-shares" }, body);
+}
+
+/**
+ * The thread that made the next call is to blame. Where it did little or is unknown, the thread
+ * that has the most to tell is shown too.
+ * @param {TimelineState} state @param {TimelineSlice} gap @param {TimelineGroup | undefined} blamed
+ */
+function timelineThreadsAtWork({ layout, model }, gap, blamed) {
+  const workOf = (/** @type {TimelineGroup} */ thread) => {
+    const work = timelineHostWork(layout, thread, gap);
+    const ns = Math.max(...[work.functions, work.zones, work.calls].map((it) => it[0]?.ns ?? 0));
+    return { thread, ns, ...work };
+  };
+  const own = blamed ? [workOf(blamed)] : [];
+  if (own[0]?.ns >= (gap.end - gap.begin) / 10) return own;
+  const others = model.groups
+    .filter((group) => group.run === gap.lane.group.run && group !== blamed)
+    .filter((group) => group.lanes.some(({ style }) => style === "call" || style === "zone"))
+    .map(workOf)
+    .sort((one, other) => other.ns - one.ns);
+  return [...others.slice(0, 1), ...own].filter((work) => work.ns > 0);
+}
+
+/**
+ * @param {TimelineDetails} details @param {TimelineSlice} gap
+ * @param {TimelineGroup | undefined} blamed @param {boolean} endsGap whether that thread does
+ */
+function describeTimelineHost(details, gap, blamed, endsGap) {
+  const { model } = details.state;
+  const holder = element("div", {}, element("h4", {}, "What the host did"));
+  const note = (/** @type {string} */ text) =>
+    holder.append(element("p", { class: "faint" }, text));
+  const threads = timelineThreadsAtWork(details.state, gap, blamed);
+  for (const { thread, context, functions, zones, calls } of threads) {
+    const role = thread === blamed && endsGap ? ", which enqueued the next command" : "";
+    const path = context.map(timelineName).join(" › ");
+    note(`On ${thread.title}${role}${path && `, inside ${path}`}:`);
+    const shares = [...functions.slice(0, 4), ...zones.slice(0, 4), ...calls.slice(0, 3)];
+    holder.append(timelineSharesTable(details, gap, shares));
+  }
+  if (threads.length === 0) note("The trace has no zone, call or sample in this time.");
+  const fewSamplesNs = 2e6;
+  if (gap.end - gap.begin < fewSamplesNs && threads.some((it) => it.functions.length > 0)) {
+    note("This gap is too short for samples to be sure of the function.");
+  }
+  const isInWindow = model.windows.some((it) => it.begin <= gap.begin && it.end >= gap.end);
+  if (model.shortestNs > 0 && !isInWindow) {
+    note(`Events under ${time(model.shortestNs)} are merged, and not counted here.`);
+  }
+  return holder;
 }

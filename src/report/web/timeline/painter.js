@@ -1,60 +1,8 @@
 // Draws the rows, the time axis and the selection onto the canvas.
-/* global counted, time, timelineColourName, timelineName, timelineWords, TimelineList */
-/* exported TimelinePainter, timelineAxisHeight, fitTimelineCanvas, timelineCoverage */
+/* global counted, time, timelineCoverage, timelineColourName, timelineName, timelineWords */
+/* exported TimelinePainter, timelineAxisHeight */
 
 const timelineAxisHeight = 24;
-
-/**
- * Gives a canvas a pixel for each of the screen's, and clears it.
- * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height
- */
-function fitTimelineCanvas(canvas, width, height) {
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
-  canvas.style.height = `${height}px`;
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = "12px system-ui, sans-serif";
-  context.textBaseline = "middle";
-  return context;
-}
-
-/**
- * For each lane of a row, the share of each column of pixels that is filled by its bundles, and by
- * the slices that are narrower than `widePixels`. The others are returned.
- * @param {TimelineRow} row @param {TimelineViewport} viewport
- * @param {TimelineStretch[]} windows @param {number} widePixels
- */
-function timelineCoverage(row, viewport, windows, widePixels) {
-  const { begin, width } = viewport;
-  const scale = width / viewport.lengthNs;
-  const shares = row.lanes.map(() => new Float32Array(Math.ceil(width) + 1));
-  /** @param {TimelineSlice} slice @param {number} density */
-  const cover = (slice, density) => {
-    const columns = shares[row.lanes.indexOf(slice.lane)];
-    const from = Math.max((slice.begin - begin) * scale, 0);
-    // Even an event of no length leaves a trace.
-    const to = Math.max(Math.min((slice.end - begin) * scale, width), from + 1e-6);
-    for (let column = Math.floor(from); column < to; column++) {
-      columns[column] += density * (Math.min(to, column + 1) - Math.max(from, column));
-    }
-  };
-  row.bundles.visit(viewport, (bundle) => {
-    cover(bundle, (bundle.bundled?.totalNs || 1) / Math.max(bundle.end - bundle.begin, 1));
-  });
-  // A bundle may reach into a window, but its events all lie outside.
-  for (const window of windows) {
-    const [from, to] = [window.begin, window.end].map((it) => Math.max((it - begin) * scale, 0));
-    for (const columns of shares) columns.fill(0, Math.round(from), Math.round(to));
-  }
-  /** @type {TimelineSlice[]} */
-  const wide = [];
-  row.slices.visit(viewport, (slice) => {
-    if ((slice.end - slice.begin) * scale >= widePixels) wide.push(slice);
-    else cover(slice, 1);
-  });
-  return { shares, wide };
-}
 
 class TimelinePainter {
   /** @param {CanvasRenderingContext2D} context @param {TimelineState} state @param {number} height */
@@ -167,9 +115,7 @@ class TimelinePainter {
       this.context.fillRect(from, top, to - from - (to - from > 4 ? 0.75 : 0), height);
       this.write(name, paint.ink, Math.max(from, viewport.left), to, top + height / 2);
     }
-    const isFewBundles = viewport.lengthNs < state.model.extent.end / 8;
-    if (isFewBundles)
-      row.bundles.visit(viewport, (it) => this.nameBundle(row, it, top + height / 2));
+    row.bundles.visit(viewport, (bundle) => this.nameBundle(row, bundle, top + height / 2));
   }
 
   /** A column is as high as its events fill it, with the lanes on top of each other.
@@ -182,9 +128,7 @@ class TimelinePainter {
     // Nearly every command has a tiny gap before it, and those must not look like more.
     const leastShare = row.lanes[0].style === "gap" ? 0.05 : 0.2;
     for (const [index, columns] of shares.entries()) {
-      const lane = row.lanes[index];
-      const isPale = ["zone", "range", "sample", "call"].includes(lane.style);
-      context.fillStyle = this.palette.paint(timelineColourName(lane), isPale ? 0.6 : 1).fill;
+      context.fillStyle = this.palette.fillOfLane(row.lanes[index]);
       columns.forEach((share, column) => {
         if (share === 0) return;
         const total = totals[column];
@@ -198,14 +142,17 @@ class TimelinePainter {
   /** Says how many events a wide bundle stands for.
    * @param {TimelineRow} row @param {TimelineSlice} bundle @param {number} y */
   nameBundle(row, bundle, y) {
-    const [from, to] = this.pixelsOf(bundle);
+    const { viewport } = this;
+    const leastPixels = 120;
+    if (viewport.xOf(bundle.end) - viewport.xOf(bundle.begin) < leastPixels) return;
+    const middle = (bundle.begin + bundle.end) / 2;
+    const together = row.bundles.touching({ begin: middle, end: middle });
     const isCut = this.state.model.windows.some(
       (it) => it.begin < bundle.end && it.end > bundle.begin,
     );
-    if (to - from < 120 || isCut) return;
-    const together = row.bundles.touching(bundle);
+    const [from, to] = this.pixelsOf(bundle);
+    if (together[0] !== bundle || isCut || to - from < leastPixels) return;
     const events = together.reduce((sum, it) => sum + (it.bundled?.count ?? 0), 0);
-    if (together[0] !== bundle && together[0].end > this.viewport.begin) return;
     const text = `${counted(events, "event", "events")}, merged`;
     const left = Math.max(from, this.viewport.left) + 2;
     this.fill(
@@ -225,7 +172,7 @@ class TimelinePainter {
       if (own.length === 0) continue;
       const last = own[own.length - 1];
       const [top, bottom] = [this.topOf(own[0]), this.topOf(last) + last.height];
-      new TimelineList(lane.slices).visit(this.viewport, (stretch) => {
+      for (const stretch of lane.slices) {
         const [from, to] = this.pixelsOf(stretch);
         this.fill("line", from, top, to - from, bottom - top);
         const y = this.topOf(last) + last.height / 2;
@@ -236,7 +183,7 @@ class TimelinePainter {
           to,
           y,
         );
-      });
+      }
     }
   }
 

@@ -1,6 +1,9 @@
 // The colours of the timeline and the flame graph, from those of the page.
 /* exported TimelinePalette, timelineColourName */
 
+/** The host's own work is pale, so that the device's work and its gaps stand out. */
+const timelinePaleStyles = ["zone", "range", "sample", "call"];
+
 /** A number that is the same for equal names. @param {string} name */
 function timelineHash(name) {
   let hash = 0;
@@ -78,7 +81,12 @@ class TimelinePalette {
     }
     const shade = timelineHash(name) % 4;
     if (lane.style === "kernel") return this.paint(colour, 1 - 0.13 * shade);
-    const isPale = ["zone", "range", "sample", "call"].includes(lane.style);
-    return this.paint(colour, isPale ? 0.25 + 0.1 * shade : 1);
+    return this.paint(colour, timelinePaleStyles.includes(lane.style) ? 0.25 + 0.1 * shade : 1);
+  }
+
+  /** For events that are too small to tell apart. @param {TimelineLane} lane */
+  fillOfLane(lane) {
+    const strength = timelinePaleStyles.includes(lane.style) ? 0.6 : 1;
+    return this.paint(timelineColourName(lane), strength).fill;
   }
 }
