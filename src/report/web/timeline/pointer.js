@@ -84,6 +84,8 @@ function listenToTimelinePointer(timeline) {
   canvas.addEventListener("pointerup", release);
   canvas.addEventListener("pointercancel", release);
   canvas.addEventListener("pointerleave", () => timeline.hover(null));
+  // A finger cannot hover, and on a phone the details lie out of sight.
+  canvas.addEventListener("click", (event) => press.hasMoved || timeline.hover(pointOf(event)));
   canvas.addEventListener("dblclick", () => timeline.zoomToSelection());
   listenToTimelineWheel(timeline);
 }

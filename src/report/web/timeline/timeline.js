@@ -137,6 +137,7 @@ class Timeline {
     const view = this.view();
     if (JSON.stringify(view) !== this.toldView) {
       this.toldView = JSON.stringify(view);
+      this.hover(null);
       this.options.onViewChange(view);
     }
   }
@@ -147,7 +148,10 @@ class Timeline {
     state.viewport.set(view?.fromNs ?? NaN, view?.toNs ?? NaN);
     this.draw();
     this.select(state.layout.find(view?.selected ?? "") ?? null);
+    const firstDevice = state.layout.rows.find((row) => row.group?.sort === "device");
+    if (!state.selected && firstDevice) this.scrollTo(firstDevice);
     this.toldView = JSON.stringify(this.view());
+    this.hover(null);
     this.draw();
   }
 
@@ -186,7 +190,7 @@ class Timeline {
     const room = scroller.clientHeight - timelineAxisHeight;
     if (row.top - row.height < scroller.scrollTop) {
       scroller.scrollTop = row.top - 2 * row.height;
-    } else if (row.top + row.height > scroller.scrollTop + room) {
+    } else if (row.top + 2 * row.height > scroller.scrollTop + room) {
       scroller.scrollTop = row.top + 3 * row.height - room;
     }
   }
