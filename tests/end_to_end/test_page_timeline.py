@@ -107,7 +107,7 @@ def test_a_finding_leads_to_its_gap(browser, page):
 
 
 def test_the_search_finds_a_kernel_and_the_gap_beside_a_pause_has_no_known_cause(browser):
-    execute(BUILD / "bin/make_trace", "t.klap", 2, 1, "paused=1")
+    execute(BUILD / "bin/make_trace", "t.klap", 2, 1, "paused=1", "delay=50000")
     kernlap("report", "t.klap", "-o", "page.html")
     browser.open("page.html", "#timeline")
     browser.click(".timeline-toolbar input")
@@ -115,11 +115,11 @@ def test_the_search_finds_a_kernel_and_the_gap_beside_a_pause_has_no_known_cause
     assert browser.text(".timeline-found") == "2 of 2"
     for key in ("Tab", "ArrowUp"):
         browser.press(key)
-    assert browser.text(f"{DETAILS} h3") == "Idle for 300ns: unknown"
+    assert browser.text(f"{DETAILS} h3") == "Idle for 49.8µs: unknown"
 
 
 def test_a_long_run_says_where_its_detail_is_coarser(browser):
-    execute(BUILD / "bin/make_trace", "t.klap", 200_000, 3, "delay=4000", "waits=1")
+    execute(BUILD / "bin/make_trace", "t.klap", 105_000, 3, "delay=4000", "waits=1")
     kernlap("report", "t.klap", "-o", "page.html")
     browser.open("page.html")
     browser.click("a[href*='selected=']")

@@ -102,7 +102,7 @@ def test_every_rule_has_a_way_to_show_its_finding():
 
 @pytest.mark.parametrize("is_piped", [False, True])
 def test_a_long_run_is_bundled_without_loss_and_is_whole_around_its_finding(is_piped):
-    launches = 200_000
+    launches = 105_000
     execute(BUILD / "bin/make_trace", "t.klap", launches, 3, "delay=4000", "waits=1")
     if is_piped:
         piped = Path("t.klap").read_bytes().decode(errors="surrogateescape")

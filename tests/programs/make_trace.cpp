@@ -8,7 +8,7 @@
 // template. `extras=1` adds a host sample with a stack and attributes, and a wait for launch 0.
 // Each launch starts `delay=N` ns after its call, or else 500. With `waits=1`, the host waits for
 // it.
-// With `paused=1`, the time from 1,600 to 1,700 ns, after the first launch, is not recorded.
+// With `paused=1`, the time from 100 to 200 ns after the end of the first launch is not recorded.
 #include <fstream>
 #include <map>
 #include <string>
@@ -141,7 +141,8 @@ int main(int count, char** arguments) {
     now_ns = end_ns;
   }
   if (settings["paused"] != 0) {
-    builder.add_span(builder.span_site(model::Kind::unrecorded, "", 0), 1600, 1700);
+    builder.add_span(builder.span_site(model::Kind::unrecorded, "", 0), delay_ns + 1100,
+                     delay_ns + 1200);
   }
   if (settings["extras"] != 0) {
     add_extras(builder, queues.front());

@@ -91,7 +91,7 @@ PageReading read_for_page(const PageSource& source) {
   const analyze::TraceSummary& summary = page.summary;
   page.views.flame = flame.json(summary);
   const auto slices = static_cast<double>(gatherer->store().slices_seen());
-  if (slices == 0) {
+  if (slices == 0 || summary.split.wall_ns() == 0) {
     return page;
   }
 

@@ -67,23 +67,24 @@ function timelineShares(slices, stretch) {
 }
 
 /**
- * What one thread did in a stretch. Zones that enclose all of it say nothing of their own, so they
- * are only its context.
+ * What one thread did in a stretch. Of the zones that fill nearly all of it, the innermost says the
+ * most, and the others are only its context.
  * @param {TimelineLayout} layout @param {TimelineGroup} thread @param {TimelineStretch} stretch
  */
 function timelineHostWork(layout, thread, stretch) {
   const slices = layout.slicesOf(thread, stretch);
   const styled = (/** @type {string[]} */ ...styles) =>
     slices.filter((slice) => styles.includes(slice.lane.style));
-  const encloses = (/** @type {TimelineSlice} */ slice) =>
-    slice.begin <= stretch.begin && slice.end >= stretch.end;
+  const fills = (/** @type {TimelineSlice} */ { begin, end }) =>
+    Math.min(end, stretch.end) - Math.max(begin, stretch.begin) >=
+    0.9 * (stretch.end - stretch.begin);
   const zones = styled("zone", "range");
-  const context = new TimelineList(zones.filter(encloses)).slices;
-  const inner = zones.filter((zone) => !context.slice(0, -1).includes(zone));
+  const context = new TimelineList(zones.filter(fills)).slices.slice(0, -1);
+  const inner = zones.filter((zone) => !context.includes(zone));
   return {
     context,
     functions: timelineShares(styled("sample"), stretch),
-    zones: timelineShares(inner.length > 1 ? inner.filter((it) => !encloses(it)) : inner, stretch),
+    zones: timelineShares(inner, stretch),
     calls: timelineShares(styled("call", "wait", "build"), stretch),
   };
 }
