@@ -94,10 +94,14 @@ std::string describe_longest_kernel(const TraceSummary& summary,
 
 void add_lead(Document& document, const TraceSummary& summary,
               const std::vector<std::string>& kernel_labels) {
-  document.emplace_back(Paragraph{
-      .text = describe_busy_time(summary) + describe_longest_kernel(summary, kernel_labels),
-      .label = "In short:",
-      .topic = "lead"});
+  // Beside a finding, a kernel that is little of the run would only lead the reader astray.
+  const bool kernels_matter =
+      summary.findings.empty() || summary.split.kernels_ns >= summary.split.wall_ns() / 5;
+  document.emplace_back(
+      Paragraph{.text = describe_busy_time(summary) +
+                        (kernels_matter ? describe_longest_kernel(summary, kernel_labels) : ""),
+                .label = "In short:",
+                .topic = "lead"});
 }
 
 }  // namespace kernlap::report

@@ -54,7 +54,11 @@ def _comparable(table: Table) -> Table:
     return [[title.lower() for title in header], *rows]
 
 
-def assert_page_holds(browser: Browser, markdown: str, *, keeps_order: bool = True) -> None:
+def _columns(table: Table, titles: list[str]) -> Table:
+    return [[row[table[0].index(title)] for title in titles] for row in table]
+
+
+def assert_page_holds(browser: Browser, markdown: str) -> None:
     """Every table of the Markdown is in the open page, cell for cell, and so is every sentence."""
     tables, words = [], []
     for tab in tabs_of(browser) or [""]:
@@ -78,5 +82,5 @@ def assert_page_holds(browser: Browser, markdown: str, *, keeps_order: bool = Tr
         header, _, *lines = block.splitlines()
         cells = [re.findall(r" ((?:\\.|[^\\|])*) \|", line) for line in (header, *lines)]
         table = _comparable([list(map(_plain, row)) for row in cells])
-        order = list if keeps_order else sorted
-        assert order(table) in [order(it) for it in tables if it[0] == table[0]]
+        # Beside long names, the text leaves out some columns that the page has.
+        assert table in [_columns(it, table[0]) for it in tables if {*it[0]} >= {*table[0]}]

@@ -91,7 +91,8 @@ def test_without_a_finding_the_page_and_the_text_lead_with_the_longest_kernel(br
 
 def test_the_page_opens_on_the_split_the_causes_and_the_findings(browser):
     browser.open(make_page(training("starved.json")))
-    assert "mainly while the host was doing other things" in browser.text(".lead")
+    assert browser.text(".lead").endswith("mainly while the host was doing other things.")
+    assert "This trace has no stacks" in browser.text()
     assert 'The zone "load_batch" holds 20.0ms' in browser.texts(".findings li")[0]
     assert browser.texts(".ledger li")[0].startswith("host late")
     assert all(browser.box(it)["bottom"] < 900 for it in (".split", ".ledger li", ".findings li"))
@@ -242,6 +243,13 @@ def test_a_window_is_named_and_memory_stays_on_the_axis_of_the_run(browser, scri
     assert "Part shown: from 150ms to" in browser.text("body > header")
     assert browser.evaluate("document.title").startswith("trace0.klap, 150ms to ")
     assert re.search(r"KiB at \S+", browser.text())[0] in markdown_of(trace.path)
+
+
+def test_a_trace_without_events_has_a_chart_in_place_of_its_timeline(browser, script):
+    trace = script(FIVE_KERNELS, options=["--summary-only"]).trace
+    browser.open(make_page(trace.path), "#timeline")
+    assert browser.texts("figcaption") == ["How busy device 0 was"]
+    assert len(browser.texts("canvas")) == 1
 
 
 def test_any_name_stays_text_in_the_page(browser, script):

@@ -21,14 +21,18 @@ function addressOf(tab, changes = {}, settings = new URLSearchParams()) {
 
 /** Goes to a view from which Back returns. @param {string} address @param {unknown} state */
 function visit(address, state = null) {
-  history.pushState(state, "", address);
+  history.pushState(state, "", new URL(address, location.href));
   dispatchEvent(new Event("addresschange"));
 }
 
 /** Changes this view, without a step for Back. @param {Settings} changes */
 function amendAddress(changes) {
   const { tab, settings } = readAddress();
-  history.replaceState(history.state, "", addressOf(tab, changes, settings));
+  history.replaceState(
+    history.state,
+    "",
+    new URL(addressOf(tab, changes, settings), location.href),
+  );
   dispatchEvent(new Event("addresschange"));
 }
 

@@ -42,7 +42,7 @@ function wallTimeSection(data) {
   const items = wall.parts.map((/** @type {Data} */ part) => partItem(part, "", data.wall_ns));
   const mean = data.origin.traces > 1 ? `, as the mean of ${data.origin.traces} traces` : "";
   return section(
-    `${wall.label} ${time(data.wall_ns)}${mean}`,
+    `${wall.label} ${items.length > 0 ? time(data.wall_ns) + mean : wall.text}`,
     items.length > 0 && splitBar(wall, ""),
     element("ul", { class: "legend" }, ...items),
     element("div", { class: "faint" }, ...blocksOn(data, "launches").map((it) => paragraphOf(it))),
@@ -124,11 +124,23 @@ function overview(data) {
   /** @type {Data[]} */
   const findings = data.findings;
   const cards = findings.map((finding, index) => findingCard(data, finding, index));
+  const hasStacks =
+    blocksOn(data, "call_sites", "samples").length > 0 || findings.some((it) => it.site);
   const kernels = blocksOn(data, "kernels");
   // One device's kernels must not pass for those of the whole job.
   const [longest] = kernels.length === 1 ? kernels : blocksOn(data, "imbalance");
   const advice = [
-    cards.length > 0 && section("What to fix", element("ol", { class: "findings" }, ...cards)),
+    cards.length > 0 &&
+      section(
+        "What to fix",
+        element("ol", { class: "findings" }, ...cards),
+        !hasStacks &&
+          element(
+            "p",
+            { class: "faint" },
+            "This trace has no stacks, so no finding can name a line of your code.",
+          ),
+      ),
     ...blocksOn(data, "runs").map((block) => preview(block, "Each trace")),
     longest && preview(longest, "Longest kernels"),
   ];
