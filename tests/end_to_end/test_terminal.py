@@ -63,6 +63,11 @@ class Terminal:
         return self._seen.decode().replace("\r\n", "\n")
 
 
+def lines_wider_than(columns, text):
+    """A single word, such as a path, stays whole so that it can be copied, and is not counted."""
+    return [line for line in text.splitlines() if len(line) > columns and len(line.split()) > 1]
+
+
 @pytest.fixture(autouse=True)
 def _end_what_still_runs():
     yield
@@ -153,10 +158,9 @@ def test_no_progress_goes_to_a_pipe_or_a_dumb_terminal(trace):
 def test_tables_fit_the_terminal(arguments, columns):
     kernlap("run", "-o", "a.klap", "--", LAUNCHER, env=scripted())
     output = Terminal(KERNLAP, *arguments, "a.klap", columns=columns).all_output()
-    lines = output.rpartition(WIPE)[2].splitlines()
-    assert len(lines) > 5
-    # A single word, such as a path, stays whole so that it can be copied.
-    assert [line for line in lines if len(line) > columns and len(line.split()) > 1] == []
+    result = output.rpartition(WIPE)[2]
+    assert result.count("\n") > 5
+    assert lines_wider_than(columns, result) == []
 
 
 def test_the_help_of_options_fits_the_terminal():
@@ -168,7 +172,7 @@ def test_the_help_of_options_fits_the_terminal():
 def test_a_narrow_table_keeps_every_figure(trace):
     def figures(columns):
         text = kernlap("report", trace, "--full-names", env={"COLUMNS": columns}).stdout
-        assert max(len(line) for line in text.splitlines()) <= columns
+        assert lines_wider_than(columns, text) == []
         return sorted(re.findall(r"[\d.,]+(?:[nµm]s|%)", text))
 
     assert figures(30) == figures(120) != []
