@@ -33,6 +33,27 @@ function unpackFlameTree(tree, totalNs) {
   return root;
 }
 
+/**
+ * The children of a node, with those under `leastNs` in groups that can be zoomed to. A last part
+ * stands for the time of which the data tells no more.
+ * @param {FlameNode} node @param {number} leastNs
+ */
+function flamePartsOf(node, leastNs) {
+  const groupSize = 100;
+  const sumOf = (/** @type {FlameNode[]} */ nodes) => nodes.reduce((sum, it) => sum + it.ns, 0);
+  const parts = node.children.filter((child) => child.ns >= leastNs);
+  for (let first = parts.length; first < node.children.length; first += groupSize) {
+    const children = node.children.slice(first, first + groupSize);
+    const name = counted(children.length, "smaller part", "smaller parts");
+    parts.push({ parent: node, children, sort: "rest", name, ns: sumOf(children) });
+  }
+  if (parts.length > 0) {
+    const ns = node.ns - sumOf(node.children);
+    parts.push({ parent: node, children: [], sort: "rest", name: "other parts", ns });
+  }
+  return parts;
+}
+
 class FlameGraph {
   /** @param {Data} data */
   constructor(data) {
@@ -111,24 +132,13 @@ class FlameGraph {
 
   /** Returns how many rows are in use. @param {FlameNode} node @param {number} left @param {number} depth */
   addBars(node, left, depth) {
-    const leastPixels = 1.5;
+    const leastNs = (1.5 / this.width) * this.zoomed.ns;
     this.addBar(node, left, node.ns / this.zoomed.ns, depth);
     let rows = depth + 1;
-    let drawn = 0;
-    for (const child of node.children) {
-      const share = child.ns / this.zoomed.ns;
-      if (share * this.width < leastPixels) break;
-      rows = Math.max(rows, this.addBars(child, left, depth + 1));
-      left += share;
-      drawn++;
-    }
-    const narrow = node.children.slice(drawn);
-    const ns = narrow.reduce((sum, child) => sum + child.ns, 0);
-    if ((ns / this.zoomed.ns) * this.width >= leastPixels && node.sort !== "rest") {
-      const name = counted(narrow.length, "smaller part", "smaller parts");
-      const rest = { parent: node, children: narrow, sort: "rest", name, ns };
-      this.addBar(rest, left, ns / this.zoomed.ns, depth + 1);
-      rows = Math.max(rows, depth + 2);
+    const isClosed = node.sort === "rest" && node !== this.zoomed;
+    for (const part of isClosed ? [] : flamePartsOf(node, leastNs)) {
+      if (part.ns >= leastNs) rows = Math.max(rows, this.addBars(part, left, depth + 1));
+      left += part.ns / this.zoomed.ns;
     }
     return rows;
   }
