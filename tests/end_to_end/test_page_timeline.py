@@ -48,6 +48,7 @@ def test_a_click_tells_the_cause_of_a_gap_and_the_launch_of_a_kernel(browser, pa
     assert "ProfilerStep#2 › aten::mm" in details
     browser.click(f"{DETAILS} dd button")
     assert browser.text(f"{DETAILS} h3") == "Call cudaLaunchKernel, 2.00µs"
+    assert browser.texts(f"{DETAILS} dd")[0] == HOSTILE
 
 
 def test_the_mouse_zooms_and_pans(browser, page):

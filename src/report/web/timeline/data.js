@@ -88,7 +88,7 @@ function timelineName({ lane, label }) {
     const name = label.callSite?.name ?? "(unknown)";
     return label.traits.includes("blocked") ? `${name} (blocked)` : name;
   }
-  const isCall = lane.style === "call" || lane.style === "wait";
+  const isCall = lane.style === "call" || lane.style === "wait" || lane.style === "build";
   return (isCall && label.call) || label.shortName || label.call || lane.style;
 }
 

@@ -25,10 +25,11 @@ const timelineTraitWords = {
   blocking: "The call blocked the host until the command had ended.",
   pageable: "The host memory is pageable.",
   pinned: "The host memory is pinned.",
-  replay: "A graph or a command buffer ran it.",
+  replay: "The work was replayed from a graph or a command buffer.",
   hidden: "A filter or the edge of the time window leaves it out of the tables.",
   blocked: "The thread was blocked, and not running.",
-  collective: "It exchanges data with other devices, and its time includes the wait for them.",
+  collective:
+    "The kernel exchanges data with other devices, and its time includes the wait for them.",
 };
 
 /** The name and the meaning of a lane's cause. @param {TimelineState} state @param {TimelineLane} lane */
@@ -144,11 +145,15 @@ class TimelineDetails {
     const isCommand = isTimelineCommand(lane);
     const isKernel = lane.style === "kernel" && !label.traits.includes("hidden");
     const isUntimedLaunch =
-      !isCommand && commands.length === 0 && label.call && label.call !== label.name;
+      (lane.style === "call" || lane.style === "wait") &&
+      commands.length === 0 &&
+      label.call &&
+      label.call !== label.name;
     const mostCommands = 5;
     const enqueued = commands
       .slice(0, mostCommands)
-      .flatMap((it, index) => [index > 0 && ", ", this.link(it)]);
+      .flatMap((it) => [", ", this.link(it)])
+      .slice(1);
     if (commands.length > mostCommands) {
       enqueued.push(` and ${count(commands.length - mostCommands)} more`);
     }

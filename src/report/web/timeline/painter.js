@@ -259,9 +259,11 @@ class TimelinePainter {
 
   /** Pairs of a call and a command. @param {TimelineSlice} selected */
   launchesOf(selected) {
-    const mostLines = 24;
+    const mostLines = 12;
     if (selected.call) return [[selected.call, selected]];
-    return (selected.commands ?? []).slice(0, mostLines).map((command) => [selected, command]);
+    const { commands = [] } = selected;
+    const stride = Math.ceil(commands.length / mostLines);
+    return commands.filter((_, at) => at % stride === 0).map((command) => [selected, command]);
   }
 
   /** Draws a line from a call to each of its commands. @param {TimelineSlice} selected */
