@@ -6,6 +6,7 @@
 #include <random>
 
 #include "analyze/summary_builder.hpp"
+#include "analyze/timeline/interval_union.hpp"
 
 namespace kernlap::analyze {
 namespace {

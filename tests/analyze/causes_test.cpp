@@ -404,6 +404,22 @@ TEST(ShortKernels, AreNotBlamedOnAGraph) {
   EXPECT_THAT(codes_with(model::Site::replay), testing::Not(testing::Contains("short_kernels")));
 }
 
+TEST(Prediction, TakesTheLaunchCostOutOfTheKernelsOfACpuDeviceOnly) {
+  const auto gain_ns = [](bool is_cpu) {
+    Stage stage;
+    model::Builder& builder = stage.builder();
+    const model::Id device = builder.device({.name = "other", .key = "1", .is_cpu = is_cpu});
+    const model::Site site = stage.kernel_site(builder.queue(builder.process(1), device, 2));
+    // Every fourth kernel takes 4 us instead of 1 us.
+    for (std::int64_t at_ns = 0; at_ns < 10 * ms; at_ns += 10 * us) {
+      const std::int64_t length_ns = at_ns % (40 * us) == 0 ? 4 * us : us;
+      stage.run(site, {at_ns, at_ns + (5 * us)}, {at_ns + (5 * us), at_ns + (5 * us) + length_ns});
+    }
+    return stage.summary(10 * ms).findings.at(0).expected_gain_ns.value();
+  };
+  EXPECT_EQ(gain_ns(true) - gain_ns(false), 250 * 3 * us);
+}
+
 TEST(MostlyIdle, NamesASlowStartUpButNotThatOfAShortProgram) {
   const auto findings_with = [](std::int64_t start_up_ns, const char* library = "/lib/libc.so") {
     Stage stage;

@@ -3,6 +3,8 @@
 
 #include <numeric>
 
+#include "analyze/timeline/ordered_stream.hpp"
+#include "analyze/timeline/recorded_time.hpp"
 #include "made_run.hpp"
 
 namespace kernlap::analyze {

@@ -230,6 +230,7 @@ class Replay::Sweep {
     }
     const std::int64_t start_ns = time_ns;
     time_ns += command.end_ns - command.start_ns;
+    time_ns -= edit_.shortenings_ns.empty() ? 0 : edit_.shortenings_ns[index];
     if (edit_.frees_queues) {
       std::int64_t& full_until_ns = device_full_until_ns_[seat.device];
       full_until_ns = std::max(full_until_ns, start_ns) + time_on_whole_device_ns(command);

@@ -1,7 +1,7 @@
 // Plays an excerpt of a run again with something taken out, to tell how much sooner it would end.
 //
-// Every command and every stretch of host work keeps its recorded length. What moves is when each
-// can begin:
+// Unless the edit shortens it, every command and every stretch of host work keeps its recorded
+// length. What moves is when each can begin:
 //
 // - The host goes from call to call at its recorded pace, and leaves a wait once the awaited
 //   commands have ended.
@@ -26,11 +26,12 @@ namespace kernlap::analyze {
 
 /// What a replay takes out.
 struct Edit {
-  std::vector<Stretch> host_cuts;      ///< host time that passes at once; in any order
-  std::vector<bool> dropped_commands;  ///< by index in Replay::commands(); empty for none
-  bool drops_waits = false;            ///< all but the last
-  bool drops_hand_overs = false;       ///< the device goes from one command to the next at once
-  bool frees_queues = false;           ///< no queue waits for another, but they share their device
+  std::vector<Stretch> host_cuts;            ///< host time that passes at once; in any order
+  std::vector<bool> dropped_commands;        ///< by index in Replay::commands(); empty for none
+  std::vector<std::int64_t> shortenings_ns;  ///< of each command, likewise
+  bool drops_waits = false;                  ///< all but the last
+  bool drops_hand_overs = false;  ///< the device goes from one command to the next at once
+  bool frees_queues = false;      ///< no queue waits for another, but they share their device
 };
 
 class Replay {
@@ -62,6 +63,8 @@ class Replay {
   /// From the first start of a command to the last end, and how much of that some device was busy.
   [[nodiscard]] Stretch active() const { return active_; }
   [[nodiscard]] std::int64_t busy_ns() const { return busy_ns_; }
+  /// From a call to the start of its command on an idle device.
+  [[nodiscard]] std::int64_t usual_latency_ns() const { return usual_latency_ns_; }
   /// By index: whether a recorded dependency on another queue is what the command waited for last.
   [[nodiscard]] const std::vector<bool>& is_chained() const { return is_chained_; }
 
@@ -114,8 +117,8 @@ class Replay {
   Stretch active_;
   std::int64_t busy_ns_ = 0;
   std::int64_t host_end_ns_ = model::missing;
-  std::int64_t usual_call_ns_ = 0;       ///< of a call that does not block
-  std::int64_t usual_latency_ns_ = 0;    ///< from a call to the start on an idle device
+  std::int64_t usual_call_ns_ = 0;  ///< of a call that does not block
+  std::int64_t usual_latency_ns_ = 0;
   std::int64_t usual_hand_over_ns_ = 0;  ///< from one command's end to the start of a waiting one
   bool is_honest_ = true;
 };

@@ -132,10 +132,41 @@ Removal without_waits(const Replay& replay) {
   return removal;
 }
 
-Removal without_launch_cost(const Replay& replay) {
+/// On a CPU device, the thread that runs a kernel also wakes the driver's other threads, or gives
+/// way to the host, between the kernel's stamps. So where a kernel is shorter than its launch, what
+/// it takes beyond the median of its kind is a cost of launching, up to the length of a launch.
+std::vector<std::int64_t> launch_cost_inside_kernels_ns(const model::Catalog& catalog,
+                                                        const Replay& replay) {
+  const std::vector<model::Command>& commands = replay.commands();
+  const auto length_of = [&](std::size_t index) {
+    return commands[index].end_ns - commands[index].start_ns;
+  };
+  using Likeness = std::tuple<model::Id, model::Id, model::Id, std::array<std::uint64_t, 3>>;
+  std::map<Likeness, std::vector<std::size_t>> kinds;
+  for (std::size_t index = 0; index < commands.size(); ++index) {
+    const model::Site& site = replay.site(commands[index].site);
+    if (site.kind == model::Kind::kernel && catalog.devices[site.device].is_cpu) {
+      kinds[{site.name, site.program, site.device, site.global}].push_back(index);
+    }
+  }
+  std::vector<std::int64_t> costs_ns(commands.size());
+  for (auto& [likeness, indices] : kinds) {
+    const auto middle = indices.begin() + (std::ssize(indices) / 2);
+    std::ranges::nth_element(indices, middle, {}, length_of);
+    const std::int64_t median_ns = length_of(*middle);
+    for (auto index = middle; index != indices.end() && median_ns < replay.usual_latency_ns();
+         ++index) {
+      costs_ns[*index] = std::min(length_of(*index) - median_ns, replay.usual_latency_ns());
+    }
+  }
+  return costs_ns;
+}
+
+Removal without_launch_cost(const model::Catalog& catalog, const Replay& replay) {
   // Between two launches, a framework's own code takes less than this.
   constexpr std::int64_t longest_dispatch_ns = 500'000;
-  Removal removal{.edit = {.drops_hand_overs = true}};
+  Removal removal{.edit = {.shortenings_ns = launch_cost_inside_kernels_ns(catalog, replay),
+                           .drops_hand_overs = true}};
   for (const model::Command& command : replay.commands()) {
     const model::Site& site = replay.site(command.site);
     if (site.kind == model::Kind::kernel && (site.flags & model::Site::replay) == 0) {
@@ -307,7 +338,7 @@ void run_trials(const model::Catalog& catalog, const Excerpt& excerpt, const Hos
   trials[Change::no_waits] = maker.make(waits);
   waits.edit.host_cuts = host_work.edit.host_cuts;
   trials[Change::no_waits_nor_host_work] = maker.make(waits);
-  trials[Change::no_launch_cost] = maker.make(without_launch_cost(replay));
+  trials[Change::no_launch_cost] = maker.make(without_launch_cost(catalog, replay));
   trials[Change::no_repeated_copies] = maker.make(without_repeated_copies(replay));
   trials[Change::no_tiny_copies] = maker.make(without_tiny_copies(replay));
   trials[Change::no_repeated_builds] = maker.make(without_repeated_builds(replay));

@@ -38,8 +38,9 @@ void add_launch_finding(Review& review, double cost_ns, std::string evidence) {
   }
   // Cheap launches would also let the device hide the host work that has a finding of its own.
   const double replayed_ns = review.has("host_busy") ? 0 : real(trial.gain_ns.value_or(0));
+  // Only the replay knows of a cost that lies within the kernels' own times.
   const double bound_ns =
-      std::min(std::max(cost_ns, replayed_ns), review.time_without_kernels_ns());
+      std::max(std::min(cost_ns, review.time_without_kernels_ns()), replayed_ns);
   review.add("short_kernels", bound_ns, std::move(evidence),
              "Give each launch more work, fuse kernels, or replay them from a graph.", trial);
 }
