@@ -88,7 +88,8 @@ def old_system(home):
     """The words that run a command in the old system."""
     sysroot = COMPILER / TRIPLE / "sysroot"
     if ARCHITECTURE != "x86_64":
-        folders = f"{LIBRARIES}/lib:{COMPILER / TRIPLE}/lib"  # GCC 8's libstdc++, and a libgcc
+        (libgcc,) = COMPILER.glob(f"lib/gcc/{TRIPLE}/*/libgcc_s.so.1")
+        folders = f"{LIBRARIES}/lib:{libgcc.parent}"  # the first has GCC 8's libstdc++
         return [f"qemu-{ARCHITECTURE}", "-L", sysroot, "-E", f"LD_LIBRARY_PATH={folders}"]
     words = ["bwrap", "--clearenv", "--setenv", "HOME", home, "--proc", "/proc", "--dev", "/dev"]
     words += ["--ro-bind", "/sys", "/sys", "--tmpfs", "/tmp", "--bind", home, home]
