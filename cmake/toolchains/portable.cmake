@@ -20,7 +20,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/only_the_target.cmake)
 set(CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit ON)
 
 # These releases of GCC warn falsely of the standard library's copies, in fmt's code above all.
-set(CMAKE_CXX_FLAGS_INIT "-Wno-stringop-overflow -Wno-array-bounds")
+set(CMAKE_CXX_FLAGS_INIT "-Wno-stringop-overflow -Wno-stringop-overread -Wno-array-bounds")
 # Before glibc 2.34, these were libraries apart from libc.
 set(CMAKE_CXX_STANDARD_LIBRARIES_INIT "-pthread -ldl -lrt")
 
