@@ -59,7 +59,8 @@ RunRow make_run_row(const model::Catalog& catalog, const TimelineTotals& timelin
   add_to(row.split.unrecorded_ns, facts.outside_window_ns);
 
   const Stretch shown = without_unrecorded_ends({facts.start_ns, stop_ns}, timeline);
-  row.shown = {shown.begin_ns - facts.axis_start_ns, shown.end_ns - facts.axis_start_ns};
+  row.shown = {shown.begin_ns - facts.axis_start_ns,
+               std::max(shown.begin_ns, shown.end_ns) - facts.axis_start_ns};
   return row;
 }
 
