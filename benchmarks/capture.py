@@ -118,7 +118,8 @@ def library() -> None:
 def cuda() -> None:
     driver = BUILD / "stand_ins/libcuda.so.1"
     env = {"LD_LIBRARY_PATH": str(driver.parent), "KERNLAP_CUPTI": str(driver)}
-    flood = "import ctypes, sys, time; cu = ctypes.CDLL('libcuda.so.1'); cu.cuInit(0); t = time.time()\n"
+    flood = "import ctypes, sys, time; cu = ctypes.CDLL('libcuda.so.1'); cu.cuInit(0)\n"
+    flood += "cu.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0); t = time.time()\n"
     flood += "cu.scripted_flood(ctypes.c_int64(int(sys.argv[1]))); print(time.time() - t)"
     for millions in (2, 20) if driver.exists() else ():
         done = execute(*PROFILE, "python3", "-c", flood, millions * 10**6, env=env)

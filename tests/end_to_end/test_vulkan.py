@@ -122,7 +122,7 @@ def test_overlapping_dispatches_keep_the_device_busy_once(profile, late_barriers
 
 @pytest.mark.parametrize("calibration", [0, 1, 2])
 def test_the_period_and_a_counter_that_wraps_are_honoured(profile, calibration):
-    env = scripted_gpu(period_ps=52083, bits=24, wrap_after_us=3000, calibration=calibration)
+    env = scripted_gpu(period_ps=52083, bits=28, wrap_after_us=3000, calibration=calibration)
     trace = profile(PROGRAM, "own_stamps", "groups=2000", env=env).trace
     two_ticks_ns = 105  # the driver rounds each of the two stamps
     assert durations(trace, "stamped") == pytest.approx([2000 * US] * 9, abs=two_ticks_ns)
