@@ -73,6 +73,8 @@ struct Site {
   static constexpr std::uint32_t framework_operator = 2048;
   /// A kernel that exchanges data with other devices, such as an all-reduce.
   static constexpr std::uint32_t collective = 4096;
+  /// A range whose enclosing zone is on another thread, and so loses none of its own time to it.
+  static constexpr std::uint32_t beside_parent = 8192;
 
   Kind kind = Kind::kernel;
   BackendId backend = 0;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "model/temporary_flags.hpp"
-
 namespace kernlap::analyze {
 
 void ZoneTree::add_run(const model::Catalog& catalog, const RunTotals& run) {
@@ -35,7 +33,7 @@ void ZoneTree::add_run(const model::Catalog& catalog, const RunTotals& run) {
       node.row.is_operator = true;
       node.row.totals.site.flags |= model::Site::framework_operator;
     }
-    if ((totals.site.flags & (model::Site::unnested | model::beside_parent)) == 0) {
+    if ((totals.site.flags & (model::Site::unnested | model::Site::beside_parent)) == 0) {
       add_to(node.nested_ns, totals.duration.total_ns);
     }
   }

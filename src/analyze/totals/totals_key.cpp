@@ -1,7 +1,6 @@
 #include "analyze/totals/totals_key.hpp"
 
 #include "model/kinds.hpp"
-#include "model/temporary_flags.hpp"
 
 namespace kernlap::analyze {
 
@@ -21,7 +20,7 @@ TotalsKey totals_key_of(const model::Catalog& catalog, const model::Site& site, 
   }
   constexpr std::uint32_t telling_flags = Site::unnested | Site::mapping |
                                           Site::framework_operator | Site::collective |
-                                          model::beside_parent;
+                                          Site::beside_parent;
   const bool is_a_call_itself = site.kind == Kind::wait || site.kind == Kind::build;
   TotalsKey key{.site = {.kind = site.kind,
                          .backend = site.backend,

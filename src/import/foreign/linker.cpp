@@ -13,7 +13,6 @@
 #include "import/foreign/stream_order.hpp"
 #include "import/time_axis.hpp"
 #include "model/builder.hpp"
-#include "model/temporary_flags.hpp"
 
 namespace kernlap::imports {
 namespace {
@@ -258,7 +257,7 @@ void Linker::take_host_event(const GatheredEvent& event) {
     return;
   }
   if (site.kind == model::Kind::range) {
-    site.flags |= site.zone != 0 && open.zone() == 0 ? model::beside_parent : 0;
+    site.flags |= site.zone != 0 && open.zone() == 0 ? model::Site::beside_parent : 0;
     site.zone = builder_.zone(site.zone, trace_.texts[type.name]);
     if (type.role != HostRole::unnested_range) {
       open.open_range(event.end_ns, site.zone, type.stack);
