@@ -61,7 +61,7 @@ class Unit:
         """Each program's `main` gets a name of its own."""
         return "".join(
             f'#define main main_{number}\n#include "{source}"\n#undef main\n'
-            if "int main(" in source.read_text()
+            if re.search(r"int main\(|BENCHMARK_MAIN\(", source.read_text())
             else f'#include "{source}"\n'
             for number, source in enumerate(sorted(self.sources))
         )

@@ -153,6 +153,19 @@ void print_summary(const RunOptions& options, const collect::Collector& collecto
   std::fputs(('\n' + report::to_text(document, style)).c_str(), stderr);
 }
 
+void add_closing_warnings(const std::vector<std::string>& running_children, const RunAgents& agents,
+                          StrayProcesses& strays, collect::Collector& collector) {
+  if (!running_children.empty()) {
+    collector.warn("children_running", describe_children(running_children));
+  }
+  for (const model::Notice& warning : agents.warnings()) {
+    collector.warn(warning.code, warning.message);
+  }
+  for (const model::Notice& warning : strays.take_warnings()) {
+    collector.warn(warning.code, warning.message);
+  }
+}
+
 /// Starts the program as `child`, and returns its status.
 int record_program(const RunOptions& options, std::optional<base::Child>& child) {
   if (options.program.empty()) {
@@ -225,15 +238,7 @@ int record_program(const RunOptions& options, std::optional<base::Child>& child)
     if (!thread.error().empty()) {
       throw Error(thread.error());
     }
-    if (!children.empty()) {
-      collector.warn("children_running", describe_children(children));
-    }
-    for (const model::Notice& warning : agents.warnings()) {
-      collector.warn(warning.code, warning.message);
-    }
-    for (const model::Notice& warning : strays.take_warnings()) {
-      collector.warn(warning.code, warning.message);
-    }
+    add_closing_warnings(children, agents, strays, collector);
     collector.finish(status, end_ns);
     print_summary(options, collector, accumulator, output.path, finishing);
   } catch (const std::exception& error) {

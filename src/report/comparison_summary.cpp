@@ -85,6 +85,10 @@ std::string outcome_of(const compare::Comparison& comparison) {
   std::string addition = is_settled ? "" : ", but not all is settled";
   if (const compare::ComparedRow* gain = gain_of(comparison)) {
     addition = fmt::format(", and less {} ({})", gain->name, format_change(gain->main().change));
+    const compare::ComparedRow* wall = comparison.part(compare::Part::wall);
+    if (wall != nullptr && wall != gain && wall->verdict == compare::Verdict::faster) {
+      addition += fmt::format(" and wall time ({})", format_change(wall->main().change));
+    }
   }
   if (comparison.is_of_traces && comparison.basis != compare::Basis::run) {
     return fmt::format("No regression per {}{}", to_string(comparison.basis), addition);
@@ -172,7 +176,7 @@ std::vector<std::string> comparison_remarks(const compare::Comparison& compariso
                                   base::counted(comparison.skipped.size(), "name", "names")));
   }
   if (comparison.compared_anything()) {
-    remarks.push_back(fmt::format("Compared: {}. A change matters from {:g}%. Geometric mean: {}.",
+    remarks.push_back(fmt::format("Compared: {}. A change matters from {:g}%. Geometric mean of the rows: {}.",
                                   list_measures(comparison), 100 * comparison.threshold,
                                   format_change(comparison.geometric_mean_change)));
   }

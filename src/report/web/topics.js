@@ -86,7 +86,7 @@ const topics = {
     tab: "sites",
     title: "Call sites",
     about:
-      "The lines of your own code that enqueued work or waited for it. Open one for its stack.",
+      "The lines that enqueued work or waited for it. Open one for its stack. The tab Host has the functions that ran in between.",
     brief: ["of", "total"],
     bar: "total",
     columns: { total: "On the device for kernels and transfers, and on the host for the rest." },

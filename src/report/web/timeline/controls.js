@@ -59,7 +59,7 @@ function timelineToolbar(timeline) {
     button("+", "Zoom in", () => state.viewport.zoom(2, timelineFocus(state))),
     button("−", "Zoom out", () => state.viewport.zoom(1 / 2, timelineFocus(state))),
     button("Show all", "Show all", () => state.viewport.set(-Infinity, Infinity)),
-    hasGaps && button("Longest gap", "Longest gap in view", () => timeline.selectLongestGap()),
+    hasGaps && button("Longest gap in view", "Longest gap in view", () => timeline.selectLongestGap()),
     state.model.windows.length > 0 &&
       button("Full detail", "Go to the next stretch in full detail", () =>
         showNextTimelineWindow(state),

@@ -54,7 +54,7 @@ class TimelineOverview {
     }
     const context = fitTimelineCanvas(this.canvas, this.canvas.clientWidth, height);
     context.fillStyle = palette.colour("faint");
-    context.fillText("device use", 7, height / 2, whole.left - 10);
+    context.fillText("whole run", 7, height / 2, whole.left - 10);
     context.fillStyle = palette.colour("card");
     context.fillRect(whole.left, 0, whole.width, height);
     context.fillStyle = palette.paint("kernels", 0.6).fill;
