@@ -335,6 +335,20 @@ TEST(Prediction, ScalesTheExcerptOfALongRunOnlyIfTheRestIsLikeIt) {
   EXPECT_FALSE(uneven.summary(2 * end_ns).causes.trials[Change::no_waits].gain_ns);
 }
 
+TEST(Prediction, OfCheaperLaunchesIsNoMoreThanTheIdleTime) {
+  Stage stage;
+  const model::Site site = stage.kernel_site();
+  // The excerpt is idle for 60% of its time, and the rest of the run for 40%.
+  constexpr std::int64_t half = Excerpt::max_commands;
+  for (std::int64_t step = 0; step < 2 * half; ++step) {
+    const std::int64_t at_ns = step * 10 * us;
+    stage.run(site, {at_ns, at_ns + (4 * us)},
+              {at_ns + ((step < half ? 6 : 4) * us), at_ns + (10 * us)});
+  }
+  EXPECT_EQ(stage.summary(half * 20 * us).causes.trials[Change::no_launch_cost].gain_ns,
+            half * 10 * us);
+}
+
 TEST(Prediction, IsWithheldWhereThreadsLaunchSideBySide) {
   Stage stage;
   play_round_trips(stage, 1000);

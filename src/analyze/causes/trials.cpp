@@ -272,7 +272,10 @@ class TrialMaker {
  public:
   TrialMaker(const model::Catalog& catalog, const Replay& replay, const WholeRun& whole,
              bool is_whole_run)
-      : catalog_(catalog), replay_(replay), can_predict_(replay.is_honest() && whole.is_unbroken) {
+      : catalog_(catalog),
+        replay_(replay),
+        idle_ns_(whole.active.length_ns() - whole.busy_ns),
+        can_predict_(replay.is_honest() && whole.is_unbroken) {
     if (is_whole_run) {
       return;
     }
@@ -299,14 +302,34 @@ class TrialMaker {
       trial.place = place_of(catalog_, frame);
     }
     if (can_predict_) {
-      trial.gain_ns = removal.count != 0 ? times_factor(replay_.gain_ns(removal.edit), scale_) : 0;
+      trial.gain_ns = removal.count != 0 ? gain_ns(removal.edit) : 0;
     }
     return trial;
   }
 
  private:
+  [[nodiscard]] std::int64_t gain_ns(const Edit& edit) const {
+    const std::int64_t replayed_ns = times_factor(replay_.gain_ns(edit), scale_);
+    if (edit.drops_waits || edit.frees_queues || !edit.dropped_commands.empty()) {
+      return replayed_ns;
+    }
+    // A quicker host only closes gaps. A replay may gain more, from an excerpt that is idler than
+    // its run, or by overlapping queues whose dependencies the trace does not list.
+    std::int64_t most_ns = idle_ns_;
+    add_to(most_ns, replay_.active().begin_ns - replay_.commands().front().call_begin_ns);
+    if (!replay_.host_work().empty()) {
+      add_to(most_ns, std::max<std::int64_t>(
+                          0, replay_.host_work().back().end_ns - replay_.active().end_ns));
+    }
+    for (const std::int64_t ns : edit.shortenings_ns) {
+      add_to(most_ns, times_factor(ns, scale_));
+    }
+    return std::min(replayed_ns, std::max<std::int64_t>(most_ns, 0));
+  }
+
   const model::Catalog& catalog_;
   const Replay& replay_;
+  std::int64_t idle_ns_;  ///< between the whole run's first command and its last
   bool can_predict_;
   double scale_ = 1;
 };
