@@ -101,7 +101,9 @@ struct DeviceRow {
   Usage usage;                          ///< likewise the mean
   std::optional<DeviceTimes> times;     ///< likewise
   std::optional<model::ClockFit> clock;
-  std::optional<IdleLedger> idle;  ///< with `busy_ns`, it sums to the summary's wall time
+  std::optional<IdleLedger> idle;  ///< with `busy_ns`, it sums to the wall time of those runs
+  /// The same, fitted so that it sums to the summary's wall time, which is the mean of all runs.
+  std::optional<IdleLedger> fitted_idle;
 };
 
 /// Recorded wall time, split so that the parts sum to the whole. Where sorts overlap, the first one

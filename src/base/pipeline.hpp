@@ -7,6 +7,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 namespace kernlap::base {
@@ -67,15 +68,13 @@ class Handoff {
 template <class Item>
 class PipelineThread {
  public:
-  explicit PipelineThread(std::function<void(Handoff<Item>&)> work)
-      : thread_([this, work = std::move(work)] {
-          try {
-            work(handoff_);
-          } catch (...) {
-            failure_ = std::current_exception();
-          }
-          handoff_.close();
-        }) {}
+  explicit PipelineThread(std::function<void(Handoff<Item>&)> work) {
+    try {
+      thread_ = std::thread([this, work = std::move(work)] { run(work); });
+    } catch (const std::system_error& error) {
+      throw std::system_error(error.code(), "cannot start a thread");
+    }
+  }
   PipelineThread(const PipelineThread&) = delete;
   PipelineThread& operator=(const PipelineThread&) = delete;
   ~PipelineThread() { stop(); }
@@ -90,6 +89,15 @@ class PipelineThread {
   }
 
  private:
+  void run(const std::function<void(Handoff<Item>&)>& work) {
+    try {
+      work(handoff_);
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    handoff_.close();
+  }
+
   void stop() {
     handoff_.close();
     if (thread_.joinable()) {
@@ -99,7 +107,7 @@ class PipelineThread {
 
   Handoff<Item> handoff_;
   std::exception_ptr failure_;
-  std::thread thread_;  ///< last, as it uses the other members from its start
+  std::thread thread_;
 };
 
 /// Makes items on a thread of its own.

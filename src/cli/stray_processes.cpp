@@ -66,7 +66,11 @@ void StrayProcesses::watch() {
   for (std::chrono::nanoseconds rest = 50ms; is_stopping_ == 0;) {
     base::wait_on(is_stopping_, 0, rest);
     const std::int64_t began_ns = thread_cpu_ns();
-    look_below(std::to_string(base::process_id()));
+    try {
+      look_below(std::to_string(base::process_id()));
+    } catch (const std::exception&) {
+      return;  // Out of memory, the recording matters more than this warning.
+    }
     rest = std::max<std::chrono::nanoseconds>(50ms, 200ns * (thread_cpu_ns() - began_ns));
   }
 }

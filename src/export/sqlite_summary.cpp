@@ -44,9 +44,10 @@ void write_devices(const Database& database, const TraceSummary& summary) {
       values.push_back(row.times ? sql_integer((*row.times).*part) : SqlValue());
     }
     database.insert(devices, values);
-    for (std::size_t cause = 0; row.idle && cause < row.idle->values.size(); ++cause) {
+    for (std::size_t cause = 0; row.fitted_idle && cause < row.fitted_idle->values.size();
+         ++cause) {
       database.insert(idle, {sql_integer(id), std::string(analyze::idle_cause_names.at(cause)),
-                             row.idle->values.at(cause)});
+                             row.fitted_idle->values.at(cause)});
     }
   }
 }

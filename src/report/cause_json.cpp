@@ -17,13 +17,13 @@ void add_code_location(Json& json, const analyze::Place& place) {
 }  // namespace
 
 Json idle_json(const analyze::DeviceRow& device) {
-  if (!device.idle) {
+  if (!device.fitted_idle) {
     return nullptr;
   }
   Json rows = Json::array();
-  for (std::size_t cause = 0; cause < device.idle->values.size(); ++cause) {
-    rows.push_back(
-        {{"cause", analyze::idle_cause_names.at(cause)}, {"ns", device.idle->values.at(cause)}});
+  for (std::size_t cause = 0; cause < device.fitted_idle->values.size(); ++cause) {
+    rows.push_back({{"cause", analyze::idle_cause_names.at(cause)},
+                    {"ns", device.fitted_idle->values.at(cause)}});
   }
   return rows;
 }

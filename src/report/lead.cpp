@@ -45,8 +45,9 @@ std::string describe_busy_time(const TraceSummary& summary) {
   const analyze::WallSplit& split = summary.split;
   const auto busy_ns = static_cast<double>(split.kernels_ns + split.transfers_ns);
   const auto wall_ns = static_cast<double>(split.wall_ns());
+  const char* one_of_several = summary.runs.size() > 1 ? "On average, a device" : "Some device";
   std::string text = fmt::format(
-      "{} was busy for {}{} of the {}", devices == 1 ? "The device" : "A device",
+      "{} was busy for {}{} of the {}", devices == 1 ? "The device" : one_of_several,
       summary.has_unmarked_gaps ? "at least " : "", base::format_share(busy_ns, wall_ns),
       split.unrecorded_ns == 0 ? "run" : "part shown");
   const std::optional<analyze::IdleCause> cause = main_idle_cause(summary);
@@ -83,11 +84,11 @@ std::string describe_longest_kernel(const TraceSummary& summary,
   const Sum& longest = std::ranges::max_element(by_name, {}, [](const auto& entry) {
                          return entry.second.total_ns;
                        })->second;
-  return fmt::format(R"( The longest kernel is "{}", with {} of the kernels' time: {} in {}.)",
-                     base::fit_to_width(base::printable(longest.label), 84),
-                     base::format_share(longest.total_ns, all_ns),
-                     base::format_time(longest.total_ns),
-                     base::counted(longest.timed, "launch", "launches"));
+  return fmt::format(
+      R"( The longest kernel is "{}", with {} of the {}kernels' time: {} in {}.)",
+      base::fit_to_width(base::printable(longest.label), 84),
+      base::format_share(longest.total_ns, all_ns), summary.hidden_launches != 0 ? "shown " : "",
+      base::format_time(longest.total_ns), base::counted(longest.timed, "launch", "launches"));
 }
 
 }  // namespace

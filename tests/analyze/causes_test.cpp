@@ -91,7 +91,7 @@ class Stage {
 /// The causes that have any time. It also checks that they sum to the wall time.
 Rows ledger_of(const TraceSummary& summary, std::size_t device = 0) {
   const DeviceRow& row = summary.devices.at(device);
-  const auto& values = row.idle.value().values;
+  const auto& values = row.fitted_idle.value().values;
   EXPECT_EQ(std::accumulate(values.begin(), values.end(), row.busy_ns.value()),
             summary.split.wall_ns());
   Rows rows;
@@ -161,6 +161,17 @@ TEST(Ledger, SumsToTheWallTimeForAnyEventsAndOverSeveralRuns) {
       }
     }
   }
+}
+
+TEST(Ledger, OfEachRankKeepsItsOwnTimesBesideARankOfAnotherLength) {
+  MadeRun brief(10 * ms, 0, "0");
+  MadeRun lengthy(100 * ms, 1, "1");
+  brief.kernel("k", 2 * ms, 7 * ms);
+  lengthy.kernel("k", 90 * ms, 99 * ms);
+  const TraceSummary summary = summary_of({brief, lengthy});
+  EXPECT_EQ(summary.devices.at(0).idle.value()[IdleCause::exit], 3 * ms);
+  EXPECT_EQ(summary.devices.at(1).idle.value()[IdleCause::exit], 1 * ms);
+  EXPECT_EQ(summary.devices.at(1).idle.value()[IdleCause::start_up], 90 * ms);
 }
 
 /// Twenty steps: a kernel of 2 ms, a wait, 6 ms in `load` and 2 ms in `log`.

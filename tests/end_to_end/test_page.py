@@ -224,6 +224,9 @@ def test_a_phone_shows_a_name_beside_its_time_and_back_closes_the_dialog(browser
     browser.back()
     assert browser.texts("dialog") == []
     assert page_column(browser, "kernels", "Median") == ["39.4µs", "38.4µs", "37.4µs"]
+    # Only a dialog that knows of its own step in the history takes that step away as it closes.
+    browser.click("[data-table=kernels] .link")
+    assert browser.evaluate("history.state.openedDialog") is True
 
 
 def test_every_tab_fits_a_phone_and_has_a_title_of_its_own(browser):

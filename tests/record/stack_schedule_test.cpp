@@ -30,10 +30,10 @@ TEST(StackSchedule, GivesEveryCallOfASlowThreadAStack) {
   EXPECT_EQ(ScheduledThread().call(5000, 100'000), 5000);
 }
 
-TEST(StackSchedule, DrawsOneCallIn32OnAQuickThreadAfterItsFirst1024) {
+TEST(StackSchedule, DrawsOneCallIn128OnAQuickThreadAfterItsFirst1024) {
   ScheduledThread thread;
   EXPECT_EQ(thread.call(1024, 500), 1024);
-  EXPECT_NEAR(thread.call(320'000, 500), 10'000, 400);
+  EXPECT_NEAR(thread.call(320'000, 500), 2500, 200);
 }
 
 TEST(StackSchedule, GivesTheFirstCallsOfALateOperationAStack) {

@@ -159,10 +159,9 @@ void MergedCauses::move_into(TraceSummary& summary) {
         make_cause_unknown(ledger, cause);
       }
     }
-    // The wall time is the mean over all runs, also over those that did not use this device.
-    settle_ledger(ledger, summary.split.wall_ns() - device.busy_ns.value_or(0),
-                  knows_idle_time ? IdleCause::exit : IdleCause::unknown);
     device.idle = ledger;
+    settle_ledger(ledger, summary.split.wall_ns() - device.busy_ns.value_or(0), IdleCause::unknown);
+    device.fitted_idle = ledger;
   }
   if (!knows_idle_time || runs_ == 0) {
     return;

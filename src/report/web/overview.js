@@ -107,7 +107,7 @@ function findingCard(data, finding, index) {
       finding.site &&
         opener(`finding:${index + 1}`, "Call site: ", element("code", {}, finding.site)),
       opener(kernel, "Open the kernel"),
-      opener(range, "Open the range"),
+      opener(range, "Show its figures"),
       isAboutRanks && element("a", { class: "action", href: "#ranks" }, "Compare the ranks"),
     ),
   );

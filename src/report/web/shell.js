@@ -21,7 +21,8 @@
 /** @param {string} key */
 function openDialog(key) {
   const { tab, settings } = readAddress();
-  visit(addressOf(tab, { open: key }, settings), { openedDialog: !settings.has("open") });
+  const openedDialog = !settings.has("open");
+  visit(addressOf(tab, { open: key }, settings), { openedDialog });
 }
 
 /** @param {Page["details"]} detailsOf */
@@ -90,7 +91,9 @@ function followLink(event) {
   visit(link.getAttribute("href") ?? "");
   scrollTo(0, 0);
   const panel = /** @type {HTMLElement} */ (document.querySelector(".panel:not([hidden])"));
-  if (!link.closest("nav")) panel.focus({ preventScroll: true });
+  /** @type {HTMLElement} */
+  const keyTaker = panel.querySelector("[role=application]") ?? panel;
+  if (!link.closest("nav")) keyTaker.focus({ preventScroll: true });
 }
 
 /** @param {Page} page */

@@ -20,7 +20,8 @@ const tableTabs = {
 /** @param {Data} data @param {string} id @param {Data[]} tables @returns {Child[]} */
 function chartsOfTab(data, id, tables) {
   if (id === "memory") return data.memory.map(memoryChart);
-  return id === "steps" ? tables.filter((it) => it.rows.length > 1).map(stepsChart) : [];
+  const charted = id === "steps" ? tables.filter((it) => it.rows.length > 1) : [];
+  return charted.map((block) => stepsChart(block, data.origin.traces));
 }
 
 /** @param {Data} data @param {string} id @param {string} title @returns {Tab[]} none if it is empty */
@@ -88,7 +89,12 @@ function fillTimelineTab(data, panel) {
     panel.append(container);
     addTimeline(data, container);
     const command = `kernlap open '${data.origin.file.replaceAll("'", "'\\''")}'`;
-    const hint = ["To see every event in Perfetto, run ", element("code", {}, command), "."];
+    const whose = data.origin.traces > 1 ? " of the first trace" : "";
+    const hint = [
+      `To see every event${whose} in Perfetto, run `,
+      element("code", {}, command),
+      ".",
+    ];
     panel.append(element("p", { class: "faint" }, ...hint));
     return;
   }

@@ -167,7 +167,8 @@ const topics = {
   changes: { title: "Changes", brief: ["change", "verdict"], columns: comparisonColumns },
   overall: {
     title: "The whole run",
-    about: "These show what a change does outside the kernels. The headline does not count them.",
+    about:
+      "These show what a change does outside the kernels. They are not among the rows that the headline counts.",
     brief: ["change", "verdict"],
     columns: comparisonColumns,
   },

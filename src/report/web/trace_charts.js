@@ -50,8 +50,8 @@ function memoryChart(memory) {
   });
 }
 
-/** @param {Data} block the table of steps */
-function stepsChart(block) {
+/** @param {Data} block the table of steps @param {number} traces */
+function stepsChart(block, traces) {
   const rows = rowsOf(block);
   const series = (/** @type {string} */ label, /** @type {string} */ colour) => ({
     label,
@@ -59,12 +59,13 @@ function stepsChart(block) {
     y: rows.map((row) => row.cells[block.header.indexOf(label)].value ?? null),
   });
   return chart({
-    title: "Time of each step",
+    title: traces > 1 ? "Time of each step, in the slowest trace" : "Time of each step",
     x: rows.map((row) => row.index + 1),
     labelX: "step, counted from the first one shown",
     showX: wholeNumber,
     showY: time,
-    series: [series("host", "series-1"), series("device", "kernels")],
+    // The device time of several traces is a sum, which cannot be held against one trace's time.
+    series: [series("host", "series-1"), ...(traces > 1 ? [] : [series("device", "kernels")])],
   });
 }
 

@@ -39,8 +39,8 @@ void check_wait_per_step(Review& review) {
              fmt::format("The host waits for the device {}, longest in {}{}. Each wait lets the "
                          "device run dry until the host has enqueued more.",
                          how_often, trial.name, trial.place ? " at " + describe(*trial.place) : ""),
-             "Read results back less often or a step later, and copy without blocking, so that the "
-             "host stays ahead.",
+             "Read results back less often or a step later, and copy from pinned memory without "
+             "blocking, so that the host stays ahead.",
              trial);
 }
 

@@ -8,9 +8,13 @@ function findInTimeline(timeline, wanted, direction) {
   const { layout, model, selected, viewport } = timeline.state;
   const among = model.shortestNs > 0 ? " among the events that are not merged" : "";
   const fits = (/** @type {string} */ name) => name.toLowerCase().includes(wanted);
+  const fitsWholeName = (/** @type {TimelineSlice} */ slice) =>
+    timelineName(slice) === slice.label.shortName && fits(slice.label.name);
   const found = layout.allRows
     .filter((row) => row.lanes[0]?.style !== "gap")
-    .flatMap((row) => row.slices.slices.filter((slice) => fits(timelineName(slice))))
+    .flatMap((row) =>
+      row.slices.slices.filter((slice) => fits(timelineName(slice)) || fitsWholeName(slice)),
+    )
     .sort((one, other) => one.begin - other.begin);
   if (found.length === 0) return `Nothing fits${among}`;
   const current = selected ? found.indexOf(selected) : -1;
@@ -59,7 +63,8 @@ function timelineToolbar(timeline) {
     button("+", "Zoom in", () => state.viewport.zoom(2, timelineFocus(state))),
     button("−", "Zoom out", () => state.viewport.zoom(1 / 2, timelineFocus(state))),
     button("Show all", "Show all", () => state.viewport.set(-Infinity, Infinity)),
-    hasGaps && button("Longest gap in view", "Longest gap in view", () => timeline.selectLongestGap()),
+    hasGaps &&
+      button("Longest gap in view", "Longest gap in view", () => timeline.selectLongestGap()),
     state.model.windows.length > 0 &&
       button("Full detail", "Go to the next stretch in full detail", () =>
         showNextTimelineWindow(state),
