@@ -72,6 +72,10 @@ class PendingCommands::Harvest {
     if (status > CL_COMPLETE && !(has_ended && end_ns != 0)) {
       return false;
     }
+    // The record is written in one go, which is too quick for its lines to be fetched on the way.
+    if (const std::byte* cursor = record::this_writer().cursor) [[likely]] {
+      base::prefetch_for_writing(cursor + (count_ * sizeof(record::WorkPiece)));
+    }
     record::Stamps& stamps = stamps_[count_];
     if (status < CL_COMPLETE || !command.has_stamps) [[unlikely]] {
       failures_ |= (status < CL_COMPLETE ? 1U : 0U) << count_;
