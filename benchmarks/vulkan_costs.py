@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import statistics
 from pathlib import Path
 
 from tools import BIN, BUILD, PROFILE, PROFILE_WITH_TABLE, ROOT, execute, in_turns, report_of, show
@@ -53,7 +54,7 @@ def vulkan_llama() -> None:
     """It needs the programs that `scripts/test.sh vulkan_programs` installs."""
     tools = ROOT / os.environ.get("KERNLAP_TEST_VULKAN_PROGRAMS", ".tools/vulkan-programs") / "bin"
     execute(tools / "python", ROOT / "tests/backends/vulkan/make_tiny_llama.py", "tiny.gguf")
-    options = "-m tiny.gguf -p 0 -n 16 -r 1 -ngl 99 -t 1 -o json".split()
+    options = "-m tiny.gguf -p 0 -n 32 -r 2 -ngl 99 -t 1 -o json".split()
     lavapipe = {
         "VK_DRIVER_FILES": f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json",
         "GGML_VK_VISIBLE_DEVICES": "0",
@@ -64,13 +65,13 @@ def vulkan_llama() -> None:
         return float(done.json[0]["avg_ts"])
 
     rates = in_turns(
-        3,
+        7,
         {
             "alone": tokens_a_second,
             "its own logger": lambda: tokens_a_second(GGML_VK_PERF_LOGGER="1"),
             "kernlap": lambda: tokens_a_second(*PROFILE),
         },
-        choose=max,
+        choose=statistics.median,
     )
     for name, rate in rates.items():
         show(f"llama.cpp on lavapipe, {name} (tokens a second)", rate)

@@ -94,6 +94,7 @@ struct Device {
   std::vector<VkQueueFamilyProperties> families;
   VkPhysicalDeviceMemoryProperties memory{};
   bool is_cpu = false;
+  bool is_lavapipe = false;
   bool is_group = false;
   bool can_take_host_route = false;
 

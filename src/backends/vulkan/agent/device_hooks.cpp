@@ -47,6 +47,7 @@ void describe(Device& device, const Instance& instance, VkPhysicalDevice physica
               const VkPhysicalDeviceProperties& properties) {
   device.name = properties.deviceName;
   device.is_cpu = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  device.is_lavapipe = device.is_cpu && properties.vendorID == VK_VENDOR_ID_MESA;
   device.families = vulkan::enumerate<VkQueueFamilyProperties>(
       instance.next<PFN_vkGetPhysicalDeviceQueueFamilyProperties>(
           "vkGetPhysicalDeviceQueueFamilyProperties"),

@@ -136,6 +136,14 @@ bool CommandBuffer::begin_command(const Command& command) {
   return true;
 }
 
+void CommandBuffer::write_end_stamp() {
+  // Lavapipe has finished a dispatch before it looks at the next command. A stamp at any later
+  // stage than the first would only make it wake its rasterising threads, which slows the program.
+  const bool has_ended =
+      device->is_lavapipe && last_stage == VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT;
+  write_stamp(has_ended ? VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT : VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
+}
+
 void CommandBuffer::note_barrier(VkPipelineStageFlags2 earlier, VkPipelineStageFlags2 later) {
   constexpr VkPipelineStageFlags2 all_stages = ~VkPipelineStageFlags2{0};
   if ((earlier & (VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_2_BOTTOM_OF_PIPE_BIT)) !=
@@ -165,7 +173,7 @@ const char* CommandBuffer::place_marker(const std::shared_ptr<vulkan::MarkerStat
     return "the driver would not make a query pool";
   }
   recording->markers.push_back({next_stamp, state});
-  write_end_stamp();
+  write_stamp(VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
   return nullptr;
 }
 

@@ -108,7 +108,7 @@ struct CommandBuffer {
   /// Lists a command that the caller is about to record, and writes the stamp of its start.
   /// Returns whether it did, and the caller must then call write_end_stamp() after the command.
   bool begin_command(const Command& command);
-  void write_end_stamp() { write_stamp(VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT); }
+  void write_end_stamp();
   /// A barrier need not hold back a stamp at the top of the pipeline, so a command behind it may
   /// get a start from before the wait. This notes what is needed to mend that.
   void note_barrier(VkPipelineStageFlags2 earlier, VkPipelineStageFlags2 later);
