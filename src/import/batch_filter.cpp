@@ -61,7 +61,10 @@ BatchFilter::Fate BatchFilter::fate_of(const model::Site& site, bool is_selected
   }
   const bool touches_window =
       begin_ns < window_.to_ns && std::max(begin_ns, end_ns) >= window_.from_ns;
-  return keeps_hidden_ && touches_window && explains_time(site.kind) ? Fate::hidden : Fate::removed;
+  // A range that was open when the window began still tells what the host did inside it.
+  const bool explains =
+      explains_time(site.kind) || (is_selected && site.kind == model::Kind::range);
+  return keeps_hidden_ && touches_window && explains ? Fate::hidden : Fate::removed;
 }
 
 const model::Batch& BatchFilter::apply(const model::Catalog& catalog, const model::Batch& batch) {

@@ -105,19 +105,19 @@ def test_the_page_opens_on_the_split_the_causes_and_the_findings(browser):
 
 def test_a_finding_and_a_call_site_lead_to_their_stack(browser):
     # One kernel, launched from train.py:41, that takes three times as long in its later launches.
-    events = [event("python_function", "/work/main.py(7): main", 0, 500_000)]
+    events = [event("python_function", "/app/main.py(7): main", 0, 500_000)]
     start_us = 10
     for number in range(200):
         duration_us = 1000 if number < 70 else 3000
         events += [
-            event("python_function", "/work/train.py(41): step", number * 10 + 1, 5),
+            event("python_function", "/app/train.py(41): step", number * 10 + 1, 5),
             call(number * 10 + 2, number + 1),
             kernel("tiring", start_us, duration_us, number + 1),
         ]
         start_us += duration_us
     Path("t.json").write_bytes(pytorch_json(events))
     browser.open(make_page("t.json"))
-    stack = ["step /work/train.py:41", "main /work/main.py:7"]
+    stack = ["step /app/train.py:41", "main /app/main.py:7"]
     assert browser.texts(".findings li:first-child button") == [
         "Call site: step (train.py:41)",
         "Open the kernel",

@@ -35,6 +35,14 @@ def test_a_window_keeps_the_axis_of_the_run_and_the_causes_of_the_ledger():
     assert page.idle_ns()["unknown"] == (5_010 + 5_050) * US
 
 
+def test_a_window_shows_the_zones_that_were_open_at_its_start_but_does_not_count_them():
+    page = PageData(write_trace("t.json", starved_steps()), "--from", "12ms", "--to", "19ms")
+    assert "load" in {it.name for it in page.slices if it.style == "zone"}
+    report = page.report()
+    assert report["host_during_idle"][0]["function"] == "load"
+    assert {it["name"] for it in report["ranges"] if it["count"]} == {"aten::mm"}
+
+
 def test_the_gaps_of_a_recorded_run_sum_to_its_ledger(script):
     program = """
         kernel = new_kernel(work=200_000)

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analyze/steps.hpp"
+#include "model/kinds.hpp"
 
 namespace kernlap::analyze {
 
@@ -27,7 +28,7 @@ void StepSplitter::choose_step_name(const model::Catalog& catalog) {
     }
     for (const model::Span& span : batch.spans) {
       if (const model::Site& site = batch.sites[span.site];
-          site.kind == model::Kind::range && site.zone != 0) {
+          site.kind == model::Kind::range && site.zone != 0 && !model::marks_an_omission(site)) {
         ++zones.at(site.zone).count;
         zones[site.zone].is_operator = (site.flags & model::Site::framework_operator) != 0;
       }
@@ -47,7 +48,8 @@ bool StepSplitter::is_step(const model::Catalog& catalog, const model::Site& sit
   const auto has_step_name = [&](model::Id zone) {
     return without_step_number(catalog.names[catalog.zones[zone].name]) == *step_name_;
   };
-  if (site.kind != model::Kind::range || !has_step_name(site.zone)) {
+  if (site.kind != model::Kind::range || model::marks_an_omission(site) ||
+      !has_step_name(site.zone)) {
     return false;
   }
   model::Id outer = catalog.zones[site.zone].parent;

@@ -211,7 +211,7 @@ void TotalsAccumulator::add_span_details(const model::Site& site, const model::S
 void TotalsAccumulator::add_operator_shapes(const model::Catalog& catalog,
                                             const model::Batch& batch) {
   const auto has_shapes = [](const model::Site& site) {
-    return site.kind == Kind::range && site.attributes != 0;
+    return site.kind == Kind::range && site.attributes != 0 && !model::marks_an_omission(site);
   };
   if (std::ranges::none_of(batch.sites, has_shapes)) {
     return;

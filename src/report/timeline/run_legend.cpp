@@ -198,7 +198,8 @@ Index RunLegend::link_of_stack(const model::Catalog& catalog, model::Id stack) {
 
 Label RunLegend::label_of(const model::Catalog& catalog, const Draft& draft) {
   const model::Site& site = draft.site;
-  if ((site.flags & model::Site::hidden) != 0) {
+  // Only the edge of a window hides a range, so its name is not one that a filter has left out.
+  if ((site.flags & model::Site::hidden) != 0 && site.kind != model::Kind::range) {
     return {.flags = model::Site::hidden};
   }
   // The zone of a range is the range itself.

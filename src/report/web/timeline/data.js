@@ -83,7 +83,7 @@ function timelineKeyOf(slice) {
 
 /** The name of an event that is no gap. @param {TimelineSlice} slice */
 function timelineName({ lane, label }) {
-  if (label.traits.includes("hidden")) return "(left out)";
+  if (label.traits.includes("hidden") && !label.name) return "(left out)";
   if (lane.style === "sample") {
     const name = label.callSite?.name ?? "(unknown)";
     return label.traits.includes("blocked") ? `${name} (blocked)` : name;
