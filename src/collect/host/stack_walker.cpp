@@ -101,33 +101,30 @@ NativeStack to_native_stack(const std::vector<WalkedFrame>& frames) {
   return stack;
 }
 
-/// The frames of the chain whose innermost return address is stored at `slot`, as far in as each
-/// is the function that its caller calls. Empty unless it ends in a call of the C library.
+/// The frames of the chain whose innermost return address is stored at `slot`. It is empty unless
+/// each is the function that its caller calls, and the chain ends in a call of the C library. The
+/// sound outer part of a stale chain does not count, as it may have got a stale frame pointer. The
+/// search finds that part from its own slot.
 std::vector<WalkedFrame> chain_from(SampledProcess& process, std::uint64_t slot) {
   const LoadWord load = from_memory(process);
   Walk walk = walk_from(process, {load(slot), slot + slot_bytes}, Start::guess, load);
   std::vector<WalkedFrame>& frames = walk.frames;
   // Every thread starts with two frames in the C library and its start-up code.
   constexpr std::size_t fewest_frames = 4;
-  std::size_t innermost = frames.size() - 1;
-  std::optional<std::uint64_t> callee;
-  for (; walk.is_whole; --innermost) {
-    callee = callee_before(process, frames[innermost].address + 1);
-    if (innermost == 0 || !callee ||
-        (*callee != unknown_callee && *callee != frames[innermost - 1].function)) {
-      break;
+  if (!walk.is_whole || frames.size() < fewest_frames) {
+    return {};
+  }
+  for (std::size_t caller = 1; caller < frames.size(); ++caller) {
+    const std::optional<std::uint64_t> callee = callee_before(process, frames[caller].address + 1);
+    if (!callee || (*callee != unknown_callee && *callee != frames[caller - 1].function)) {
+      return {};
     }
   }
-  if (!callee || frames.size() - innermost < fewest_frames) {
-    return {};
-  }
-  const SampledModule* called = process.known_code_at(*callee).module;
-  if (!frames[innermost].code.module->is_c_library &&
-      (called == nullptr || !called->is_c_library)) {
-    return {};
-  }
-  frames.erase(frames.begin(), frames.begin() + static_cast<std::ptrdiff_t>(innermost));
-  return frames;
+  const std::optional<std::uint64_t> callee = callee_before(process, frames.front().address + 1);
+  const SampledModule* called = callee ? process.known_code_at(*callee).module : nullptr;
+  const bool ends_in_c_library =
+      frames.front().code.module->is_c_library || (called != nullptr && called->is_c_library);
+  return ends_in_c_library ? std::move(frames) : std::vector<WalkedFrame>();
 }
 
 }  // namespace
