@@ -176,9 +176,10 @@ std::vector<std::string> comparison_remarks(const compare::Comparison& compariso
                                   base::counted(comparison.skipped.size(), "name", "names")));
   }
   if (comparison.compared_anything()) {
-    remarks.push_back(fmt::format("Compared: {}. A change matters from {:g}%. Geometric mean of the rows: {}.",
-                                  list_measures(comparison), 100 * comparison.threshold,
-                                  format_change(comparison.geometric_mean_change)));
+    remarks.push_back(
+        fmt::format("Compared: {}. A change matters from {:g}%. Geometric mean of the rows: {}.",
+                    list_measures(comparison), 100 * comparison.threshold,
+                    format_change(comparison.geometric_mean_change)));
   }
   return remarks;
 }

@@ -101,7 +101,8 @@ void add_launches(Document& document, const TraceSummary& summary) {
   }
   text += summary.partial ? " (of a part of the run)." : ".";
   if (summary.cost_ns > 0) {
-    text += fmt::format(" kernlap's own cost: about {} in all, apart from stacks and samples.", format_time(summary.cost_ns));
+    text += fmt::format(" kernlap's own cost: about {} in all, apart from stacks and samples.",
+                        format_time(summary.cost_ns));
   }
   document.emplace_back(Paragraph{.text = text, .label = "Launches:", .topic = "launches"});
 }
