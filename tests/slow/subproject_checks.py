@@ -36,4 +36,5 @@ def test_fetch_content_builds_only_the_library_and_leaves_the_flags_alone(tmp_pa
     assert [word for word in command.split() if word.startswith(("-W", "-O", "-f", "-D"))] == []
     subprocess.run(["cmake", "--build", "out", "--parallel", "2"], check=True)
     assert list(Path("out").glob("**/bin/kernlap")) == []
-    assert output_of("out/app", env=POCL).count("ns on the device") == 5
+    # Two layers with a zone inside each, and the started range by itself and within both of those.
+    assert output_of("out/app", env=POCL).count("ns on the device") == 7
