@@ -14,7 +14,8 @@ namespace kernlap::imports {
 class BatchFilter {
  public:
   /// With `keeps_hidden`, work that is left out but occupies a part of the window stays in the
-  /// batch as Site::hidden, and so do the unrecorded stretches. Without it, both are removed.
+  /// batch as Site::hidden, and so do the unrecorded stretches and the selected ranges that were
+  /// open when the window began. Without it, all of these are removed.
   BatchFilter(const model::Selection& selection, const model::Window& window, bool keeps_hidden);
 
   /// Returns `batch` itself if nothing is to be cut, and else one that is valid until the next

@@ -70,15 +70,15 @@ inline std::byte* reserve(RingWriter& writer, std::size_t bytes) {
   return writer.cursor;
 }
 
-/// Writes the first `bytes` of a record. False if there was no room.
+/// Writes a record, and returns false if there was no room.
 template <class Record>
-bool try_write(RingWriter& writer, const Record& record, std::size_t bytes = sizeof(Record)) {
-  std::byte* place = reserve(writer, bytes);
+bool try_write(RingWriter& writer, const Record& record) {
+  std::byte* place = reserve(writer, sizeof record);
   if (place == nullptr) [[unlikely]] {
     return false;
   }
-  std::memcpy(place, &record, bytes);
-  commit(writer, bytes);
+  std::memcpy(place, &record, sizeof record);
+  commit(writer, sizeof record);
   return true;
 }
 
