@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -131,10 +132,22 @@ def test_records_that_are_removed_before_the_collector_sees_them_hold_nothing_up
     assert "none lost" not in run.stderr
 
 
+def settled_size_kib(pid):
+    """Each of kernlap's threads maps a heap as it starts, and for a moment twice the size."""
+    sizes = []
+    while len(sizes) < 6 or len(set(sizes[-6:])) > 1:
+        sizes.append(int(re.search(r"VmSize:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]))
+        time.sleep(0.05)
+    return sizes[-1]
+
+
 def test_a_mapping_that_the_collector_cannot_make_is_not_blamed_on_the_program():
-    process, _ = start_profile(AWAIT_INPUT + HUNDRED)
-    size_kib = re.search(r"VmSize:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]
-    limit = (int(size_kib) + 512) * 1024  # less than a ring more
+    # The main thread's ring is mapped before the limit is set, so a new thread launches.
+    in_thread = (
+        f"import threading; threading.Thread(target=exec, args=({HUNDRED!r}, globals())).start()"
+    )
+    process, _ = start_profile(AWAIT_INPUT + in_thread)
+    limit = (settled_size_kib(process.pid) + 512) * 1024  # less than a ring more
     execute("prlimit", f"--pid={process.pid}", f"--as={limit}")
     result = finish(process, "\n")
     assert result.returncode == 0
